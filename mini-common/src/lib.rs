@@ -1,0 +1,1 @@
+//! What the workloads share: device choice, kernel cache, memory budget, error reports.

@@ -1,0 +1,146 @@
+//! What the workspace's tests share: the tools that `scripts/setup` installed, compiled
+//! specimens, and binaries that are never stale.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The checkout.
+pub fn root() -> &'static Path {
+    let kit = Path::new(env!("CARGO_MANIFEST_DIR"));
+    kit.ancestors().nth(2).expect("the kit is in tests/kit")
+}
+
+/// Cargo's target directory.
+pub fn target_dir() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), |dir| root().join(dir))
+}
+
+/// `PATH` as `scripts/env` sets it.
+pub fn path() -> OsString {
+    let toolchain = ["bin", "cuda/bin", "conda/bin"].map(|dir| root().join(".toolchain").join(dir));
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let dirs = [target_dir().join("release")]
+        .into_iter()
+        .chain(toolchain)
+        .chain(env::split_paths(&inherited));
+    env::join_paths(dirs).expect("no colon in the checkout's path")
+}
+
+/// A command that is looked up in, and inherits, [`path`].
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env("PATH", path());
+    command
+}
+
+/// The CUDA toolkit that holds the `nvcc` on [`path`].
+pub fn cuda_home() -> PathBuf {
+    let nvcc = env::split_paths(&path())
+        .find_map(|dir| dir.join("nvcc").canonicalize().ok())
+        .expect("nvcc is missing: run scripts/setup");
+    nvcc.ancestors().nth(2).expect("nvcc is in bin/").into()
+}
+
+/// The Python that has `scripts/test-requirements.txt`.
+pub fn python() -> PathBuf {
+    let python = root().join(".toolchain/python/bin/python");
+    assert!(python.exists(), "run scripts/setup --tests first");
+    python
+}
+
+/// Runs a command that must succeed, and returns its standard output.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = match command.output() {
+        Ok(output) => output,
+        Err(error) => panic!("cannot start {command:?}: {error} (run scripts/setup --tests)"),
+    };
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{stdout}\n{stderr}",
+        output.status
+    );
+    stdout
+}
+
+/// Runs `compiler source flags… -o OUTPUT` and returns the output, named as the source's stem.
+///
+/// The result is kept until the flags, the source or a header beside it change.
+#[track_caller]
+pub fn compile(compiler: &str, source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
+    let source = root().join(source);
+    let mut key = DefaultHasher::new();
+    (compiler, flags, &source).hash(&mut key);
+    for input in headers_beside(&source).iter().chain([&source]) {
+        let text = fs::read(input).unwrap_or_else(|error| panic!("{}: {error}", input.display()));
+        text.hash(&mut key);
+    }
+
+    let dir = target_dir().join(format!("specimens/{:016x}", key.finish()));
+    let output = dir.join(source.file_stem().expect("a source file has a name"));
+    let _lock = lock(&dir);
+    let finished = dir.join(".finished");
+    if !finished.exists() {
+        succeed(
+            command(compiler)
+                .arg(&source)
+                .args(flags)
+                .arg("-o")
+                .arg(&output),
+        );
+        fs::write(finished, "").expect("the target directory is writable");
+    }
+    output
+}
+
+/// Brings the release build of `packages` up to date, and returns the folder that holds it.
+///
+/// Cargo builds neither a cdylib nor another package's binary for a test, so a test that
+/// needs one asks here. Under nextest, only the first test of a run pays for the check.
+#[track_caller]
+pub fn build(packages: &[&str]) -> PathBuf {
+    let dir = target_dir().join("fresh");
+    let _lock = lock(&dir);
+    let stamp = dir.join(packages.join("+"));
+    let run = env::var("NEXTEST_RUN_ID").ok();
+    if run.is_none() || fs::read_to_string(&stamp).ok() != run {
+        let mut cargo = command(env!("CARGO"));
+        cargo.current_dir(root()).args(["build", "--release"]);
+        // Build scripts watch these, and a test's values would make them run again.
+        for (name, _) in env::vars_os() {
+            let name = name.to_string_lossy();
+            if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+                cargo.env_remove(&*name);
+            }
+        }
+        succeed(cargo.args(packages.iter().flat_map(|package| ["-p", package])));
+        fs::write(stamp, run.unwrap_or_default()).expect("the target directory is writable");
+    }
+    target_dir().join("release")
+}
+
+fn headers_beside(source: &Path) -> Vec<PathBuf> {
+    let is_header = |path: &PathBuf| path.extension().is_some_and(|e| e == "h" || e == "cuh");
+    let folder = fs::read_dir(source.parent().expect("the path is absolute"));
+    let entries = folder.into_iter().flatten().flatten();
+    let mut headers: Vec<_> = entries
+        .map(|entry| entry.path())
+        .filter(is_header)
+        .collect();
+    headers.sort();
+    headers
+}
+
+/// Tests are separate processes, so they take turns through a file.
+fn lock(dir: &Path) -> File {
+    fs::create_dir_all(dir).expect("the target directory is writable");
+    let file = File::create(dir.join(".lock")).expect("the target directory is writable");
+    file.lock().expect("the target directory supports locks");
+    file
+}
