@@ -1,0 +1,96 @@
+//! The vocabulary in which faults say what they do. Injectors know these, and no fault's name.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use shakedown_wire::GpuEffect;
+
+/// One fault, ready to apply: paths are absolute and sizes are bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Injection {
+    pub effects: Vec<Effect>,
+    pub schedule: Schedule,
+}
+
+/// Which of the calls that reach a fault it strikes. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    /// Only these ranks. A process outside any launcher is rank 0.
+    pub ranks: Option<Vec<u32>>,
+    pub when: Option<When>,
+    /// From the Nth call on, counted from 1, in each rank, once the fault has begun.
+    pub nth: Option<u64>,
+    /// Only so many times, in each rank.
+    pub times: Option<u64>,
+}
+
+/// What begins a late fault, for all ranks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum When {
+    /// A line of output matches this regular expression.
+    Line(String),
+    /// A path that matches this absolute glob is created.
+    Path(String),
+    Time(Duration),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Effect {
+    /// Everything at or below the path acts as a read-only mount.
+    ReadOnly { path: PathBuf },
+    /// Past `bytes`, allocations fail or the processes are killed, as the measure says.
+    MemoryLimit { bytes: u64, measure: MemoryMeasure },
+    /// No executable with one of these names can be found or started.
+    HideExecutables { names: Vec<String> },
+    /// Nothing exists at or below the path.
+    HidePath { path: PathBuf },
+    /// Files at or below the path can grow by `free` bytes in all, then get `errno`.
+    LimitSpace {
+        path: PathBuf,
+        free: u64,
+        errno: i32,
+    },
+    /// Locks on files at or below the path fail with `ENOLCK`.
+    NoLocks { path: PathBuf },
+    /// Calls at or below the path are late by `delay`, or with `None` never return.
+    Delay {
+        path: PathBuf,
+        delay: Option<Duration>,
+    },
+    /// The loader cannot find a library of this name: `libz`, `libz.so` or `libz.so.1`.
+    HideLibrary { name: String },
+    /// The loader finds the library without the symbol versions that programs ask for.
+    OutdateLibrary { name: String },
+    /// The program runs on this CPU model, by qemu-user. Its `SIGILL` is a hit.
+    OlderCpu { model: String },
+    /// The user has no passwd entry.
+    UnknownUser,
+    /// When the fault begins the program gets `signal`, and after `grace`, `SIGKILL`.
+    Signal { signal: i32, grace: Duration },
+    /// When the fault begins, the processes of its ranks vanish.
+    Vanish,
+    /// A system call fails, anywhere or only at or below a path.
+    FailSyscall {
+        call: String,
+        errno: i32,
+        path: Option<PathBuf>,
+    },
+    /// The MPI library finds no usable transport. Loading one is a hit.
+    NoMpiTransport,
+    /// The fault's ranks start with this variable, which is a notice.
+    SetVariable { name: String, value: String },
+    /// Applied in the program's process, by the driver library.
+    Gpu(GpuEffect),
+}
+
+/// How memory is counted. Launchers, thread stacks and the virtual GPU never count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MemoryMeasure {
+    /// Private writable memory of each process, as `RLIMIT_DATA` counts. More is refused.
+    Allocated,
+    /// Resident anonymous memory of each rank's processes. More gets the rank killed.
+    ResidentPerRank,
+    /// The same, summed over the node. More gets the largest process killed.
+    ResidentPerNode,
+}

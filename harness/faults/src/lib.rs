@@ -1,0 +1,5 @@
+//! Every fault, defined once.
+
+mod effect;
+
+pub use effect::{Effect, Injection, MemoryMeasure, Schedule, When};

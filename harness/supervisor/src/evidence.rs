@@ -1,0 +1,192 @@
+//! What happened in one run. Plain data: all that the judge gets to see.
+//!
+//! Times count from the run's start.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use shakedown_faults::MemoryMeasure;
+use shakedown_wire::FaultId;
+
+/// How much standard output is kept, in bytes.
+pub const STDOUT_LIMIT: u64 = 64 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// How the command itself ended.
+    pub end: End,
+    pub duration: Duration,
+    /// The command was still running at the timeout.
+    pub timed_out: bool,
+    /// In the order of their start. Uneventful ones may be dropped from a very long list.
+    pub processes: Vec<Process>,
+    /// What processes wrote to descriptors 1 and 2, in order. Of a flood, the start, the end
+    /// and what followed the first hit are kept.
+    pub lines: Vec<Line>,
+    /// Some lines were dropped.
+    pub lines_truncated: bool,
+    /// Standard output passed [`STDOUT_LIMIT`].
+    pub stdout_truncated: bool,
+    /// One for each of the job's faults.
+    pub faults: Vec<Encounters>,
+    /// What the harness could not do. No two are alike.
+    pub gaps: Vec<Gap>,
+    /// Explanations from the driver, such as where a kernel made a bad access.
+    pub diagnostics: Vec<String>,
+    /// Measured when a fault limits memory, also in a rehearsal.
+    pub peak_memory: PeakMemory,
+    /// The ordinals on which contexts were opened, sorted.
+    pub devices: Vec<i32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum End {
+    Exited(i32),
+    Signalled(i32),
+}
+
+impl Default for End {
+    fn default() -> Self {
+        Self::Exited(0)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    /// Unique in the run, unlike a pid.
+    pub id: usize,
+    pub parent: Option<usize>,
+    /// The file name of what it last executed; for a script, the script's.
+    pub name: String,
+    pub role: Role,
+    /// It is a shell, whatever its role.
+    pub shell: bool,
+    /// `None` outside a launcher.
+    pub rank: Option<u32>,
+    pub end: End,
+    pub ended_at: Duration,
+    /// Who sent the signal that ended it, or that it caught and then exited.
+    pub ended_by: Option<Sender>,
+    /// Set if it took `SIGSEGV`, `SIGBUS`, `SIGILL`, `SIGFPE`, `SIGABRT`, `SIGTRAP` or `SIGSYS`
+    /// and ended by it: at once, by raising it or another again, or by exiting from the handler.
+    /// Not set if the handler mended things and the process went on.
+    pub crash: Option<Crash>,
+    /// At a timeout, where its threads were.
+    pub stuck: Vec<StuckThread>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// What the command starts through wrappers, its forks, and any descendant that opens a
+    /// GPU context. A script that starts nothing else is itself the program.
+    #[default]
+    Program,
+    /// A shell, `env`, `time` and the like, on the way to the program.
+    Wrapper,
+    /// `mpiexec`, `srun` and their daemons.
+    Launcher,
+    /// Anything else that the program starts.
+    Helper,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sender {
+    Fault(FaultId),
+    /// The supervisor, at the timeout or in clearing up after the command had ended.
+    Supervisor,
+    Launcher,
+    /// Another process of the run that is no launcher.
+    Peer,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Crash {
+    /// The signal that began it, where a handler raised another.
+    pub signal: i32,
+    pub address: Option<u64>,
+    pub backtrace: Vec<Frame>,
+}
+
+/// Innermost first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    /// Demangled.
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// The file name of the executable or library.
+    pub object: String,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StuckThread {
+    /// The system call that it was in.
+    pub call: Option<String>,
+    pub backtrace: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    /// The writer's [`Process::id`].
+    pub process: usize,
+    pub stream: Stream,
+    pub at: Duration,
+    /// Without its line end; lossy if it was not UTF-8; cut if very long.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stream {
+    Stdout,
+    #[default]
+    Stderr,
+}
+
+/// How the run met one fault. In a rehearsal, how it would have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Encounters {
+    pub hits: u64,
+    pub notices: u64,
+    pub first_hit: Option<Encounter>,
+    pub first_notice: Option<Encounter>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Encounter {
+    /// The [`Process::id`].
+    pub process: usize,
+    pub at: Duration,
+    /// A system call, a driver call or a signal.
+    pub call: String,
+    /// A path, a size, an address, an ordinal.
+    pub object: String,
+    /// Of a first hit.
+    pub backtrace: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    /// What is missing, with the remedy if there is one.
+    pub what: String,
+    /// It matters only if the program then failed.
+    pub tolerable: bool,
+}
+
+/// In bytes, by [`MemoryMeasure`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PeakMemory {
+    pub allocated: u64,
+    pub resident_per_rank: u64,
+    pub resident_per_node: u64,
+}
+
+impl PeakMemory {
+    pub fn by(&self, measure: MemoryMeasure) -> u64 {
+        match measure {
+            MemoryMeasure::Allocated => self.allocated,
+            MemoryMeasure::ResidentPerRank => self.resident_per_rank,
+            MemoryMeasure::ResidentPerNode => self.resident_per_node,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What to run, and under which faults.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use shakedown_faults::Injection;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    /// The first word is looked up in the `PATH` of `env`.
+    pub argv: Vec<OsString>,
+    /// The whole environment.
+    #[serde(with = "pairs")]
+    pub env: BTreeMap<OsString, OsString>,
+    pub dir: PathBuf,
+    pub streams: Streams,
+    pub timeout: Option<Duration>,
+    /// A private folder, out of the program's sight, for files that injectors make up.
+    pub scratch: PathBuf,
+    /// When the loader opens a library that has a namesake in this folder, it gets that one,
+    /// whatever the program's RPATH or `LD_LIBRARY_PATH`, and also by absolute path.
+    pub libraries: Option<PathBuf>,
+    /// Indexed by [`FaultId`](shakedown_wire::FaultId).
+    pub faults: Vec<Injection>,
+    /// A control: the faults change nothing, and the evidence counts what they would have hit.
+    pub rehearsal: bool,
+    /// Passed on in the driver library's [`Plan`](shakedown_wire::Plan).
+    pub stand_in_managed: bool,
+    /// The program's executables, by name or path, in place of the default rule.
+    pub under_test: Vec<String>,
+    /// Executables that are launchers, beside the well-known ones.
+    pub launchers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Streams {
+    /// The caller's own streams, terminal and signals.
+    #[default]
+    Inherit,
+    /// No input. The tree's standard output goes to this file, up to
+    /// [`STDOUT_LIMIT`](crate::evidence::STDOUT_LIMIT).
+    Capture { stdout: PathBuf },
+}
+
+/// JSON keys are text, and a variable's name need not be.
+mod pairs {
+    use std::collections::BTreeMap;
+    use std::ffi::OsString;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    type Env = BTreeMap<OsString, OsString>;
+
+    pub fn serialize<S: Serializer>(env: &Env, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(env)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Env, D::Error> {
+        Ok(Vec::deserialize(deserializer)?.into_iter().collect())
+    }
+}
