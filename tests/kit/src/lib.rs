@@ -125,6 +125,21 @@ pub fn build(packages: &[&str]) -> PathBuf {
     target_dir().join("release")
 }
 
+/// A folder for `LD_LIBRARY_PATH` in which a fresh virtual GPU is the CUDA driver.
+#[track_caller]
+pub fn virtual_gpu() -> PathBuf {
+    let library = build(&["shakedown-vgpu"]).join("libshakedown_vgpu.so");
+    let dir = target_dir().join("virtual-gpu");
+    let _lock = lock(&dir);
+    for link in ["libcuda.so", "libcuda.so.1"].map(|name| dir.join(name)) {
+        if fs::read_link(&link).ok().as_ref() != Some(&library) {
+            let _ = fs::remove_file(&link);
+            std::os::unix::fs::symlink(&library, link).expect("the target directory is writable");
+        }
+    }
+    dir
+}
+
 fn headers_beside(source: &Path) -> Vec<PathBuf> {
     let is_header = |path: &PathBuf| path.extension().is_some_and(|e| e == "h" || e == "cuh");
     let folder = fs::read_dir(source.parent().expect("the path is absolute"));
