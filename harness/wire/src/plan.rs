@@ -60,6 +60,8 @@ pub enum Calls {
     LoadCode,
     /// Whatever gives a device work or waits for it.
     Work,
+    /// Every call that can fail in a working program: all but look-ups and error texts.
+    Any,
     /// One call, by its name without `_v2`, `_ptsz` and the like.
     Named(String),
 }

@@ -1,0 +1,116 @@
+//! A kernel never ends. Whatever is ordered after it never starts, while other streams go on.
+//!
+//! The device is left idle: it is the waiting thread that sleeps. Destroying the context, or
+//! leaving the process, does not wait.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::sticky::Sticky;
+use crate::abi::Call;
+use crate::driver::Context;
+use crate::fault::Fault;
+use crate::kernels::Launch;
+use crate::layer::{Hook, Layer, hook, lock};
+use crate::queue::{Step, Timeline, context_of};
+use crate::status::{Error, Status};
+use crate::symbol::Symbol;
+
+pub struct Hang {
+    fault: Fault,
+    watchdog: Option<Duration>,
+    /// It is told of hung launches only, so whatever has one before it is stuck.
+    timeline: Mutex<Timeline>,
+    /// Each context's first hung kernel, and when it began.
+    hung: Mutex<BTreeMap<Context, (String, Instant)>>,
+    timed_out: Sticky,
+}
+
+impl Layer for Hang {
+    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
+        let may_time_out = self.watchdog.is_some() && symbol.needs_healthy_context();
+        (may_time_out || Step::is_taken_by(symbol)).then_some(())?;
+        hook(|call| {
+            self.run_watchdog();
+            self.timed_out.check(call)?;
+            match Step::of(call) {
+                Some(step) => self.take(step, call),
+                None => call.proceed(),
+            }
+        })
+    }
+
+    fn context_closed(&self, context: Context) {
+        lock(&self.timeline).close(context);
+        lock(&self.hung).remove(&context);
+        self.timed_out.clear(context);
+    }
+}
+
+impl Hang {
+    pub fn new(fault: Fault, watchdog: Option<Duration>) -> Self {
+        Self {
+            fault,
+            watchdog,
+            timeline: Mutex::default(),
+            hung: Mutex::default(),
+            timed_out: Sticky::new(fault, Error::LAUNCH_TIMEOUT),
+        }
+    }
+
+    fn take(&self, step: Step, call: &mut Call) -> Status {
+        let stuck = match step {
+            Step::Wait(wait) => !lock(&self.timeline).before(wait.target).is_empty(),
+            _ => step
+                .stream()
+                .is_some_and(|on| !lock(&self.timeline).after(on).is_empty()),
+        };
+        match step {
+            Step::Wait(wait) if stuck && wait.blocks => return self.block(call),
+            Step::Wait(_) if stuck => return Err(Error::NOT_READY),
+            Step::Launch(_) | Step::Transfer(_) | Step::Callback(_) if stuck => {}
+            Step::Launch(stream) => {
+                let kernel = Launch::of(call).describe();
+                if !self.fault.strikes(call.symbol.family, &kernel) {
+                    return call.proceed();
+                }
+                lock(&self.hung)
+                    .entry(stream.context)
+                    .or_insert((kernel, Instant::now()));
+            }
+            Step::Record { .. } | Step::Follow { .. } => call.proceed()?,
+            _ => return call.proceed(),
+        }
+        lock(&self.timeline).add(step);
+        Ok(())
+    }
+
+    fn block(&self, call: &Call) -> Status {
+        let context = context_of(call);
+        let hung = lock(&self.hung);
+        // The wait may be for an event from another context.
+        let culprit = hung.get(&context).or_else(|| hung.values().next()).cloned();
+        drop(hung);
+        let (Some(watchdog), Some((kernel, began))) = (self.watchdog, culprit) else {
+            loop {
+                thread::sleep(Duration::MAX);
+            }
+        };
+        thread::sleep(watchdog.saturating_sub(began.elapsed()));
+        self.timed_out.set(context, kernel);
+        self.timed_out.check(call)
+    }
+
+    fn run_watchdog(&self) {
+        let Some(watchdog) = self.watchdog else {
+            return;
+        };
+        for (&context, (kernel, began)) in lock(&self.hung).iter() {
+            if began.elapsed() >= watchdog {
+                self.timed_out.set(context, kernel.clone());
+            }
+        }
+    }
+}

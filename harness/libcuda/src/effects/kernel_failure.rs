@@ -1,0 +1,84 @@
+//! A kernel dies. Its launch succeeds, and the next call that waits gets the error, for good.
+//!
+//! The kernel does not run at all, and neither does the context's later work: that could truly
+//! go astray on data which was never written.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use super::sticky::Sticky;
+use crate::abi::Call;
+use crate::driver::Context;
+use crate::fault::Fault;
+use crate::kernels::Launch;
+use crate::layer::{Hook, Layer, hook, lock};
+use crate::queue::{Step, context_of};
+use crate::status::{Error, Status};
+use crate::symbol::Symbol;
+
+pub struct KernelFailure {
+    fault: Fault,
+    /// A part of the kernel's name.
+    kernel: Option<String>,
+    /// For each context, the kernel that has died with nobody told yet.
+    unreported: Mutex<BTreeMap<Context, String>>,
+    sticky: Sticky,
+}
+
+impl Layer for KernelFailure {
+    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
+        symbol.needs_healthy_context().then_some(())?;
+        hook(|call| {
+            self.sticky.check(call)?;
+            match Step::of(call) {
+                Some(step) => self.take(step, call),
+                None => call.proceed(),
+            }
+        })
+    }
+
+    fn context_closed(&self, context: Context) {
+        lock(&self.unreported).remove(&context);
+        self.sticky.clear(context);
+    }
+}
+
+impl KernelFailure {
+    pub fn new(fault: Fault, kernel: Option<String>, error: Error) -> Self {
+        let sticky = Sticky::new(fault, error);
+        Self {
+            fault,
+            kernel,
+            unreported: Mutex::default(),
+            sticky,
+        }
+    }
+
+    fn take(&self, step: Step, call: &mut Call) -> Status {
+        let context = context_of(call);
+        let dead = lock(&self.unreported).get(&context).cloned();
+        match (step, dead) {
+            (Step::Launch(_), None) => self.launch(call, context),
+            (Step::Launch(_) | Step::Transfer(_), Some(_)) => Ok(()),
+            // A callback is how some programs wait.
+            (Step::Wait(_) | Step::Callback(_), Some(kernel)) => {
+                self.sticky.set(context, kernel);
+                self.sticky.check(call)
+            }
+            _ => call.proceed(),
+        }
+    }
+
+    fn launch(&self, call: &mut Call, context: Context) -> Status {
+        let launch = Launch::of(call);
+        let is_named = |part: &String| launch.kernel().is_some_and(|name| name.contains(part));
+        if self.kernel.as_ref().is_none_or(is_named) {
+            let kernel = launch.describe();
+            if self.fault.strikes(call.symbol.family, &kernel) {
+                lock(&self.unreported).insert(context, kernel);
+                return Ok(());
+            }
+        }
+        call.proceed()
+    }
+}

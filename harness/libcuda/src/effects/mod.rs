@@ -1,0 +1,54 @@
+//! One layer for each kind of [`GpuEffect`]. Each file opens with what it models.
+//!
+//! None of them does anything to a device: they refuse calls, drop them, or change answers.
+
+mod block_size;
+mod devices;
+mod fail;
+mod free_memory;
+mod hang;
+mod kernel_failure;
+mod old_driver;
+mod sticky;
+
+use shakedown_wire::{GpuEffect, Plan};
+
+use crate::fault::Fault;
+use crate::layer::Layer;
+use crate::status::Error;
+
+pub fn layers(plan: &Plan) -> impl Iterator<Item = Box<dyn Layer>> {
+    plan.effects
+        .iter()
+        .filter_map(|(id, effect)| layer(Fault(*id), effect.clone()))
+}
+
+fn layer(fault: Fault, effect: GpuEffect) -> Option<Box<dyn Layer>> {
+    Some(match effect {
+        GpuEffect::Fail {
+            calls,
+            code,
+            sticky,
+        } => Box::new(fail::Fail::new(fault, calls, Error(code), sticky)),
+        GpuEffect::AbsentDevice { ordinal } => Box::new(devices::Absent { fault, ordinal }),
+        GpuEffect::RefuseDevices { ordinals } => Box::new(devices::Refused { fault, ordinals }),
+        GpuEffect::VisibleDevices { count } => {
+            let count = i32::try_from(count).unwrap_or(i32::MAX);
+            Box::new(devices::Visible { fault, count })
+        }
+        GpuEffect::FreeMemory { bytes } => Box::new(free_memory::FreeMemory::new(fault, bytes)),
+        GpuEffect::DriverVersion { version } => Box::new(old_driver::OldDriver { fault, version }),
+        GpuEffect::MaxThreads { per_block } => {
+            let most = i32::try_from(per_block).unwrap_or(i32::MAX);
+            Box::new(block_size::BlockSize { fault, most })
+        }
+        GpuEffect::KernelFails { kernel, code } => Box::new(kernel_failure::KernelFailure::new(
+            fault,
+            kernel,
+            Error(code),
+        )),
+        GpuEffect::Hang { watchdog } => Box::new(hang::Hang::new(fault, watchdog)),
+        // A part of the `managed` layer.
+        GpuEffect::NoConcurrentManaged { .. } => return None,
+    })
+}

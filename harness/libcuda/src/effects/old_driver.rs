@@ -1,0 +1,90 @@
+//! The driver is older than the toolkit: it says so, and refuses PTX that it could not know.
+//!
+//! A runtime that finds the version too old refuses by itself, with error 35. Machine code still
+//! loads, and calls that the old driver lacked are still there.
+
+use crate::abi::Call;
+use crate::driver;
+use crate::fault::Fault;
+use crate::image::{Image, PtxVersion};
+use crate::layer::{Hook, Layer, hook};
+use crate::status::{Error, Status};
+use crate::symbol::Symbol;
+
+pub struct OldDriver {
+    pub fault: Fault,
+    pub version: i32,
+}
+
+impl Layer for OldDriver {
+    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
+        match symbol.name {
+            "cuDriverGetVersion" => hook(|call| self.report(call)),
+            _ if symbol.loads_code() => hook(|call| self.load(call)),
+            _ => None,
+        }
+    }
+}
+
+impl OldDriver {
+    fn report(&self, call: &mut Call) -> Status {
+        call.proceed()?;
+        // SAFETY: the argument is `int *driverVersion`.
+        let version = unsafe { call.pointer::<i32>(0) };
+        if version.get()? > self.version && self.fault.is_active() {
+            version.set(self.version)?;
+            let (major, minor) = release(self.version);
+            self.fault.notice(call, &format!("version {major}.{minor}"));
+        }
+        Ok(())
+    }
+
+    fn load(&self, call: &mut Call) -> Status {
+        // A library is loaded with no context, for every device.
+        let capability = driver::capability(driver::current_device().unwrap_or(0));
+        let needed = Image::loaded_by(call).and_then(|image| image.ptx_for(capability.ok()?));
+        if let Some(needed @ (major, minor)) = needed
+            && needed > newest_ptx(self.version)
+        {
+            let object = format!("PTX {major}.{minor}");
+            self.fault
+                .may_refuse(call, &object, Error::UNSUPPORTED_PTX_VERSION)?;
+        }
+        call.proceed()
+    }
+}
+
+fn release(version: i32) -> (u32, u32) {
+    let version = version.unsigned_abs();
+    (version / 1000, version % 1000 / 10)
+}
+
+/// From the release history in NVIDIA's PTX manual.
+fn newest_ptx(version: i32) -> PtxVersion {
+    match release(version) {
+        (..=8, _) => (5, 0),
+        (9, minor) => (6, minor),
+        (10, minor) => (6, minor + 3),
+        (12, minor @ 6..) => (8, minor - 1),
+        (major, minor) => (major - 4, minor),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_release_knows_its_own_ptx() {
+        let releases = [9020, 10020, 11080, 12020, 12060, 12080, 12090, 13000];
+        let ptx = [
+            (6, 2),
+            (6, 5),
+            (7, 8),
+            (8, 2),
+            (8, 5),
+            (8, 7),
+            (8, 8),
+            (9, 0),
+        ];
+        assert_eq!(releases.map(super::newest_ptx), ptx);
+    }
+}

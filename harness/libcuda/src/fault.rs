@@ -1,0 +1,86 @@
+//! What the layers ask and tell the supervisor.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use shakedown_wire::{Event, FaultId, Request, ask, tell};
+
+use crate::abi::Call;
+use crate::layer::lock;
+use crate::status::{Error, Status};
+
+/// Long C++ kernel names must not push a message past its limit.
+const LONGEST_OBJECT: usize = 2000;
+
+#[derive(Clone, Copy)]
+pub struct Fault(pub FaultId);
+
+impl Fault {
+    pub fn is_active(self) -> bool {
+        ask(&Request::Active { fault: self.0 }).unwrap_or(false)
+    }
+
+    pub fn strikes(self, call: &str, object: &str) -> bool {
+        let (fault, call, object) = self.about(call, object);
+        ask(&Request::Strike {
+            fault,
+            call,
+            object,
+        })
+        .unwrap_or(false)
+    }
+
+    /// Fails with `error` if the fault strikes.
+    pub fn may_refuse(self, call: &Call, object: &str, error: Error) -> Status {
+        if self.strikes(call.symbol.family, object) {
+            Err(error)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn hit(self, call: &Call, object: &str) {
+        let (fault, call, object) = self.about(call.symbol.family, object);
+        tell(Event::Hit {
+            fault,
+            call,
+            object,
+        });
+    }
+
+    pub fn notice(self, call: &Call, object: &str) {
+        let (fault, call, object) = self.about(call.symbol.family, object);
+        tell(Event::Notice {
+            fault,
+            call,
+            object,
+        });
+    }
+
+    fn about(self, call: &str, object: &str) -> (FaultId, String, String) {
+        (
+            self.0,
+            call.into(),
+            object.chars().take(LONGEST_OBJECT).collect(),
+        )
+    }
+}
+
+/// The run proves nothing, because of `what`.
+pub fn unsupported(what: String) {
+    tell(Event::Unsupported {
+        what,
+        tolerable: false,
+    });
+}
+
+/// If the program fails, `what` may be the reason. Said once.
+pub fn tolerably_unsupported(what: String) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if lock(&SAID).insert(what.clone()) {
+        tell(Event::Unsupported {
+            what,
+            tolerable: true,
+        });
+    }
+}

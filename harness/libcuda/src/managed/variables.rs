@@ -1,0 +1,106 @@
+//! `__managed__` variables, which the driver allocates itself.
+//!
+//! They can be fenced where each has shared host pages of its own, as on the virtual GPU. On
+//! NVIDIA's driver they are real managed memory, so code that declares one is refused.
+
+use std::fs;
+use std::sync::LazyLock;
+
+use super::pages::{PAGE, Pages};
+use super::regions::{Attach, Origin, Region};
+use super::{Managed, allocate};
+use crate::abi::Call;
+use crate::image::Image;
+use crate::layer::{self, Hook, lock};
+use crate::status::{Error, Status};
+use crate::symbol::Symbol;
+use crate::{driver, fault};
+
+/// Whether the driver, once initialised, holds one of the GPU kernel module's devices open.
+static ON_HARDWARE: LazyLock<bool> = LazyLock::new(|| {
+    let descriptors = fs::read_dir("/proc/self/fd")
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut files = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
+    files.any(|file| {
+        ["/dev/nvidiactl", "/dev/dxg"]
+            .iter()
+            .any(|device| file.starts_with(device))
+    })
+});
+
+pub fn hook(managed: &'static Managed, symbol: Symbol) -> Option<Hook> {
+    let handler = match symbol.name {
+        "cuModuleGetGlobal_v2" | "cuLibraryGetGlobal" | "cuLibraryGetManaged" => adopt,
+        "cuModuleUnload" | "cuLibraryUnload" => unload,
+        _ if symbol.loads_code() => load,
+        _ => return None,
+    };
+    layer::hook(move |call| handler(managed, call))
+}
+
+fn refuse() -> Status {
+    let what = "__managed__ variables on this driver, which keeps them in real managed memory: use --gpu virtual";
+    fault::unsupported(what.into());
+    Err(Error::NOT_SUPPORTED)
+}
+
+fn load(_: &Managed, call: &mut Call) -> Status {
+    let on_hardware = driver::device_count().is_ok() && *ON_HARDWARE;
+    if on_hardware && Image::loaded_by(call).is_some_and(|image| image.has_managed_variables()) {
+        return refuse();
+    }
+    call.proceed()
+}
+
+/// The host cannot touch a variable before it has asked for the address.
+fn adopt(managed: &Managed, call: &mut Call) -> Status {
+    let (mut address, mut bytes) = (0_u64, 0_u64);
+    // SAFETY: the arguments begin `CUdeviceptr *dptr, size_t *bytes`. Either may be null, so the
+    // driver is given places of ours, which outlive the call.
+    let (address_out, bytes_out) = unsafe {
+        if call.word(0) == 0 {
+            return call.proceed();
+        }
+        let outs = (call.pointer(0), call.pointer(1));
+        call.replace(0, &raw mut address as u64);
+        call.replace(1, &raw mut bytes as u64);
+        outs
+    };
+    call.proceed()?;
+    address_out.set(address)?;
+    let _ = bytes_out.set(bytes);
+
+    let is_known = lock(managed.regions).containing(address).is_some();
+    if is_known || !driver::is_managed(address) {
+        return Ok(());
+    }
+    if *ON_HARDWARE {
+        return refuse();
+    }
+    // SAFETY: the region is dropped before its module is unloaded, and with its context.
+    let Ok(pages) = (unsafe { Pages::adopt(address, bytes.next_multiple_of(PAGE)) }) else {
+        return refuse();
+    };
+    allocate::pin(pages.alias, &pages)?;
+    let (origin, context) = (Origin::Variable(call.word(2)), driver::current_context());
+    lock(managed.regions).insert(Region::new(pages, bytes, origin, context, Attach::Global));
+    Ok(())
+}
+
+fn unload(managed: &Managed, call: &mut Call) -> Status {
+    let origin = Origin::Variable(call.word(0));
+    let mut regions = lock(managed.regions);
+    let owned = regions.iter_mut().filter(|region| region.origin == origin);
+    let addresses: Vec<_> = owned.map(|region| region.pages.view).collect();
+    let removed: Vec<_> = addresses
+        .into_iter()
+        .filter_map(|it| regions.remove(it))
+        .collect();
+    drop(regions);
+    for region in removed {
+        driver::unpin(region.pages.alias);
+    }
+    call.proceed()
+}
