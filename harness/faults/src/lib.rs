@@ -1,5 +1,27 @@
 //! Every fault, defined once.
+//!
+//! A [`Definition`] is a row of the [`catalogue`]: a fault's options, the [`Effect`]s that it
+//! has, the words that name its cause, and its remedy. A [`Fault`] is a definition with values
+//! for its options. Injectors see only effects.
 
+mod catalogue;
+pub mod cuda;
+mod definition;
 mod effect;
+mod fault;
+mod option;
+pub mod units;
+mod words;
 
+pub use catalogue::{catalogue, find};
+pub use definition::{Definition, Group, Timing};
 pub use effect::{Effect, Injection, MemoryMeasure, Schedule, When};
+pub use fault::{Baseline, Fault, Setting};
+pub use option::{Kind, OptionSpec, Presence, Value, signal_name};
+pub use words::Words;
+
+/// The variable that tells a command which device to use.
+pub const DEVICE_ORDINAL: &str = "DEVICE_ORDINAL";
+
+/// The variable that holds the number of ranks.
+pub const RANKS: &str = "RANKS";

@@ -1,0 +1,140 @@
+//! A fault with values for its options.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::{Definition, Injection, MemoryMeasure, Presence, Schedule, Timing, Value, When, Words};
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub definition: &'static Definition,
+    values: BTreeMap<&'static str, Value>,
+    schedule: Schedule,
+}
+
+/// What a fault needs to know of its run, to become effects.
+pub struct Setting<'a> {
+    /// Turns a path as the user wrote it into an absolute one.
+    pub resolve: &'a dyn Fn(&str) -> PathBuf,
+    /// Devices on a node.
+    pub devices: u32,
+    /// The command passes `$DEVICE_ORDINAL` on.
+    pub uses_ordinal: bool,
+    /// `None` where no control has run.
+    pub control: Option<Baseline<'a>>,
+}
+
+/// What the control did.
+pub struct Baseline<'a> {
+    pub peak_memory: &'a dyn Fn(MemoryMeasure) -> u64,
+    pub devices_opened: &'a [i32],
+}
+
+impl Fault {
+    /// Fills in the defaults, and says what is wrong if the options do not go together.
+    pub fn new(
+        definition: &'static Definition,
+        mut values: BTreeMap<&'static str, Value>,
+        schedule: Schedule,
+    ) -> Result<Self, String> {
+        let name = definition.name;
+        if values.contains_key("ordinal") && values.contains_key("visible") {
+            return Err(format!("`{name}` takes `ordinal` or `visible`, not both"));
+        }
+        if definition.timing == Timing::Moment && schedule.when.is_none() {
+            return Err(format!(
+                "`{name}` needs `when`, such as `when: {{time: 2s}}`"
+            ));
+        }
+        for option in definition.options {
+            match option.presence {
+                _ if values.contains_key(option.name) => {}
+                Presence::Optional => {}
+                Presence::Default(text) => {
+                    drop(values.insert(option.name, option.kind.parse(text)?))
+                }
+                Presence::Required => {
+                    let (option, kind) = (option.name, option.kind.describe());
+                    return Err(format!("`{name}` needs `{option}`: {kind}"));
+                }
+            }
+        }
+        Ok(Self {
+            definition,
+            values,
+            schedule,
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.definition.name
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    pub fn value(&self, option: &str) -> Option<&Value> {
+        self.values.get(option)
+    }
+
+    /// Whether an option is relative to what the control did.
+    pub fn needs_control(&self) -> bool {
+        self.values
+            .values()
+            .any(|value| matches!(value, Value::Percent(_)))
+    }
+
+    pub fn injection(&self, setting: &Setting) -> Injection {
+        let mut schedule = self.schedule.clone();
+        if let Some(When::Path(glob)) = &mut schedule.when {
+            *glob = (setting.resolve)(glob).to_string_lossy().into_owned();
+        }
+        Injection {
+            effects: (self.definition.effects)(self, setting),
+            schedule,
+        }
+    }
+
+    /// The test of whether a line names this fault's cause.
+    pub fn words(&self) -> Words {
+        Words::new(self)
+    }
+
+    // The rows of the catalogue read their options through these. An option that is required
+    // or has a default is always there, so the fallbacks serve only the optional ones.
+
+    pub(crate) fn text(&self, option: &str) -> Option<&str> {
+        match self.value(option)? {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn name_in(&self, option: &str) -> String {
+        self.text(option).unwrap_or_default().to_owned()
+    }
+
+    pub(crate) fn path(&self, setting: &Setting) -> PathBuf {
+        (setting.resolve)(self.text("path").unwrap_or("/"))
+    }
+
+    pub(crate) fn number<T: TryFrom<u64> + Default>(&self, option: &str) -> T {
+        self.optional_number(option).unwrap_or_default()
+    }
+
+    pub(crate) fn optional_number<T: TryFrom<u64>>(&self, option: &str) -> Option<T> {
+        match self.value(option)? {
+            Value::Number(number) => T::try_from(*number).ok(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn time(&self, option: &str) -> Option<Duration> {
+        match self.value(option)? {
+            Value::Time(time) => Some(*time),
+            _ => None,
+        }
+    }
+}
