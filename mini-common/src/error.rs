@@ -78,6 +78,6 @@ pub fn warn(message: impl Display) {
 
 /// One write, so that ranks do not interleave. If it fails there is nowhere left to say so,
 /// and `eprint!` would panic.
-fn to_stderr(text: &str) {
+pub(crate) fn to_stderr(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }

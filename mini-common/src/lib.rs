@@ -30,6 +30,6 @@ pub use gpu::Gpu;
 pub use guard::guarded;
 pub use kernel::Kernel;
 pub use options::{Fallback, Options};
-pub use output::{AtomicFile, print};
+pub use output::{AtomicFile, close, print};
 pub use progress::Progress;
 pub use text::{Line, Text, quote};

@@ -86,7 +86,7 @@ pub(crate) fn draft_in(dir: &Path, suffix: &str, mode: u32) -> io::Result<(File,
 }
 
 /// NFS reports a full disk at `close`, and dropping a `File` discards that.
-pub(crate) fn close(file: File) -> io::Result<()> {
+pub fn close(file: File) -> io::Result<()> {
     // SAFETY: the descriptor is ours, and is not used again.
     match unsafe { libc::close(file.into_raw_fd()) } {
         0 => Ok(()),

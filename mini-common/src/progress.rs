@@ -1,12 +1,15 @@
 //! A counter that kernels raise and the host reads while they run.
 
+use std::cell::Cell;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS;
 use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL;
 use cudarc::driver::{CudaContext, result};
 
+use crate::error::to_stderr;
 use crate::{Error, Gpu, Result, guarded};
 
 /// An `unsigned long long` in managed memory under `--managed`, and a null pointer without.
@@ -14,6 +17,7 @@ use crate::{Error, Gpu, Result, guarded};
 pub struct Progress {
     pointer: CUdeviceptr,
     context: Arc<CudaContext>,
+    shown: Cell<Instant>,
 }
 
 impl Progress {
@@ -21,6 +25,7 @@ impl Progress {
         let mut progress = Self {
             pointer: 0,
             context: gpu.context().clone(),
+            shown: Cell::new(Instant::now()),
         };
         if gpu.options().managed {
             if guarded() {
@@ -48,6 +53,16 @@ impl Progress {
         // SAFETY: the allocation is live and aligned, and `new` has checked that the host may
         // read it during a launch. Unguarded it has not, and this is where SIGBUS strikes.
         (self.pointer != 0).then(|| unsafe { (self.pointer as *const u64).read_volatile() })
+    }
+
+    /// Peeks, and prints the count to standard error at most once a second.
+    pub fn show(&self, unit: &str) {
+        if let Some(count) = self.peek()
+            && self.shown.get().elapsed() >= Duration::from_secs(1)
+        {
+            self.shown.set(Instant::now());
+            to_stderr(&format!("progress: {count} {unit}\n"));
+        }
     }
 }
 

@@ -1,12 +1,16 @@
 //! What the workspace's tests share: the tools that `scripts/setup` installed, compiled
 //! specimens, and binaries that are never stale.
 
+mod workload;
+
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub use workload::Workload;
 
 /// The checkout.
 pub fn root() -> &'static Path {
