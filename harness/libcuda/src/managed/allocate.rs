@@ -48,12 +48,18 @@ fn allocate(managed: &Managed, call: &mut Call) -> Status {
     pin(pages.view, &pages)?;
     pin(pages.alias, &pages).inspect_err(|_| driver::unpin(pages.view))?;
     address.set(pages.view)?;
-    lock(managed.regions).insert(Region::new(pages, bytes, Origin::StandIn, context, attach));
+    lock(managed.regions).insert(Region::new(
+        pages,
+        bytes,
+        Origin::StandIn,
+        Some(context),
+        attach,
+    ));
     Ok(())
 }
 
 /// Pins one of the two addresses, which the device must then know by the same number.
-pub fn pin(address: u64, pages: &Pages) -> Status {
+fn pin(address: u64, pages: &Pages) -> Status {
     // SAFETY: a region is unpinned before it is dropped, unless its context has ended.
     let problem = match unsafe { driver::pin(address, pages.length) } {
         Ok(on_device) if on_device == address => return Ok(()),

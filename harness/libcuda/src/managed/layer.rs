@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use shakedown_wire::{GpuEffect, Plan};
 
 use super::pages::Fence;
-use super::regions::{Attach, Guard, Regions};
+use super::regions::{Attach, Guard, Origin, Region, Regions};
 use super::{allocate, hints, variables};
 use crate::abi::Call;
 use crate::driver::{self, Context};
@@ -110,10 +110,10 @@ impl Managed {
         };
         let alias = |address| {
             let mut regions = lock(self.regions);
-            let pages = &regions.containing(address)?.pages;
-            Some(pages.alias + (address - pages.view))
+            let Region { pages, origin, .. } = regions.containing(address)?;
+            (*origin == Origin::StandIn).then(|| pages.alias + (address - pages.view))
         };
-        // SAFETY: an alias maps the same pages, and is pinned.
+        // SAFETY: a stand-in's alias maps the same pages, and is pinned.
         unsafe { transfer.proceed_through(call, alias) }
     }
 
@@ -169,9 +169,11 @@ impl Managed {
             call.replace(1, wrapper as u64);
             call.replace(2, callback as u64);
         }
-        // SAFETY: the driver refused the callback, so the box is still ours.
-        call.proceed()
-            .inspect_err(|_| drop(unsafe { Box::from_raw(callback) }))?;
+        if let Err(error) = call.proceed() {
+            // SAFETY: the driver refused the callback, so the box is still ours.
+            drop(unsafe { Box::from_raw(callback) });
+            return Err(error);
+        }
         lock(self.regions).timeline.add(Step::Callback(stream));
         Ok(())
     }

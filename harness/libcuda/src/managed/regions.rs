@@ -29,7 +29,8 @@ pub struct Region {
     pub pages: Pages,
     pub bytes: u64,
     pub origin: Origin,
-    pub context: Context,
+    /// The context whose end frees it. A library's variables have none.
+    context: Option<Context>,
     pub attach: Attach,
     /// What `attach` returns to when its stream is destroyed.
     pub first_attach: Attach,
@@ -40,7 +41,13 @@ pub struct Region {
 }
 
 impl Region {
-    pub fn new(pages: Pages, bytes: u64, origin: Origin, context: Context, attach: Attach) -> Self {
+    pub fn new(
+        pages: Pages,
+        bytes: u64,
+        origin: Origin,
+        context: Option<Context>,
+        attach: Attach,
+    ) -> Self {
         let (first_attach, hints) = (attach, Hints::default());
         Self {
             pages,
@@ -108,7 +115,7 @@ impl Regions {
     pub fn close(&mut self, context: Context) {
         let closed = self
             .by_address
-            .extract_if(.., |_, region| region.context == context);
+            .extract_if(.., |_, region| region.context == Some(context));
         for (_, mut region) in closed {
             if region.origin == Origin::StandIn {
                 report(lower(&mut self.guard, &mut region));

@@ -6,9 +6,9 @@
 use std::fs;
 use std::sync::LazyLock;
 
+use super::Managed;
 use super::pages::{PAGE, Pages};
 use super::regions::{Attach, Origin, Region};
-use super::{Managed, allocate};
 use crate::abi::Call;
 use crate::image::Image;
 use crate::layer::{self, Hook, lock};
@@ -83,8 +83,8 @@ fn adopt(managed: &Managed, call: &mut Call) -> Status {
     let Ok(pages) = (unsafe { Pages::adopt(address, bytes.next_multiple_of(PAGE)) }) else {
         return refuse();
     };
-    allocate::pin(pages.alias, &pages)?;
-    let (origin, context) = (Origin::Variable(call.word(2)), driver::current_context());
+    let origin = Origin::Variable(call.word(2));
+    let context = (call.symbol.family == "cuModuleGetGlobal").then(driver::current_context);
     lock(managed.regions).insert(Region::new(pages, bytes, origin, context, Attach::Global));
     Ok(())
 }
@@ -94,13 +94,9 @@ fn unload(managed: &Managed, call: &mut Call) -> Status {
     let mut regions = lock(managed.regions);
     let owned = regions.iter_mut().filter(|region| region.origin == origin);
     let addresses: Vec<_> = owned.map(|region| region.pages.view).collect();
-    let removed: Vec<_> = addresses
-        .into_iter()
-        .filter_map(|it| regions.remove(it))
-        .collect();
-    drop(regions);
-    for region in removed {
-        driver::unpin(region.pages.alias);
+    for address in addresses {
+        regions.remove(address);
     }
+    drop(regions);
     call.proceed()
 }

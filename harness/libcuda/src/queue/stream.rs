@@ -37,8 +37,8 @@ impl Stream {
         Self {
             context: own_context.unwrap_or_else(driver::current_context),
             handle,
-            // SAFETY: it has no preconditions.
             thread: if handle == PER_THREAD {
+                // SAFETY: it has no preconditions.
                 unsafe { libc::pthread_self() }
             } else {
                 0
