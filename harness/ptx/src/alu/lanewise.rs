@@ -1,0 +1,195 @@
+//! Loops over lanes, made from scalar expressions.
+
+use super::Versions;
+use crate::code::Regs;
+use crate::lanes::{Mask, WARP};
+use crate::registers::{Class, File, Lane, Line};
+
+/// Computes at least the lanes in the mask, and returns whether the result is uniform.
+///
+/// The output is no input's storage, which is what lets the compiler vectorise. The caller must
+/// pass registers of the classes that the [`Lanewise`] declares.
+pub type ComputeFn = unsafe fn(&mut [Line], &Regs, &File, Mask) -> bool;
+
+/// An operation of `N` inputs that has no effect but its result.
+#[derive(Clone, Copy)]
+pub struct Lanewise<const N: usize> {
+    pub run: Versions<ComputeFn>,
+    pub inputs: [Class; N],
+    pub output: Class,
+    pub role: Role,
+}
+
+/// What the optimiser knows about an operation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Other,
+    Copy,
+    Add64,
+    MulWide { signed: bool },
+}
+
+impl<const N: usize> Lanewise<N> {
+    pub fn new(inputs: [Class; N], output: Class, run: Versions<ComputeFn>) -> Self {
+        Self {
+            run,
+            inputs,
+            output,
+            role: Role::Other,
+        }
+    }
+
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+}
+
+/// `lanewise!(|a: f32, b: f32| -> f32 { a + b })`. It also runs on idle lanes, so it must not panic.
+macro_rules! lanewise {
+    (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
+        use $crate::{code::Regs, lanes, registers::{self, File, Lane, Line}};
+        let run = $crate::alu::versions!(
+            <_AVX2> fn(out: &mut [Line], inputs: &Regs, file: &File, mask: lanes::Mask) -> bool {
+                let [$($arg,)+ ..] = inputs.all;
+                $(let $arg = file.get($arg);)+
+                // SAFETY: the inputs have the classes declared below.
+                let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
+                let out = registers::as_warps::<$out>(out);
+                for (warp, _) in lanes::warps(if uniform { 1 } else { mask }) {
+                    // SAFETY: as above.
+                    let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp),)+) };
+                    let (out, mut lane) = (&mut out[warp], 0);
+                    while lane < lanes::WARP {
+                        $(let $arg = $arg[lane];)+
+                        out[lane] = $body;
+                        lane += 1;
+                    }
+                }
+                uniform
+            }
+        );
+        $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
+    }};
+}
+
+/// Like [`lanewise`], for what is rare or cannot be vectorised: one version, active lanes only.
+macro_rules! scalar {
+    (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
+        use $crate::{code::Regs, lanes, registers::{self, File, Lane, Line}};
+        unsafe fn run(out: &mut [Line], inputs: &Regs, file: &File, mask: lanes::Mask) -> bool {
+            let [$($arg,)+ ..] = inputs.all;
+            $(let $arg = file.get($arg);)+
+            // SAFETY: the inputs have the classes declared below.
+            let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
+            let out = registers::as_warps::<$out>(out);
+            for (warp, bits) in lanes::warps(if uniform { 1 } else { mask }) {
+                for lane in lanes::Bits(bits) {
+                    // SAFETY: as above.
+                    let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp)[lane],)+) };
+                    out[warp][lane] = $body;
+                }
+            }
+            if uniform {
+                out[0] = [out[0][0]; lanes::WARP];
+            }
+            uniform
+        }
+        let run = $crate::alu::Versions::<$crate::alu::ComputeFn> { portable: run, avx2: run };
+        $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
+    }};
+}
+
+/// `compare!(|a, b: f32| a < b)` gives a predicate, which a third input inverts.
+macro_rules! compare {
+    (|$a:ident, $b:ident: $ty:ty| $test:expr) => {{
+        use $crate::{code::Regs, lanes::{self, Mask}, registers::{self, Class, File, Lane, Line}};
+        let run = $crate::alu::versions!(
+            <AVX2> fn(out: &mut [Line], inputs: &Regs, file: &File, mask: Mask) -> bool {
+                let test = |$a: $ty, $b: $ty| $test;
+                let [a, b, invert, ..] = inputs.all;
+                let (a, b) = (file.get(a), file.get(b));
+                // SAFETY: the inputs have the classes declared below, and `AVX2` is true to its name.
+                unsafe {
+                    let mut result = 0;
+                    if a.is_uniform::<$ty>() & b.is_uniform::<$ty>() {
+                        result = if test(a.lane(0), b.lane(0)) { Mask::MAX } else { 0 };
+                    } else {
+                        for (warp, _) in lanes::warps(mask) {
+                            let bits = $crate::alu::pack::<$ty, AVX2>(a.warp(warp), b.warp(warp), test);
+                            result |= lanes::from_warp(bits, warp);
+                        }
+                    }
+                    registers::set_mask(out, result ^ file.get(invert).mask());
+                }
+                false
+            }
+        );
+        $crate::alu::Lanewise::new([<$ty>::CLASS, <$ty>::CLASS, Class::Pred], Class::Pred, run)
+    }};
+}
+
+/// Evaluates `$body` with `$alias` standing for the Rust type that computes a PTX type.
+macro_rules! with_type {
+    (bits $alias:ident = $ty:expr => $body:expr) => {
+        with_type!($alias = $ty.bytes(), [8 => u64, _ => u32] $body)
+    };
+    (float $alias:ident = $ty:expr => $body:expr) => {
+        with_type!($alias = $ty.bytes(), [8 => f64, _ => f32] $body)
+    };
+    (integer $alias:ident = $ty:expr => $body:expr) => {
+        with_type!(
+            $alias = ($ty.bytes(), $ty.is_signed()),
+            [(8, true) => i64, (8, false) => u64, (_, true) => i32, (_, false) => u32] $body
+        )
+    };
+    ($alias:ident = $key:expr, [$($pattern:pat => $rust:ty),+] $body:expr) => {
+        match $key {
+            $($pattern => {
+                type $alias = $rust;
+                $body
+            })+
+        }
+    };
+}
+
+pub(crate) use {compare, lanewise, scalar, with_type};
+
+/// One bit for each lane that passes `test`.
+///
+/// # Safety
+///
+/// If `AVX2`, the processor must have it.
+#[inline(always)]
+pub unsafe fn pack<T: Lane, const AVX2: bool>(
+    a: &[T; WARP],
+    b: &[T; WARP],
+    test: impl Fn(T, T) -> bool,
+) -> u32 {
+    let mut bits = 0;
+    #[cfg(target_arch = "x86_64")]
+    if AVX2 {
+        use std::arch::x86_64::{
+            _mm256_loadu_pd, _mm256_loadu_ps, _mm256_movemask_pd, _mm256_movemask_ps,
+        };
+        let width = 32 / size_of::<T>();
+        for start in (0..WARP).step_by(width) {
+            let passes = |lane: usize| test(a[start + lane], b[start + lane]);
+            // SAFETY: the caller has checked for AVX2, and each array is one vector long.
+            let signs = unsafe {
+                if width == 8 {
+                    let vector: [i32; 8] = std::array::from_fn(|lane| -i32::from(passes(lane)));
+                    _mm256_movemask_ps(_mm256_loadu_ps(vector.as_ptr().cast()))
+                } else {
+                    let vector: [i64; 4] = std::array::from_fn(|lane| -i64::from(passes(lane)));
+                    _mm256_movemask_pd(_mm256_loadu_pd(vector.as_ptr().cast()))
+                }
+            };
+            bits |= (signs as u32) << start;
+        }
+        return bits;
+    }
+    for lane in 0..WARP {
+        bits |= u32::from(test(a[lane], b[lane])) << lane;
+    }
+    bits
+}

@@ -1,0 +1,16 @@
+//! Arithmetic on whole registers.
+//!
+//! The macros here turn a scalar expression into a loop over lanes that the compiler vectorises,
+//! once for any processor and once for AVX2. Lowering uses them where it decodes an instruction.
+
+pub mod bits;
+pub mod float;
+mod isa;
+mod lanewise;
+pub mod logic;
+pub mod rounding;
+
+pub(crate) use isa::versions;
+pub use isa::{Isa, Versions};
+pub use lanewise::{ComputeFn, Lanewise, Role, pack};
+pub(crate) use lanewise::{compare, lanewise, scalar, with_type};

@@ -1,0 +1,146 @@
+//! Calls and returns.
+
+use std::mem;
+
+use super::group::{Frame, Strand};
+use super::runner::{Fault, Runner, Step};
+use super::worker::grow;
+use crate::code::Control;
+use crate::lanes::{self, Mask};
+use crate::registers::{Class, File, Line, Reg};
+use crate::{TrapKind, window};
+
+const MAX_DEPTH: u32 = 2048;
+/// What CUDA allows a thread.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+
+impl Runner<'_, '_> {
+    /// Returns the strand at the function's entry.
+    pub fn push_frame(
+        &mut self,
+        function: usize,
+        lanes: Mask,
+        caller: Option<(u32, u32)>,
+    ) -> Step<Strand> {
+        let (group, code) = (
+            &mut *self.group,
+            self.worker.grid.kernel.module.code(function),
+        );
+        let fault = |kind| Fault::new(kind, lanes::first(lanes));
+        let (depth, top) = caller.map_or((0, 0), |(frame, _)| {
+            let frame = &group.frames[frame as usize];
+            (frame.depth + 1, frame.local.end)
+        });
+        let start = u64::from(top).next_multiple_of(code.needs.local_align.max(1).into());
+        let end = start + u64::from(code.needs.local_bytes);
+        if depth > MAX_DEPTH || end > MAX_LOCAL_BYTES {
+            return Err(fault(TrapKind::StackOverflow));
+        }
+        group.local.reserve(end).map_err(fault)?;
+
+        let reused = group.free_frames.pop();
+        let mut registers = reused.map_or(Vec::new(), |frame| {
+            mem::take(&mut group.frames[frame as usize].registers)
+        });
+        grow(&mut registers, code.frame_lines, Line::default()).map_err(fault)?;
+        let local = start as u32..end as u32;
+        let frame = Frame {
+            function,
+            code,
+            registers,
+            lanes,
+            caller,
+            depth,
+            local,
+        };
+        let number = reused.unwrap_or(group.frames.len() as u32);
+        match group.frames.get_mut(number as usize) {
+            Some(slot) => *slot = frame,
+            None => group.frames.push(frame),
+        }
+        Ok(Strand {
+            lanes,
+            frame: number,
+            block: 0,
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The arguments must be 64-bit registers of `file`.
+    pub unsafe fn call(
+        &mut self,
+        strand: Strand,
+        function: usize,
+        arguments: &[Reg],
+        file: &File,
+    ) -> Step {
+        let module = &self.worker.grid.kernel.module;
+        let code = module.code(function);
+        // A function that could not be read has no inputs, and says so itself.
+        let traps = matches!(code.blocks[0].end.control, Control::Trap(_));
+        if module.tables().definition(function).is_kernel
+            || code.inputs.len() != arguments.len() && !traps
+        {
+            let kind = TrapKind::BadCall(window::function_address(function));
+            return Err(Fault::new(kind, lanes::first(strand.lanes)));
+        }
+        self.count_iteration(strand)?;
+        let entry = self.push_frame(function, strand.lanes, Some((strand.frame, strand.block)))?;
+        let callee = self.group.frames[entry.frame as usize].file();
+        let merge = self.worker.grid.merges[Class::B64 as usize];
+        for (&to, &from) in code.inputs.iter().zip(arguments) {
+            // SAFETY: both are 64-bit registers, of different frames.
+            unsafe { merge(callee.get(to), file.get(from), strand.lanes, 0) };
+        }
+        self.group.make_ready(entry);
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::call`].
+    pub unsafe fn call_indirect(&mut self, strand: Strand, inputs: &[Reg], file: &File) -> Step {
+        let (&target, arguments) = inputs.split_last().expect("the last input is the address");
+        // SAFETY: it is a 64-bit register.
+        let address_of = |lane| unsafe { file.get(target).lane::<u64>(lane) };
+        let functions = self.worker.grid.kernel.module.tables().functions.len();
+        let mut rest = strand.lanes;
+        while rest != 0 {
+            let address = address_of(lanes::first(rest));
+            let function = window::function_at(address).filter(|&function| function < functions);
+            let function = function
+                .ok_or_else(|| Fault::new(TrapKind::BadCall(address), lanes::first(rest)))?;
+            let lanes = lanes::filter(rest, |lane| address_of(lane) == address);
+            // SAFETY: the caller's promise.
+            unsafe { self.call(Strand { lanes, ..strand }, function, arguments, file)? };
+            rest &= !lanes;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The results must be 64-bit registers of `file`.
+    pub unsafe fn return_from(&mut self, strand: Strand, results: &[Reg], file: &File) {
+        let (frame, block) = self
+            .group
+            .vacate(strand.frame, strand.lanes)
+            .expect("a kernel exits instead");
+        let caller = &mut self.group.frames[frame as usize];
+        let (call, keep) = (
+            &caller.code.blocks[block as usize].end,
+            caller.lanes & !strand.lanes,
+        );
+        let (merge, callers) = (self.worker.grid.merges[Class::B64 as usize], caller.file());
+        for (&to, &from) in call.outputs.iter().zip(results) {
+            // SAFETY: both are 64-bit registers, of different frames.
+            unsafe { merge(callers.get(to), file.get(from), strand.lanes, keep) };
+        }
+        self.group.make_ready(Strand {
+            lanes: strand.lanes,
+            frame,
+            block: call.next[0],
+        });
+    }
+}

@@ -1,0 +1,211 @@
+//! Finds the region behind an address, or says why there is none.
+
+use std::ptr;
+
+use super::moves::{Move, MoveFn};
+use super::runner::{Fault, Runner, Step};
+use super::step::Active;
+use crate::code::{Op, Transfer};
+use crate::{Access, Region, Space, TrapKind, lanes, window};
+
+const NOWHERE: Region = Region {
+    address: 0,
+    length: 0,
+    host: ptr::null_mut(),
+    writable: false,
+};
+
+/// Remembers the device's answers, which hold for a whole launch.
+pub struct RegionCache {
+    /// What each instruction touched last.
+    by_site: [Region; 64],
+    recent: [Region; 16],
+    oldest: usize,
+}
+
+impl Default for RegionCache {
+    fn default() -> Self {
+        Self {
+            by_site: [NOWHERE; _],
+            recent: [NOWHERE; _],
+            oldest: 0,
+        }
+    }
+}
+
+pub enum Target {
+    Region(Region),
+    /// Each lane has its own, so this is no region.
+    Local,
+}
+
+fn holds(region: &Region, address: u64) -> bool {
+    address.wrapping_sub(region.address) < region.length
+}
+
+impl Transfer {
+    /// What to add to an address operand to make it generic.
+    #[inline(always)]
+    pub fn bias(&self) -> u64 {
+        self.offset.wrapping_add(self.space.map_or(0, window::base))
+    }
+
+    #[inline(always)]
+    pub fn space_of(&self, generic: u64) -> Space {
+        self.space.unwrap_or_else(|| window::space_of(generic))
+    }
+
+    #[cold]
+    pub fn fault(&self, generic: u64, write: bool, lane: usize) -> Fault {
+        let space = self.space_of(generic);
+        let address = generic.wrapping_sub(window::base(space));
+        let access = Access {
+            space,
+            address,
+            size: self.size() as u32,
+            write,
+        };
+        let aligned = address.is_multiple_of(self.size());
+        Fault::new(
+            if aligned {
+                TrapKind::IllegalAddress(access)
+            } else {
+                TrapKind::Misaligned(access)
+            },
+            lane,
+        )
+    }
+}
+
+impl Runner<'_, '_> {
+    /// A region that is returned holds the whole access, aligned, and allows it.
+    #[inline(always)]
+    pub fn locate(
+        &mut self,
+        transfer: &Transfer,
+        generic: u64,
+        write: bool,
+        lane: usize,
+    ) -> Step<Target> {
+        let region = match transfer.space_of(generic) {
+            Space::Local => return Ok(Target::Local),
+            Space::Parameter => self.worker.grid.parameter_region(),
+            Space::Shared => Region {
+                address: window::SHARED,
+                length: self.worker.grid.shared_bytes as u64,
+                host: self.block.shared.as_mut_ptr().cast(),
+                writable: true,
+            },
+            Space::Global => {
+                let site = usize::from(transfer.site) % self.worker.regions.by_site.len();
+                if !holds(&self.worker.regions.by_site[site], generic) {
+                    self.worker.regions.by_site[site] = self.find_global(generic);
+                }
+                self.worker.regions.by_site[site]
+            }
+        };
+        let (offset, size) = (generic.wrapping_sub(region.address), transfer.size());
+        let fits = offset < region.length.saturating_sub(size - 1);
+        let aligned = (region.host.addr() as u64).wrapping_add(offset) & (size - 1) == 0;
+        if fits && aligned && (region.writable || !write) {
+            return Ok(Target::Region(region));
+        }
+        Err(transfer.fault(generic, write, lane))
+    }
+
+    #[inline(never)]
+    fn find_global(&mut self, address: u64) -> Region {
+        let cache = &mut self.worker.regions;
+        if let Some(region) = cache.recent.iter().find(|region| holds(region, address)) {
+            return *region;
+        }
+        let region = self.worker.grid.global_region(address).unwrap_or(NOWHERE);
+        cache.recent[cache.oldest] = region;
+        cache.oldest = (cache.oldest + 1) % cache.recent.len();
+        region
+    }
+
+    /// Loads or stores, one region at a time.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::execute`].
+    #[inline(never)]
+    pub unsafe fn transfer<const WRITE: bool>(
+        &mut self,
+        op: &Op,
+        transfer: &Transfer,
+        run: MoveFn,
+        active: &Active,
+    ) -> Step {
+        let values = |part: usize| {
+            active.file.get(if WRITE {
+                op.inputs.all[part + 1]
+            } else {
+                op.outputs.all[part]
+            })
+        };
+        let mut job = Move {
+            region: NOWHERE,
+            addresses: active.file.get(op.inputs.all[0]),
+            bias: transfer.bias(),
+            values: std::array::from_fn(values),
+            lanes: active.lanes,
+            keep: active.keep_for(op),
+        };
+        loop {
+            let lane = lanes::first(job.lanes);
+            // SAFETY: the registers are the operation's own, and `locate` vouches for the region.
+            let missed = unsafe {
+                let generic = job.addresses.lane::<u64>(lane).wrapping_add(job.bias);
+                if transfer.polls {
+                    self.note_poll(transfer.space_of(generic) == Space::Global);
+                }
+                match self.locate(transfer, generic, WRITE, lane)? {
+                    Target::Region(region) => {
+                        job.region = region;
+                        run(&job)
+                    }
+                    Target::Local => self.transfer_local(transfer, &job, WRITE, active)?,
+                }
+            };
+            if missed == 0 {
+                return Ok(());
+            }
+            job.keep |= job.lanes & !missed;
+            job.lanes = missed;
+        }
+    }
+
+    /// Reads for one lane, as a generic load would.
+    pub fn read_value(
+        &mut self,
+        generic: u64,
+        size: u8,
+        lane: usize,
+        active: &Active,
+    ) -> Step<u64> {
+        let transfer = Transfer {
+            space: None,
+            offset: 0,
+            element: size,
+            count: 1,
+            polls: false,
+            site: 0,
+        };
+        let mut bytes = [0; 8];
+        match self.locate(&transfer, generic, false, lane)? {
+            // SAFETY: `locate` vouches for these bytes.
+            Target::Region(region) => unsafe {
+                let source = region.host.add((generic - region.address) as usize);
+                ptr::copy_nonoverlapping(source, bytes.as_mut_ptr(), size.into());
+            },
+            Target::Local => {
+                let offset = self.local_offset(&transfer, generic, active);
+                let offset = offset.ok_or_else(|| transfer.fault(generic, false, lane))?;
+                bytes = self.group.local.read(offset, size, lane).to_le_bytes();
+            }
+        }
+        Ok(u64::from_le_bytes(bytes))
+    }
+}

@@ -1,0 +1,230 @@
+//! Shuffles, votes and the other operations for which a warp's lanes wait for each other.
+//!
+//! Lanes may arrive from different places in the code. Each leaves its request here, and finds its
+//! result here once all the members that it named have come or exited.
+
+use super::group::{Strand, Wait};
+use super::runner::Runner;
+use crate::code::Collective;
+use crate::lanes::{self, Bits, LANES, Mask, WARP, WARPS};
+use crate::registers::{File, Reg};
+
+pub struct Exchange {
+    pub received: [u32; LANES],
+    pub flags: [u32; LANES],
+    waiting: Mask,
+    /// These hold the requests of the lanes that are waiting.
+    kinds: [Collective; LANES],
+    members: [[u32; WARP]; WARPS],
+    values: [[u64; WARP]; WARPS],
+    sources: [[u32; WARP]; WARPS],
+    clamps: [[u32; WARP]; WARPS],
+}
+
+/// One warp's operands.
+struct Requests<'a> {
+    members: &'a [u32; WARP],
+    values: &'a [u64; WARP],
+    sources: &'a [u32; WARP],
+    clamps: &'a [u32; WARP],
+}
+
+impl Default for Exchange {
+    fn default() -> Self {
+        Self {
+            received: [0; _],
+            flags: [0; _],
+            waiting: 0,
+            kinds: [Collective::Sync; _],
+            members: Default::default(),
+            values: Default::default(),
+            sources: Default::default(),
+            clamps: Default::default(),
+        }
+    }
+}
+
+impl Exchange {
+    pub fn deliver(&mut self, lanes: Mask, value: u32) {
+        if lanes == Mask::MAX {
+            return self.received.fill(value);
+        }
+        lanes::each(lanes).for_each(|lane| self.received[lane] = value);
+    }
+}
+
+impl Runner<'_, '_> {
+    /// # Safety
+    ///
+    /// The inputs must be those of a warp operation, in `file`.
+    pub unsafe fn arrive_in_warp(
+        &mut self,
+        strand: Strand,
+        kind: Collective,
+        inputs: &[Reg],
+        file: &File,
+    ) {
+        let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
+        let (exchange, mut waiting) = (&mut *self.group.exchange, 0);
+        for (warp, present) in lanes::warps(strand.lanes) {
+            // SAFETY: the values are 64 bits wide, and the rest 32.
+            let requests = unsafe {
+                let (members, values) = (members.warp(warp), values.warp(warp));
+                Requests {
+                    members,
+                    values,
+                    sources: sources.warp(warp),
+                    clamps: clamps.warp(warp),
+                }
+            };
+            let absent = lanes::in_warp(self.group.live, warp) & !present;
+            if absent == 0 || Bits(present).all(|lane| requests.members[lane] & absent == 0) {
+                let at = warp * WARP;
+                requests.answer(
+                    kind,
+                    present,
+                    &mut exchange.received[at..],
+                    &mut exchange.flags[at..],
+                );
+                continue;
+            }
+            for lane in Bits(present) {
+                exchange.kinds[warp * WARP + lane] = kind;
+                exchange.members[warp][lane] = requests.members[lane];
+                exchange.values[warp][lane] = requests.values[lane];
+                exchange.sources[warp][lane] = requests.sources[lane];
+                exchange.clamps[warp][lane] = requests.clamps[lane];
+            }
+            waiting |= lanes::from_warp(present, warp);
+        }
+        exchange.waiting |= waiting;
+        if waiting != strand.lanes {
+            self.group.make_ready(Strand {
+                lanes: strand.lanes & !waiting,
+                ..strand
+            });
+        }
+        if waiting != 0 {
+            self.group.parked.push((
+                Strand {
+                    lanes: waiting,
+                    ..strand
+                },
+                Wait::Warp,
+            ));
+            self.settle_warps();
+        }
+    }
+
+    /// Completes the operations whose members are all there.
+    pub fn settle_warps(&mut self) {
+        let (exchange, mut settled) = (&mut *self.group.exchange, 0);
+        for (warp, mut rest) in lanes::warps(exchange.waiting) {
+            let (at, live) = (warp * WARP, lanes::in_warp(self.group.live, warp));
+            let requests = Requests {
+                members: &exchange.members[warp],
+                values: &exchange.values[warp],
+                sources: &exchange.sources[warp],
+                clamps: &exchange.clamps[warp],
+            };
+            let request = |lane: usize| (exchange.kinds[at + lane], requests.members[lane]);
+            while let Some(first) = Bits(rest).next() {
+                let (kind, members) = request(first);
+                let peers = those(rest, |lane| request(lane) == (kind, members));
+                if members & live & !peers == 0 {
+                    requests.answer(
+                        kind,
+                        peers,
+                        &mut exchange.received[at..],
+                        &mut exchange.flags[at..],
+                    );
+                    settled |= lanes::from_warp(peers, warp);
+                }
+                rest &= !peers;
+            }
+        }
+        if settled != 0 {
+            exchange.waiting &= !settled;
+            self.group.wake(Wait::Warp, settled);
+        }
+    }
+}
+
+fn those(lanes: u32, test: impl Fn(usize) -> bool) -> u32 {
+    Bits(lanes).fold(0, |passing, lane| passing | u32::from(test(lane)) << lane)
+}
+
+impl Requests<'_> {
+    fn answer(&self, kind: Collective, present: u32, received: &mut [u32], flags: &mut [u32]) {
+        let value = |lane: usize| self.values[lane];
+        let team = |lane: usize| self.members[lane] & present;
+        let reduce = |lane: usize, combine: fn(i64, i64) -> i64| {
+            let values = Bits(team(lane)).map(|member| value(member) as i64);
+            (values.reduce(combine).unwrap_or(0) as u32, false)
+        };
+        macro_rules! each {
+            (|$lane:ident| $answer:expr) => {
+                for $lane in Bits(present) {
+                    let (result, flag) = $answer;
+                    (received[$lane], flags[$lane]) = (result, u32::from(flag));
+                }
+            };
+        }
+        match kind {
+            Collective::Sync => {}
+            Collective::ShuffleUp => {
+                each!(|lane| self.shuffle(Collective::ShuffleUp, lane, present))
+            }
+            Collective::ShuffleDown => {
+                each!(|lane| self.shuffle(Collective::ShuffleDown, lane, present))
+            }
+            Collective::ShuffleButterfly => {
+                each!(|lane| self.shuffle(Collective::ShuffleButterfly, lane, present))
+            }
+            Collective::ShuffleIndex => {
+                each!(|lane| self.shuffle(Collective::ShuffleIndex, lane, present))
+            }
+            Collective::Ballot => {
+                let ayes = those(present, |lane| value(lane) != 0);
+                each!(|lane| (ayes & team(lane), team(lane) & !ayes == 0));
+            }
+            Collective::Match => each!(|lane| {
+                let alike = those(team(lane), |other| value(other) == value(lane));
+                (alike, alike == team(lane))
+            }),
+            Collective::Add => each!(|lane| reduce(lane, i64::wrapping_add)),
+            Collective::Min => each!(|lane| reduce(lane, i64::min)),
+            Collective::Max => each!(|lane| reduce(lane, i64::max)),
+            Collective::And => each!(|lane| reduce(lane, |a, b| a & b)),
+            Collective::Or => each!(|lane| reduce(lane, |a, b| a | b)),
+            Collective::Xor => each!(|lane| reduce(lane, |a, b| a ^ b)),
+        }
+    }
+
+    /// What an absent lane holds is undefined: it reads as zero.
+    #[inline(always)]
+    fn shuffle(&self, kind: Collective, lane: usize, present: u32) -> (u32, bool) {
+        let (own, operand) = (lane as i32, self.sources[lane] as i32 & 31);
+        let (clamp, segment) = (
+            self.clamps[lane] as i32 & 31,
+            self.clamps[lane] as i32 >> 8 & 31,
+        );
+        let bound = own & segment | clamp & !segment;
+        let wanted = match kind {
+            Collective::ShuffleUp => own - operand,
+            Collective::ShuffleDown => own + operand,
+            Collective::ShuffleButterfly => own ^ operand,
+            _ => own & segment | operand & !segment,
+        };
+        let in_range = if kind == Collective::ShuffleUp {
+            wanted >= bound
+        } else {
+            wanted <= bound
+        };
+        let source = (if in_range { wanted } else { own }) as usize % WARP;
+        (
+            self.values[source] as u32 * (present >> source & 1),
+            in_range,
+        )
+    }
+}

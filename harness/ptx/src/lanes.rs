@@ -1,0 +1,93 @@
+//! Threads run in groups of four warps, so that the cost of a dispatch is shared by 128 lanes.
+
+pub const WARP: usize = 32;
+pub const WARPS: usize = 4;
+pub const LANES: usize = WARP * WARPS;
+
+/// One bit for each lane of a group.
+pub type Mask = u128;
+
+/// One warp's part of a mask.
+#[inline(always)]
+pub fn in_warp(mask: Mask, warp: usize) -> u32 {
+    let half = if warp < 2 {
+        mask as u64
+    } else {
+        (mask >> 64) as u64
+    };
+    (half >> (warp % 2 * WARP)) as u32
+}
+
+#[inline(always)]
+pub fn from_warp(bits: u32, warp: usize) -> Mask {
+    Mask::from(bits) << (warp * WARP)
+}
+
+#[inline(always)]
+pub fn first(mask: Mask) -> usize {
+    mask.trailing_zeros() as usize % LANES
+}
+
+/// The warps that have a lane in a mask, each with its part of the mask.
+pub struct Warps {
+    rest: Mask,
+    next: usize,
+}
+
+#[inline(always)]
+pub fn warps(mask: Mask) -> Warps {
+    Warps {
+        rest: mask,
+        next: 0,
+    }
+}
+
+impl Iterator for Warps {
+    type Item = (usize, u32);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.rest != 0 {
+            let (warp, bits) = (self.next, self.rest as u32);
+            self.rest >>= WARP;
+            self.next += 1;
+            if bits != 0 {
+                return Some((warp % WARPS, bits));
+            }
+        }
+        None
+    }
+}
+
+/// The positions of the set bits of one warp's mask.
+pub struct Bits(pub u32);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let position = self.0.trailing_zeros() as usize;
+        self.0 &= self.0 - 1;
+        Some(position)
+    }
+}
+
+#[inline(always)]
+pub fn each(mask: Mask) -> impl Iterator<Item = usize> {
+    warps(mask).flat_map(|(warp, bits)| Bits(bits).map(move |lane| warp * WARP + lane))
+}
+
+/// The lanes of a mask that pass a test.
+#[inline(always)]
+pub fn filter(mask: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
+    warps(mask).fold(0, |all, (warp, bits)| {
+        let passing = Bits(bits).fold(0, |passing, lane| {
+            passing | u32::from(test(warp * WARP + lane)) << lane
+        });
+        all | from_warp(passing, warp)
+    })
+}

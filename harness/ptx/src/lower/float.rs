@@ -1,0 +1,220 @@
+//! Floating-point arithmetic. Approximate instructions are at least as exact as PTX promises.
+
+use super::emit::{Emitter, Value};
+use super::form::{Form, Lowered, Refusal};
+use super::function::Lowering;
+use crate::alu::float::{exp2, flush};
+use crate::alu::rounding::{self, NEAREST};
+use crate::alu::{lanewise, logic, scalar, with_type};
+use crate::syntax::Type;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Precision {
+    Single,
+    /// `.ftz`: subnormal inputs and results are zero.
+    Flushed,
+    Double,
+}
+
+/// Applies one expression in each [`Precision`]. `F` is the type.
+macro_rules! arithmetic {
+    ($emit:expr, $precision:expr, |$($arg:ident),+| $body:expr) => {{
+        let op = match $precision {
+            Precision::Single => {
+                type F = f32;
+                lanewise!(|$($arg: F),+| -> F { $body })
+            }
+            Precision::Flushed => {
+                type F = f32;
+                lanewise!(|$($arg: F),+| -> F {
+                    $(let $arg = flush($arg);)+
+                    flush($body)
+                })
+            }
+            Precision::Double => {
+                type F = f64;
+                lanewise!(|$($arg: F),+| -> F { $body })
+            }
+        };
+        $emit.apply(op, [$($arg),+])
+    }};
+}
+
+impl<'a> Lowering<'a> {
+    pub fn float(&mut self, form: &mut Form<'a>, ty: Type) -> Lowered {
+        form.ignore(&["approx", "full"]);
+        let (mode, saturates) = (form.rounding(), form.take("sat"));
+        let (to, sources) = form.split()?;
+        let inputs = self.read_all(sources, ty)?;
+        let emit = &mut self.emit;
+        let evaluate = |emit: &mut Emitter, ty, flushes, inputs: &[Value]| {
+            let result = emit.arithmetic(form.name, ty, flushes, mode, inputs)?;
+            Ok(if saturates {
+                emit.saturate(result, ty)
+            } else {
+                result
+            })
+        };
+        if !ty.is_half() {
+            let result = evaluate(emit, ty, form.has("ftz"), &inputs)?;
+            form.take("ftz");
+            return self.write(to, result, ty);
+        }
+        // A double holds these results so nearly that rounding twice changes nothing.
+        let mut halves = Vec::new();
+        for position in (0..ty.bits()).step_by(16) {
+            let widen = |&pair| {
+                let half = emit.extract(pair, position, Type::B16);
+                emit.half_to_double(half, ty)
+            };
+            let inputs: Vec<Value> = inputs.iter().map(widen).collect();
+            let result = evaluate(emit, Type::F64, false, &inputs)?;
+            halves.push(emit.double_to_half(result, ty, mode));
+        }
+        let result = emit.pack(ty, &halves);
+        self.write(to, result, ty)
+    }
+}
+
+impl Emitter {
+    fn arithmetic(
+        &mut self,
+        name: &str,
+        ty: Type,
+        flushes: bool,
+        mode: u32,
+        inputs: &[Value],
+    ) -> Lowered<Value> {
+        let precision = match ty {
+            Type::F64 => Precision::Double,
+            _ if flushes => Precision::Flushed,
+            _ => Precision::Single,
+        };
+        Ok(match (name, inputs, mode) {
+            ("add", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a + b),
+            ("sub", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a - b),
+            ("mul", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a * b),
+            ("div", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a / b),
+            ("fma" | "mad", &[a, b, c], NEAREST) => {
+                arithmetic!(self, precision, |a, b, c| a.mul_add(b, c))
+            }
+            ("sqrt", &[a], NEAREST) => arithmetic!(self, precision, |a| a.sqrt()),
+            ("rsqrt", &[a], NEAREST) => arithmetic!(self, precision, |a| 1.0 / a.sqrt()),
+            ("rcp", &[a], _) => self.arithmetic("div", ty, flushes, mode, &[one(ty), a])?,
+            // A NaN loses to a number, and -0 is below +0.
+            ("min", &[a, b], _) => arithmetic!(self, precision, |a, b| {
+                let other = if a == b {
+                    F::from_bits(a.to_bits() | b.to_bits())
+                } else {
+                    b
+                };
+                if (a < b) | b.is_nan() { a } else { other }
+            }),
+            ("max", &[a, b], _) => arithmetic!(self, precision, |a, b| {
+                let other = if a == b {
+                    F::from_bits(a.to_bits() & b.to_bits())
+                } else {
+                    b
+                };
+                if (a > b) | b.is_nan() { a } else { other }
+            }),
+            _ if precision == Precision::Flushed => {
+                let inputs: Vec<Value> = inputs.iter().map(|&value| self.flush(value)).collect();
+                let result = self.arithmetic(name, ty, false, mode, &inputs)?;
+                self.flush(result)
+            }
+            ("neg", &[a], _) => self.apply(logic::xor(ty.class()), [a, Value::Const(sign(ty))]),
+            ("abs", &[a], _) => self.apply(logic::and(ty.class()), [a, Value::Const(sign(ty) - 1)]),
+            ("copysign", &[a, b], _) => self.apply(
+                with_type!(float F = ty => lanewise!(|a: F, b: F| -> F { b.copysign(a) })),
+                [a, b],
+            ),
+            ("ex2", &[a], _) if ty == Type::F32 => {
+                self.apply(lanewise!(|a: f32| -> f32 { exp2(a) }), [a])
+            }
+            ("ex2" | "lg2" | "sin" | "cos" | "tanh", &[a], _) => {
+                let op = with_type!(float F = ty => match name {
+                    "ex2" => scalar!(|a: F| -> F { a.exp2() }),
+                    "lg2" => scalar!(|a: F| -> F { a.log2() }),
+                    "sin" => scalar!(|a: F| -> F { a.sin() }),
+                    "cos" => scalar!(|a: F| -> F { a.cos() }),
+                    _ => scalar!(|a: F| -> F { a.tanh() }),
+                });
+                self.apply(op, [a])
+            }
+            _ => self.directed(name, ty, mode, inputs)?,
+        })
+    }
+
+    fn directed(&mut self, name: &str, ty: Type, mode: u32, inputs: &[Value]) -> Lowered<Value> {
+        let (a, b, c) = match (name, inputs) {
+            ("fma" | "mad", &[a, b, c]) => (a, b, c),
+            ("add", &[a, b]) => (a, one(ty), b),
+            ("sub", &[a, b]) => (b, Value::Const(one_bits(ty) | sign(ty)), a),
+            // Adding the zero that leaves the sign of any zero alone.
+            ("mul", &[a, b]) => (
+                a,
+                b,
+                Value::Const(if mode == rounding::DOWN { 0 } else { sign(ty) }),
+            ),
+            ("div", &[a, b]) => {
+                let op = match ty {
+                    Type::F64 => scalar!(|a: f64, b: f64, mode: u32| -> f64 {
+                        rounding::divide_double(a, b, mode)
+                    }),
+                    _ => scalar!(|a: f32, b: f32, mode: u32| -> f32 {
+                        rounding::narrow(f64::from(a) / f64::from(b), mode)
+                    }),
+                };
+                return Ok(self.apply(op, [a, b, mode.into()]));
+            }
+            ("sqrt", &[a]) => {
+                let op = match ty {
+                    Type::F64 => {
+                        scalar!(|a: f64, mode: u32| -> f64 { rounding::sqrt_double(a, mode) })
+                    }
+                    _ => scalar!(|a: f32, mode: u32| -> f32 {
+                        rounding::narrow(f64::from(a).sqrt(), mode)
+                    }),
+                };
+                return Ok(self.apply(op, [a, mode.into()]));
+            }
+            _ => return Err(Refusal::Instruction),
+        };
+        let op = match ty {
+            Type::F64 => scalar!(|a: f64, b: f64, c: f64, mode: u32| -> f64 {
+                rounding::fma_double(a, b, c, mode)
+            }),
+            // libdevice's `expf` depends on this one.
+            _ => lanewise!(|a: f32, b: f32, c: f32, mode: u32| -> f32 {
+                rounding::fma_single(a, b, c, mode)
+            }),
+        };
+        Ok(self.apply(op, [a, b, c, mode.into()]))
+    }
+
+    pub fn flush(&mut self, value: Value) -> Value {
+        match value {
+            Value::Const(bits) => flush(f32::from_bits(bits as u32)).to_bits().into(),
+            _ => self.apply(lanewise!(|a: f32| -> f32 { flush(a) }), [value]),
+        }
+    }
+
+    /// Clamps to 0 and 1. NaN gives 0.
+    pub fn saturate(&mut self, value: Value, ty: Type) -> Value {
+        let op = with_type!(float F = ty => lanewise!(|a: F| -> F { if a > 0.0 { a.min(1.0) } else { 0.0 } }));
+        self.apply(op, [value])
+    }
+}
+
+fn sign(ty: Type) -> u64 {
+    1 << (ty.bits() - 1)
+}
+
+fn one_bits(ty: Type) -> u64 {
+    crate::syntax::Number::Integer(1).bits_as(ty)
+}
+
+fn one(ty: Type) -> Value {
+    Value::Const(one_bits(ty))
+}

@@ -1,0 +1,239 @@
+//! Walks a function's statements, and hands each instruction to its family.
+
+use std::collections::{HashMap, HashSet};
+
+use super::emit::Emitter;
+use super::form::{Form, Lowered, Refusal};
+use super::names::Scope;
+use crate::code::{Action, Control, Location, Regs};
+use crate::compile::Draft;
+use crate::registers::{Class, Reg};
+use crate::syntax::{Definition, Instruction, Operand, Position, Statement, Type, parse_body};
+use crate::{Module, TrapKind};
+
+/// Keeps every byte offset into a frame within 32 bits.
+const MAX_REGISTERS: usize = 3_000_000;
+
+pub struct Lowering<'a> {
+    pub module: &'a Module,
+    pub number: usize,
+    pub definition: &'a Definition,
+    pub emit: Emitter,
+    /// The open scopes, outermost first.
+    pub scopes: Vec<Scope<'a>>,
+    /// The carry flag of `add.cc` and its kin, as 0 or 1.
+    pub carry: Reg,
+    locations: HashMap<Position, u32>,
+}
+
+pub fn function(module: &Module, number: usize) -> Draft {
+    let tables = module.tables();
+    let definition = tables.definition(number);
+    let text = &tables.units[tables.functions[number].unit].0.text;
+    let lowered = match parse_body(text, definition.body.clone()) {
+        Ok(statements) => Lowering::new(module, number).run(&statements),
+        Err(error) => Err(format!("syntax: {error}")),
+    };
+    lowered.unwrap_or_else(|reason| {
+        let mut emit = Emitter::new(module.program().isa);
+        emit.stop(
+            Control::Trap(Box::new(TrapKind::Unsupported(reason))),
+            Vec::new(),
+        );
+        emit.draft
+    })
+}
+
+impl<'a> Lowering<'a> {
+    fn new(module: &'a Module, number: usize) -> Self {
+        let mut emit = Emitter::new(module.program().isa);
+        Self {
+            module,
+            number,
+            definition: module.tables().definition(number),
+            carry: emit.fresh(Class::B32),
+            emit,
+            scopes: vec![Scope::default()],
+            locations: HashMap::new(),
+        }
+    }
+
+    fn run(mut self, statements: &'a [Statement<'a>]) -> Result<Draft, String> {
+        let mut scopes = self.find_labels(statements).into_iter();
+        self.enter(statements);
+        for statement in statements {
+            match statement {
+                Statement::Open => self.scopes.push(scopes.next().unwrap_or_default()),
+                Statement::Close => self.scopes.truncate((self.scopes.len() - 1).max(1)),
+                Statement::Declare(declaration) => self.declare(declaration)?,
+                Statement::Label(name) => {
+                    if let Some(&block) =
+                        self.scopes.last().and_then(|scope| scope.labels.get(name))
+                    {
+                        self.emit.jump(block, block);
+                    }
+                }
+                Statement::Targets(name, labels) => self.declare_targets(name, labels),
+                Statement::Location { at, inlined_at } => self.locate(*at, *inlined_at),
+                Statement::Instruction(instruction) => self.guarded(instruction),
+            }
+            if self.emit.draft.registers.len() > MAX_REGISTERS {
+                return Err(format!("function of more than {MAX_REGISTERS} values"));
+            }
+        }
+        self.leave();
+        Ok(self.emit.draft)
+    }
+
+    /// Each scope, in the order of opening, with a block for each of its labels that is a target.
+    fn find_labels(&mut self, statements: &'a [Statement<'a>]) -> Vec<Scope<'a>> {
+        let mut targets: HashSet<&str> = HashSet::new();
+        for statement in statements {
+            match statement {
+                Statement::Targets(_, labels) => targets.extend(labels),
+                Statement::Instruction(Instruction { operands, .. }) => {
+                    if let [Operand::Name(label)] = operands[..] {
+                        targets.insert(label);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let (mut scopes, mut open) = (Vec::<Scope<'a>>::new(), Vec::new());
+        for statement in statements {
+            match (statement, open.last()) {
+                (Statement::Open, _) => {
+                    open.push(scopes.len());
+                    scopes.push(Scope::default());
+                }
+                (Statement::Close, _) => _ = open.pop(),
+                (Statement::Label(name), Some(&scope)) if targets.contains(name) => {
+                    scopes[scope].labels.insert(name, self.emit.new_block());
+                }
+                _ => {}
+            }
+        }
+        scopes
+    }
+
+    fn locate(&mut self, at: Position, inlined_at: Option<Position>) {
+        // Line 0 marks code that the compiler made up.
+        if at.line == 0 {
+            return;
+        }
+        let locations = &mut self.emit.draft.function.locations;
+        let inlined_at = inlined_at.and_then(|caller| self.locations.get(&caller).copied());
+        self.emit.location = Some(locations.len() as u32);
+        self.locations.insert(at, locations.len() as u32);
+        locations.push(Location {
+            file: at.file,
+            line: at.line,
+            inlined_at,
+        });
+    }
+
+    /// A guard becomes a branch around the instruction.
+    fn guarded(&mut self, instruction: &'a Instruction<'a>) {
+        let mut form = Form::of(instruction);
+        let mut after = None;
+        let mut start = (self.emit.block, self.emit.current().ops.len());
+        let lowered = (|| {
+            if let Some(guard) = &instruction.guard {
+                let condition = self.read(guard, Type::Pred)?;
+                let body = self.emit.new_block();
+                self.emit.branch(condition, body);
+                after = Some(std::mem::replace(&mut self.emit.block, body));
+                start = (body, 0);
+            }
+            self.instruction(&mut form)?;
+            form.finish()
+        })();
+        if let Err(refusal) = lowered {
+            let what = match refusal {
+                Refusal::Instruction => describe(instruction.opcode),
+                Refusal::Because(reason) => reason,
+            };
+            self.emit.block = start.0;
+            self.emit.current().ops.truncate(start.1);
+            self.emit.stop(
+                Control::Trap(Box::new(TrapKind::Unsupported(what))),
+                Vec::new(),
+            );
+        }
+        if let Some(after) = after {
+            self.emit.jump(after, after);
+        }
+    }
+
+    fn instruction(&mut self, form: &mut Form<'a>) -> Lowered {
+        match form.name {
+            "mov" => self.mov(form),
+            "cvt" => self.convert(form),
+            "cvta" => self.convert_address(form),
+            "isspacep" => self.is_in_space(form),
+            "ld" | "ldu" => self.load(form),
+            "st" => self.store(form),
+            "cp" => self.copy_async(form),
+            "atom" | "red" => self.atomic(form),
+            "setp" | "set" => self.compare(form),
+            "selp" | "slct" => self.select(form),
+            "testp" => self.classify(form),
+            "bra" => self.go_to(form),
+            "brx" => self.go_to_indexed(form),
+            "call" => self.call(form),
+            "bar" | "barrier" => self.barrier(form),
+            "shfl" => self.shuffle(form),
+            "vote" => self.vote(form),
+            "match" | "redux" => self.combine(form),
+            "activemask" => self.active_mask(form),
+            "ret" | "exit" | "trap" | "brkpt" | "membar" | "fence" | "nanosleep" => {
+                self.plain(form)
+            }
+            "prefetch" | "prefetchu" => {
+                form.ignore(&["global", "local", "L1", "L2"]);
+                Ok(())
+            }
+            "pmevent" | "griddepcontrol" => {
+                form.ignore(&["mask", "launch_dependents", "wait"]);
+                Ok(())
+            }
+            _ => match form.ty()? {
+                ty if ty.is_float() => self.float(form, ty),
+                ty => self.integer(form, ty),
+            },
+        }
+    }
+
+    /// Instructions with no result.
+    fn plain(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.ignore(&[
+            "uni", "cta", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release", "u32",
+        ]);
+        match form.name {
+            "ret" => self.leave(),
+            "exit" => self.emit.stop(Control::Exit, Vec::new()),
+            "trap" | "brkpt" => self
+                .emit
+                .stop(Control::Trap(Box::new(TrapKind::Trap)), Vec::new()),
+            "nanosleep" => self
+                .emit
+                .push(Action::Sleep, Regs::default(), Regs::default()),
+            _ => self
+                .emit
+                .push(Action::Fence, Regs::default(), Regs::default()),
+        }
+        Ok(())
+    }
+}
+
+fn describe(opcode: &str) -> String {
+    let family = match opcode.split('.').next() {
+        Some("wmma" | "mma" | "wgmma" | "tcgen05" | "ldmatrix" | "stmatrix" | "movmatrix") => {
+            "tensor "
+        }
+        Some("tex" | "tld4" | "txq") => "texture ",
+        Some("suld" | "sust" | "sured" | "suq") => "surface ",
+        _ => "",
+    };
+    format!("{family}instruction `{opcode}`")
+}

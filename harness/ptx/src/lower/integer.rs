@@ -1,0 +1,202 @@
+//! Integer arithmetic.
+
+use super::emit::{Value, ZERO};
+use super::form::{Form, Lowered, Refusal};
+use super::function::Lowering;
+use crate::alu::bits::quotient;
+use crate::alu::{Lanewise, Role, lanewise, scalar, with_type};
+use crate::registers::Class;
+use crate::syntax::{Operand, Type};
+
+impl<'a> Lowering<'a> {
+    pub fn integer(&mut self, form: &mut Form<'a>, ty: Type) -> Lowered {
+        let (to, sources) = form.split()?;
+        let (result, ty) = match (form.name, sources) {
+            ("add" | "addc" | "sub" | "subc", [a, b]) => {
+                let (a, b) = (self.read(a, ty)?, self.read(b, ty)?);
+                (self.sum(form, ty, a, b), ty)
+            }
+            ("mul" | "mul24", [a, b]) => self.product(form, ty, a, b)?,
+            ("mad", [a, b, c]) if form.has("lo") && !form.has("cc") => {
+                form.take("lo");
+                let op = with_type!(bits T = ty => lanewise!(|a: T, b: T, c: T| -> T {
+                    a.wrapping_mul(b).wrapping_add(c)
+                }));
+                let inputs = [self.read(a, ty)?, self.read(b, ty)?, self.read(c, ty)?];
+                (self.emit.apply(op, inputs), ty)
+            }
+            ("mad" | "madc" | "mad24", [a, b, c]) => {
+                let (product, ty) = self.product(form, ty, a, b)?;
+                let c = self.read(c, ty)?;
+                (self.sum(form, ty, product, c), ty)
+            }
+            ("div" | "rem" | "min" | "max", [a, b]) => {
+                let inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
+                let op = match form.name {
+                    "div" => divide(ty),
+                    "rem" => remainder(ty),
+                    "min" => minimum(ty),
+                    _ => maximum(ty),
+                };
+                (self.emit.apply(op, inputs), ty)
+            }
+            ("neg", [a]) => {
+                let a = self.read(a, ty)?;
+                (self.emit.apply(subtract(ty), [ZERO, a]), ty)
+            }
+            ("abs", [a]) => {
+                let op = with_type!(T = ty.bytes(), [8 => i64, _ => i32] lanewise!(|a: T| -> T { a.wrapping_abs() }));
+                let a = self.read_extended(a, ty)?;
+                (self.emit.apply(op, [a]), ty)
+            }
+            ("sad", [a, b, c]) => {
+                let inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
+                let ordered = [maximum(ty), minimum(ty)].map(|op| self.emit.apply(op, inputs));
+                let (distance, c) = (self.emit.apply(subtract(ty), ordered), self.read(c, ty)?);
+                (self.emit.add(ty.class(), distance, c), ty)
+            }
+            ("dp4a" | "dp2a", [a, b, c]) => (self.dot_product(form, ty, [a, b, c])?, Type::B32),
+            _ => (self.bitwise(form, ty, sources)?, ty),
+        };
+        self.write(to, result, ty)
+    }
+
+    /// Adds, or subtracts if that is the instruction's name, with its carries and saturation.
+    fn sum(&mut self, form: &mut Form<'a>, ty: Type, a: Value, b: Value) -> Value {
+        let subtracts = form.name.starts_with("sub");
+        if ty == Type::S32 && form.take("sat") {
+            let op = match subtracts {
+                true => scalar!(|a: i32, b: i32| -> i32 { a.saturating_sub(b) }),
+                false => scalar!(|a: i32, b: i32| -> i32 { a.saturating_add(b) }),
+            };
+            return self.emit.apply(op, [a, b]);
+        }
+        let carry = if form.name.ends_with('c') {
+            Value::Reg(self.carry)
+        } else {
+            ZERO
+        };
+        let result = [b, carry].into_iter().fold(a, |total, term| match term {
+            Value::Const(0) => total,
+            _ if subtracts => self.emit.apply(subtract(ty), [total, term]),
+            _ => self.emit.add(ty.class(), total, term),
+        });
+        if form.take("cc") {
+            // A sum has carried if it is below a term, and a difference if it is above the minuend.
+            let wrapped = with_type!(bits T = ty => lanewise!(|low: T, high: T, carry: u32| -> u32 {
+                u32::from(low < high) | u32::from(low == high) & carry
+            }));
+            let (low, high) = if subtracts { (a, result) } else { (result, a) };
+            let carry = self.emit.apply(wrapped, [low, high, carry]);
+            self.emit.assign(self.carry, carry);
+        }
+        result
+    }
+
+    fn product(
+        &mut self,
+        form: &mut Form<'a>,
+        ty: Type,
+        a: &Operand<'a>,
+        b: &Operand<'a>,
+    ) -> Lowered<(Value, Type)> {
+        let part = form.require(&["lo", "hi", "wide"])?;
+        let mut inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
+        let double = Type::integer(2 * ty.bytes(), ty.is_signed());
+        let low = with_type!(bits T = ty => lanewise!(|a: T, b: T| -> T { a.wrapping_mul(b) }));
+        let wide = match ty {
+            Type::S32 => lanewise!(|a: i32, b: i32| -> i64 { i64::from(a).wrapping_mul(b.into()) })
+                .with_role(Role::MulWide { signed: true }),
+            Type::U32 => lanewise!(|a: u32, b: u32| -> u64 { u64::from(a).wrapping_mul(b.into()) })
+                .with_role(Role::MulWide { signed: false }),
+            _ => low,
+        };
+        let mut high_from = ty.bits();
+        if form.name.ends_with("24") {
+            inputs = inputs.map(|value| {
+                let raised = self.emit.shift_left(ty, value, 8.into());
+                self.emit.shift_right(ty, raised, 8.into())
+            });
+            high_from = 16;
+        }
+        let high = match (part, ty) {
+            ("lo", _) => return Ok((self.emit.apply(low, inputs), ty)),
+            ("wide", _) if ty.bytes() < 8 => return Ok((self.emit.apply(wide, inputs), double)),
+            ("hi", Type::S64) => {
+                scalar!(|a: i64, b: i64| -> i64 { ((i128::from(a) * i128::from(b)) >> 64) as i64 })
+            }
+            ("hi", Type::U64) => {
+                scalar!(|a: u64, b: u64| -> u64 { ((u128::from(a) * u128::from(b)) >> 64) as u64 })
+            }
+            ("hi", _) if ty.bytes() < 8 => {
+                let whole = self.emit.apply(wide, inputs);
+                return Ok((self.emit.extract(whole, high_from, Type::B32), ty));
+            }
+            _ => return Err(Refusal::Instruction),
+        };
+        Ok((self.emit.apply(high, inputs), ty))
+    }
+
+    fn dot_product(
+        &mut self,
+        form: &mut Form<'a>,
+        a_type: Type,
+        [a, b, c]: [&Operand<'a>; 3],
+    ) -> Lowered<Value> {
+        let terms = if form.name == "dp4a" { 4 } else { 2 };
+        let first_byte = if form.take_any(&["lo", "hi"]) == Some("hi") {
+            2
+        } else {
+            0
+        };
+        let a_part = Type::integer(4 / terms, a_type.is_signed());
+        let b_part = Type::integer(1, form.ty()?.is_signed());
+        let (a, b) = (self.read(a, Type::B32)?, self.read(b, Type::B32)?);
+        let mut total = self.read(c, Type::B32)?;
+        for term in 0..terms {
+            let a = self.emit.extract(a, term * a_part.bits(), a_part);
+            let b = self.emit.extract(b, (first_byte + term) * 8, b_part);
+            let product = self.emit.apply(
+                lanewise!(|a: u32, b: u32| -> u32 { a.wrapping_mul(b) }),
+                [a, b],
+            );
+            total = self.emit.add(Class::B32, total, product);
+        }
+        Ok(total)
+    }
+}
+
+fn subtract(ty: Type) -> Lanewise<2> {
+    with_type!(bits T = ty => lanewise!(|a: T, b: T| -> T { a.wrapping_sub(b) }))
+}
+
+pub fn minimum(ty: Type) -> Lanewise<2> {
+    with_type!(integer T = ty => lanewise!(|a: T, b: T| -> T { a.min(b) }))
+}
+
+pub fn maximum(ty: Type) -> Lanewise<2> {
+    with_type!(integer T = ty => lanewise!(|a: T, b: T| -> T { a.max(b) }))
+}
+
+/// Division by zero is unspecified. It gives all ones, and never traps.
+fn divide(ty: Type) -> Lanewise<2> {
+    match ty.class() {
+        Class::B64 => with_type!(T = ty.is_signed(), [true => i64, false => u64] {
+            scalar!(|a: T, b: T| -> T { if b == 0 { !0 } else { a.wrapping_div(b) } })
+        }),
+        _ => with_type!(T = ty.is_signed(), [true => i32, false => u32] {
+            lanewise!(|a: T, b: T| -> u32 { quotient(a.into(), b.into()) })
+        }),
+    }
+}
+
+fn remainder(ty: Type) -> Lanewise<2> {
+    match ty.class() {
+        Class::B64 => with_type!(T = ty.is_signed(), [true => i64, false => u64] {
+            scalar!(|a: T, b: T| -> T { if b == 0 { a } else { a.wrapping_rem(b) } })
+        }),
+        _ => with_type!(T = ty.is_signed(), [true => i32, false => u32] {
+            lanewise!(|a: T, b: T| -> T { a.wrapping_sub(b.wrapping_mul(quotient(a.into(), b.into()) as _)) })
+        }),
+    }
+}

@@ -1,0 +1,399 @@
+//! Loads, stores, atomics and addresses.
+
+use super::emit::{Value, ZERO, equal};
+use super::form::{Form, Lowered, Refusal};
+use super::function::Lowering;
+use super::names::{Binding, Words};
+use crate::alu::float::{self, BRAIN, HALF};
+use crate::code::{Action, CombineFn, Regs, Transfer};
+use crate::link::Symbol;
+use crate::registers::Class;
+use crate::syntax::{Operand, Type};
+use crate::{Space, exec, window};
+
+/// Scopes and cache hints: memory here is coherent, and has the host's caches.
+const HINTS: &[&str] = &[
+    "weak", "cta", "cluster", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt", "L1", "L2",
+];
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// `space` is `None` for a generic address.
+    Memory {
+        space: Option<Space>,
+        base: Value,
+        offset: u64,
+    },
+    Words(Words, u64),
+}
+
+fn take_space(form: &mut Form<'_>) -> Option<Space> {
+    form.take_with(|modifier| match modifier {
+        "global" | "const" => Some(Space::Global),
+        "shared" | "shared::cta" => Some(Space::Shared),
+        "local" => Some(Space::Local),
+        "param" | "param::entry" | "param::func" => Some(Space::Parameter),
+        _ => None,
+    })
+}
+
+/// The registers of a scalar or of a vector.
+fn elements<'a>(form: &mut Form<'a>, operand: &'a Operand<'a>) -> Lowered<&'a [Operand<'a>]> {
+    match (form.take_any(&["v2", "v4", "v8"]), operand) {
+        (Some(length), Operand::List(items)) if length[1..].parse() == Ok(items.len()) => Ok(items),
+        (None, Operand::List(items)) if items.len() == 1 => Ok(items),
+        (None, _) => Ok(std::slice::from_ref(operand)),
+        _ => Err(Refusal::Instruction),
+    }
+}
+
+impl<'a> Lowering<'a> {
+    fn place(&mut self, operand: &Operand<'a>, space: Option<Space>, size: u64) -> Lowered<Place> {
+        let Operand::Address(name, offset) = *operand else {
+            return Err(Refusal::Instruction);
+        };
+        let Some(name) = name else {
+            return Ok(Place::Memory {
+                space,
+                base: ZERO,
+                offset,
+            });
+        };
+        let space = match self.look_up(name) {
+            Some(Binding::Words(words)) => {
+                let fits =
+                    offset.is_multiple_of(size.min(8)) && offset.saturating_add(size) <= words.size;
+                return fits
+                    .then_some(Place::Words(words, offset))
+                    .ok_or(Refusal::Instruction);
+            }
+            Some(Binding::KernelParameter(_)) => Some(Space::Parameter),
+            Some(Binding::Local(_)) => Some(Space::Local),
+            Some(Binding::Shared(_) | Binding::Module(Symbol::DynamicShared { .. })) => {
+                Some(Space::Shared)
+            }
+            Some(Binding::Module(_)) => Some(Space::Global),
+            _ => space.map(|space| self.home_of(space)),
+        };
+        let mut base = self.named(name)?;
+        if self.emit.class(base) == Class::B32 {
+            // As signed, because a short address may be negative until its offset is added.
+            base = self.emit.widen(base, Type::S32);
+        }
+        Ok(Place::Memory {
+            space,
+            base,
+            offset,
+        })
+    }
+
+    /// A function's parameters have addresses only in local memory.
+    fn home_of(&self, space: Space) -> Space {
+        match space {
+            Space::Parameter if !self.definition.is_kernel => Space::Local,
+            _ => space,
+        }
+    }
+
+    fn transfer(&self, space: Option<Space>, offset: u64, ty: Type, count: usize) -> Transfer {
+        let site = (self.emit.draft.registers.len() + self.number) as u8;
+        Transfer {
+            space,
+            offset,
+            element: ty.bytes() as u8,
+            count: count as u8,
+            polls: false,
+            site,
+        }
+    }
+
+    /// The values come extended.
+    pub fn load_values(&mut self, place: Place, ty: Type, count: usize, polls: bool) -> Vec<Value> {
+        let size = ty.bytes() * count as u32;
+        let parts = (0..size).step_by(ty.bytes() as usize);
+        let (space, base, offset) = match place {
+            Place::Memory {
+                space,
+                base,
+                offset,
+            } => (space, base, offset),
+            Place::Words(words, start) => {
+                let offsets = parts.map(|part| start + u64::from(part));
+                let extract = |at| {
+                    self.emit
+                        .extract(Value::Reg(words.at(at)), at as u32 % 8 * 8, ty)
+                };
+                return offsets.map(extract).collect();
+            }
+        };
+        if size > 16 {
+            let upper = Place::Memory {
+                space,
+                base,
+                offset: offset.wrapping_add((size / 2).into()),
+            };
+            return [place, upper]
+                .map(|half| self.load_values(half, ty, count / 2, polls))
+                .concat();
+        }
+        if count > 1 && ty.bytes() < 4 {
+            let word = Type::integer(size.min(4), false);
+            let words = self.load_values(place, word, size.div_ceil(4) as usize, polls);
+            return parts
+                .map(|at| self.emit.extract(words[at as usize / 4], at % 4 * 8, ty))
+                .collect();
+        }
+        let transfer = Transfer {
+            polls,
+            ..self.transfer(space, offset, ty, count)
+        };
+        let address = self.emit.register(base, Class::B64);
+        let class = Type::integer(ty.bytes(), false).class();
+        let outputs: Regs = parts.map(|_| self.emit.fresh(class)).collect();
+        let run = self.emit.draft.isa.choose(exec::loader(&transfer));
+        self.emit.push(
+            Action::Load(transfer, run),
+            outputs,
+            Regs::from_iter([address]),
+        );
+        let loaded = outputs.iter().map(|&reg| Value::Reg(reg));
+        loaded
+            .map(|value| {
+                if ty.is_signed() {
+                    self.emit.extend(value, ty)
+                } else {
+                    value
+                }
+            })
+            .collect()
+    }
+
+    pub fn store_values(&mut self, place: Place, ty: Type, values: &[Value]) {
+        let size = ty.bytes() * values.len() as u32;
+        let (space, base, offset) = match place {
+            Place::Memory {
+                space,
+                base,
+                offset,
+            } => (space, base, offset),
+            Place::Words(words, start) => {
+                for (at, &value) in (start..).step_by(ty.bytes() as usize).zip(values) {
+                    let word = words.at(at);
+                    let fills_word =
+                        ty.bytes() == 8 || at % 8 == 0 && at + u64::from(ty.bytes()) == words.size;
+                    let value = match fills_word {
+                        true => value,
+                        false => self.emit.insert(
+                            Type::B64,
+                            Value::Reg(word),
+                            value,
+                            at as u32 % 8 * 8,
+                            ty.bits(),
+                        ),
+                    };
+                    self.emit.assign(word, value);
+                }
+                return;
+            }
+        };
+        if size > 16 {
+            let (low, high) = values.split_at(values.len() / 2);
+            let upper = Place::Memory {
+                space,
+                base,
+                offset: offset.wrapping_add((size / 2).into()),
+            };
+            self.store_values(place, ty, low);
+            return self.store_values(upper, ty, high);
+        }
+        if values.len() > 1 && ty.bytes() < 4 {
+            let word = Type::integer(size.min(4), false);
+            let fields = values.chunks((word.bytes() / ty.bytes()) as usize);
+            let words: Vec<Value> = fields.map(|fields| self.emit.pack(word, fields)).collect();
+            return self.store_values(place, word, &words);
+        }
+        let transfer = self.transfer(space, offset, ty, values.len());
+        let address = self.emit.register(base, Class::B64);
+        let class = Type::integer(ty.bytes(), false).class();
+        let values = values.iter().map(|&value| self.emit.register(value, class));
+        let inputs = [address].into_iter().chain(values).collect();
+        let run = self.emit.draft.isa.choose(exec::storer(&transfer));
+        self.emit
+            .push(Action::Store(transfer, run), Regs::default(), inputs);
+    }
+
+    fn fence(&mut self) {
+        self.emit
+            .push(Action::Fence, Regs::default(), Regs::default());
+    }
+
+    pub fn load(&mut self, form: &mut Form<'a>) -> Lowered {
+        let ([to, from] | [to, from, _]) = form.operands else {
+            return Err(Refusal::Instruction);
+        };
+        form.ignore(HINTS);
+        let order = form.take_any(&["volatile", "relaxed", "acquire", "cv", "cg"]);
+        let (space, to, ty) = (take_space(form), elements(form, to)?, form.ty()?);
+        let place = self.place(from, space, u64::from(ty.bytes()) * to.len() as u64)?;
+        let values = self.load_values(place, ty, to.len(), order.is_some());
+        if order == Some("acquire") {
+            self.fence();
+        }
+        to.iter()
+            .zip(values)
+            .try_for_each(|(to, value)| self.write(to, value, ty))
+    }
+
+    pub fn store(&mut self, form: &mut Form<'a>) -> Lowered {
+        let ([to, from] | [to, from, _]) = form.operands else {
+            return Err(Refusal::Instruction);
+        };
+        form.ignore(HINTS);
+        form.ignore(&["volatile", "relaxed", "cg"]);
+        if form.take("release") {
+            self.fence();
+        }
+        let (space, from, ty) = (take_space(form), elements(form, from)?, form.ty()?);
+        let place = self.place(to, space, u64::from(ty.bytes()) * from.len() as u64)?;
+        let values = self.read_all(from, ty)?;
+        self.store_values(place, ty, &values);
+        Ok(())
+    }
+
+    /// `cp.async` copies at once, so there is never anything to wait for.
+    pub fn copy_async(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.require(&["async"])?;
+        if form
+            .take_any(&["commit_group", "wait_group", "wait_all"])
+            .is_some()
+        {
+            return Ok(());
+        }
+        form.ignore(HINTS);
+        form.ignore(&["cg", "shared", "global"]);
+        let size = match form.operands {
+            [_, _, Operand::Number(size)] => size.bits_as(Type::U32),
+            [_, _, Operand::Number(size), Operand::Number(read)] if read == size => {
+                size.bits_as(Type::U32)
+            }
+            _ => return Err(Refusal::Instruction),
+        };
+        let to = self.place(&form.operands[0], Some(Space::Shared), size)?;
+        let from = self.place(&form.operands[1], Some(Space::Global), size)?;
+        if !matches!(size, 4 | 8 | 16) {
+            return Err(Refusal::Instruction);
+        }
+        let values = self.load_values(from, Type::B32, size as usize / 4, false);
+        self.store_values(to, Type::B32, &values);
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.ignore(HINTS);
+        // Every atomic is sequentially consistent.
+        form.ignore(&["relaxed", "acquire", "release", "acq_rel", "noftz"]);
+        let operation = form.require(&[
+            "add", "min", "max", "and", "or", "xor", "exch", "cas", "inc", "dec",
+        ])?;
+        let (space, ty) = (take_space(form), form.ty()?);
+        let combine = combiner(operation, ty).ok_or(Refusal::Instruction)?;
+        let (to, rest) = match form.name {
+            "atom" => form.split()?,
+            _ => (&Operand::Name("_"), form.operands),
+        };
+        let (target, b, c) = match (operation, rest) {
+            ("cas", [target, b, c]) => (target, self.read_extended(b, ty)?, self.read(c, ty)?),
+            (_, [target, b] | [target, b, _]) => (target, self.read(b, ty)?, ZERO),
+            _ => return Err(Refusal::Instruction),
+        };
+        let Place::Memory {
+            space,
+            base,
+            offset,
+        } = self.place(target, space, ty.bytes().into())?
+        else {
+            return Err(Refusal::Instruction);
+        };
+        let inputs = [(base, Class::B64), (b, ty.class()), (c, ty.class())];
+        let inputs = inputs.map(|(value, class)| self.emit.register(value, class));
+        let old = self.emit.fresh(ty.class());
+        let action = Action::Atomic(self.transfer(space, offset, ty, 1), combine);
+        self.emit
+            .push(action, Regs::from_iter([old]), Regs::from_iter(inputs));
+        self.write(to, Value::Reg(old), ty)
+    }
+
+    pub fn convert_address(&mut self, form: &mut Form<'a>) -> Lowered {
+        let [to, from] = form.exactly()?;
+        let (from_generic, space, ty) = (form.take("to"), take_space(form), form.ty()?);
+        let base = window::base(self.home_of(space.ok_or(Refusal::Instruction)?));
+        let shift = Value::Const(if from_generic {
+            base.wrapping_neg()
+        } else {
+            base
+        });
+        let address = self.read(from, ty)?;
+        let converted = self.emit.add(ty.class(), address, shift);
+        self.write(to, converted, ty)
+    }
+
+    pub fn is_in_space(&mut self, form: &mut Form<'a>) -> Lowered {
+        let [to, address] = form.exactly()?;
+        let address = self.read(address, Type::U64)?;
+        let (start, size, outside) =
+            match form.require(&["global", "shared", "shared::cta", "local", "param"])? {
+                "global" => (
+                    crate::RESERVED.start,
+                    crate::RESERVED.end - crate::RESERVED.start,
+                    1,
+                ),
+                "local" => (window::LOCAL, window::SIZE, 0),
+                "param" => (window::PARAMETERS, window::SIZE, 0),
+                _ => (window::SHARED, window::SIZE, 0),
+            };
+        let upper = self
+            .emit
+            .shift_right(Type::U64, address, size.ilog2().into());
+        let inside = self.emit.apply(
+            equal(Class::B64),
+            [upper, Value::Const(start / size), outside.into()],
+        );
+        self.write(to, inside, Type::Pred)
+    }
+}
+
+/// Values come padded with zeros, and results are truncated.
+fn combiner(operation: &str, ty: Type) -> Option<CombineFn> {
+    fn add_half<const FRACTION: u32>(old: u64, b: u64, _: u64) -> u64 {
+        let sum = |shift: u32| {
+            let [old, b] = [old, b].map(|pair| float::from_half((pair >> shift) as u32, FRACTION));
+            u64::from(float::to_half(old + b, FRACTION)) << shift
+        };
+        sum(0) | sum(16)
+    }
+    Some(match (operation, ty) {
+        ("add", Type::F32) => |old, b, _| {
+            let [old, b] = [old, b].map(|bits| float::flush(f32::from_bits(bits as u32)));
+            float::flush(old + b).to_bits().into()
+        },
+        ("add", Type::F64) => |old, b, _| (f64::from_bits(old) + f64::from_bits(b)).to_bits(),
+        ("add", Type::F16 | Type::F16x2) => add_half::<HALF>,
+        ("add", Type::Bf16 | Type::Bf16x2) => add_half::<BRAIN>,
+        ("cas", Type::B16 | Type::B32 | Type::B64) => |old, b, c| if old == b { c } else { old },
+        _ if ty.is_float() || ty.bytes() < 4 => return None,
+        ("add", _) => |old, b, _| old.wrapping_add(b),
+        ("min", Type::S32) => |old, b, _| (old as i32).min(b as i32) as u64,
+        ("max", Type::S32) => |old, b, _| (old as i32).max(b as i32) as u64,
+        ("min", Type::S64) => |old, b, _| (old as i64).min(b as i64) as u64,
+        ("max", Type::S64) => |old, b, _| (old as i64).max(b as i64) as u64,
+        ("min", _) => |old, b, _| old.min(b),
+        ("max", _) => |old, b, _| old.max(b),
+        ("and", _) => |old, b, _| old & b,
+        ("or", _) => |old, b, _| old | b,
+        ("xor", _) => |old, b, _| old ^ b,
+        ("exch", _) => |_, b, _| b,
+        ("inc", _) => |old, b, _| if old >= b { 0 } else { old + 1 },
+        ("dec", _) => |old, b, _| if old == 0 || old > b { b } else { old - 1 },
+        _ => return None,
+    })
+}

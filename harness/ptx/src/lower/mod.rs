@@ -1,0 +1,19 @@
+//! What each PTX instruction means, in terms of the few operations of [`crate::code`].
+//!
+//! An instruction is accepted only if every one of its modifiers is understood. Any other becomes a
+//! trap that names it, so it costs nothing until a thread reaches it.
+
+mod bitwise;
+mod call;
+mod compare;
+mod convert;
+mod emit;
+mod float;
+mod form;
+mod function;
+mod integer;
+mod memory;
+mod names;
+mod sync;
+
+pub use function::function;

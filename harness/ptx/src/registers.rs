@@ -1,0 +1,210 @@
+//! Register files, as structures of arrays.
+//!
+//! A register is a header line and then one value for each lane. When all lanes agree it is
+//! *uniform*: only the first warp is stored, and the header makes every warp read that one. So the
+//! same loop serves any mix of uniform and varying operands, and an operation on uniform operands
+//! runs for one warp. Constants are uniform registers in a file of their own.
+
+use std::ptr;
+
+use crate::lanes::{LANES, Mask, WARP, WARPS};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// One [`Mask`].
+    Pred,
+    B32,
+    B64,
+}
+
+impl Class {
+    pub const ALL: [Self; 3] = [Self::Pred, Self::B32, Self::B64];
+
+    /// The size of a register, without its header.
+    #[inline(always)]
+    pub const fn lines(self) -> usize {
+        match self {
+            Self::Pred => 1,
+            Self::B32 => LANES * 4 / LINE,
+            Self::B64 => LANES * 8 / LINE,
+        }
+    }
+}
+
+/// A type that a lane can hold. Any bits are a valid value.
+pub trait Lane: Copy {
+    const CLASS: Class = if size_of::<Self>() == 4 {
+        Class::B32
+    } else {
+        Class::B64
+    };
+}
+
+impl Lane for u32 {}
+impl Lane for i32 {}
+impl Lane for f32 {}
+impl Lane for u64 {}
+impl Lane for i64 {}
+impl Lane for f64 {}
+
+pub const LINE: usize = 32;
+
+/// The unit of aligned storage.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub struct Line(pub [u8; LINE]);
+
+/// Views a register's lines as one array for each warp.
+#[inline(always)]
+pub fn as_warps<T: Lane>(lines: &mut [Line]) -> &mut [[T; WARP]; WARPS] {
+    assert!(lines.len() >= T::CLASS.lines());
+    // SAFETY: the lines are long enough and aligned, and any bits are a valid `T`.
+    unsafe { &mut *lines.as_mut_ptr().cast() }
+}
+
+#[inline(always)]
+pub fn set_mask(lines: &mut [Line], mask: Mask) {
+    lines[0].0[..size_of::<Mask>()].copy_from_slice(&mask.to_ne_bytes());
+}
+
+/// A register's number while a function is being compiled, and its byte offset afterwards.
+/// An odd offset lies in the constant file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Reg(pub u32);
+
+impl Reg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// The register whose header is line `header` of a frame.
+    pub fn in_frame(header: usize) -> Self {
+        Self(((header + 1) * LINE) as u32)
+    }
+
+    /// Appends a constant to a constant file.
+    pub fn constant(file: &mut Vec<Line>, class: Class, value: u64) -> Self {
+        let reg = Self(Self::in_frame(file.len()).0 | 1);
+        let (pattern, lines) = match class {
+            Class::Pred => (if value == 0 { 0 } else { u64::MAX }, 1),
+            Class::B32 => (value << 32 | value & 0xffff_ffff, class.lines() / WARPS),
+            Class::B64 => (value, class.lines() / WARPS),
+        };
+        let line = Line(std::array::from_fn(|byte| pattern.to_ne_bytes()[byte % 8]));
+        file.push(Line::default());
+        file.extend(std::iter::repeat_n(line, lines));
+        reg
+    }
+}
+
+/// The registers of one call.
+pub struct File {
+    /// The frame and the constants, indexed by an offset's lowest bit.
+    bases: [*mut u8; 2],
+}
+
+impl File {
+    pub fn new(frame: &mut [Line], constants: &[Line]) -> Self {
+        let constants = constants.as_ptr().cast_mut().cast::<u8>();
+        let bases = [frame.as_mut_ptr().cast(), constants.wrapping_sub(1)];
+        Self { bases }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, reg: Reg) -> Register {
+        Register(self.bases[reg.index() & 1].wrapping_add(reg.index()))
+    }
+}
+
+/// Points at a register's values.
+///
+/// Every unsafe method needs the same: the file is still there, the register is used as the class
+/// that it was allocated for, and a constant is never written. Lowering ensures the last two, by
+/// converting each operand to the class that its operation declares.
+#[derive(Clone, Copy)]
+pub struct Register(*mut u8);
+
+impl Register {
+    /// A free-standing register of any class.
+    pub fn within(lines: &mut [Line; 1 + Class::B64.lines()]) -> Self {
+        Self(lines.as_mut_ptr().wrapping_add(1).cast())
+    }
+
+    #[inline(always)]
+    fn header(self) -> *mut usize {
+        self.0.wrapping_sub(LINE).cast()
+    }
+
+    /// Only the two bits that are strides count, so a frame needs no clearing before it is reused.
+    #[inline(always)]
+    unsafe fn stride<T>(self) -> usize {
+        // SAFETY: see the type.
+        unsafe { *self.header() & size_of::<[T; WARP]>() }
+    }
+
+    #[inline(always)]
+    pub unsafe fn is_uniform<T: Lane>(self) -> bool {
+        // SAFETY: see the type.
+        unsafe { self.stride::<T>() == 0 }
+    }
+
+    #[inline(always)]
+    pub unsafe fn set_uniform(self, uniform: bool) {
+        // SAFETY: see the type.
+        unsafe { *self.header() = usize::from(uniform).wrapping_sub(1) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn warp<'a, T: Lane>(self, warp: usize) -> &'a [T; WARP] {
+        // SAFETY: see the type. A constant is uniform, so its missing warps are never reached.
+        unsafe { &*self.0.add(warp * self.stride::<T>()).cast() }
+    }
+
+    #[inline(always)]
+    pub unsafe fn lane<T: Lane>(self, lane: usize) -> T {
+        // SAFETY: see the type.
+        unsafe { self.warp(lane / WARP)[lane % WARP] }
+    }
+
+    /// A lane of a 64-bit register if `wide`, and otherwise of a 32-bit one.
+    #[inline(always)]
+    pub unsafe fn bits(self, lane: usize, wide: bool) -> u64 {
+        // SAFETY: see the type.
+        unsafe {
+            if wide {
+                self.lane(lane)
+            } else {
+                self.lane::<u32>(lane).into()
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn mask(self) -> Mask {
+        // SAFETY: see the type.
+        unsafe { *self.0.cast() }
+    }
+
+    /// The caller also ensures that nothing reads the register while the result is in use.
+    #[inline(always)]
+    pub unsafe fn lines<'a>(self, class: Class) -> &'a mut [Line] {
+        // SAFETY: see the type.
+        unsafe { std::slice::from_raw_parts_mut(self.0.cast(), class.lines()) }
+    }
+
+    /// Makes the register varying, so that single lanes can be written and those in `keep` survive.
+    #[inline(always)]
+    pub unsafe fn vary<'a, T: Lane>(self, keep: Mask) -> &'a mut [[T; WARP]; WARPS] {
+        let warps = self.0.cast::<[T; WARP]>();
+        // SAFETY: see the type.
+        unsafe {
+            if keep != 0 && self.is_uniform::<T>() {
+                for warp in 1..WARPS {
+                    ptr::copy_nonoverlapping(warps, warps.add(warp), 1);
+                }
+            }
+            self.set_uniform(false);
+            &mut *warps.cast()
+        }
+    }
+}
