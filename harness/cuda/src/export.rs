@@ -1,0 +1,62 @@
+//! Turns Rust functions into a library's C entry points.
+
+#![expect(
+    clippy::crate_in_macro_def,
+    reason = "each library supplies its own hooks"
+)]
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::{Result, Status, report};
+
+/// Runs `call`, and keeps a panic from reaching the program.
+pub fn contain(call: impl FnOnce() -> Result) -> Status {
+    Status::of(catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
+        report::cannot_run("a call that met an internal error of the virtual GPU".into());
+        Err(Status::UNKNOWN)
+    }))
+}
+
+/// Exports each function under its own name, under those in `#[also(…)]`, and under those in
+/// `#[per_thread(…)]`, for which the null stream is the calling thread's own.
+///
+/// Every call goes through the library's `crate::enter(per_thread, body) -> Status`.
+#[macro_export]
+macro_rules! entry_points {
+    ($(
+        $(#[doc = $doc:literal])*
+        $(#[also($($alias:ident),*)])?
+        $(#[per_thread($($per_thread:ident),*)])?
+        $visibility:vis fn $name:ident $arguments:tt -> Result $body:block
+    )*) => {$(
+        $(#[doc = $doc])*
+        #[allow(non_snake_case, clippy::too_many_arguments, clippy::allow_attributes)]
+        $visibility fn $name $arguments -> Result $body
+
+        $crate::entry_points!(@export $name, $name, false, $arguments);
+        $($($crate::entry_points!(@export $alias, $name, false, $arguments);)*)?
+        $($($crate::entry_points!(@export $per_thread, $name, true, $arguments);)*)?
+    )*};
+    (@export $symbol:ident, $name:ident, $per_thread:literal, ($($argument:ident: $type:ty),* $(,)?)) => {
+        const _: () = {
+            #[unsafe(export_name = stringify!($symbol))]
+            extern "C" fn export($($argument: $type),*) -> $crate::Status {
+                crate::enter($per_thread, move || $name($($argument),*))
+            }
+        };
+    };
+}
+
+/// Exports symbols that only call the library's `crate::missing(name) -> Status`, so that a
+/// program which links one can start.
+#[macro_export]
+macro_rules! missing_entry_points {
+    ($($symbol:ident)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = stringify!($symbol))]
+            extern "C" fn export() -> $crate::Status {
+                crate::missing(stringify!($symbol))
+            }
+        };
+    )*};
+}

@@ -1,0 +1,41 @@
+//! What the virtual GPU has to say: to the supervisor, or else on standard error.
+
+use std::collections::BTreeSet;
+use std::io::{Write, stderr};
+use std::sync::Mutex;
+
+use shakedown_wire::{Event, tell};
+
+use crate::{Lock, Status};
+
+/// Names a call or an option that is missing. The program may carry on without it.
+pub fn lacks(what: impl Into<String>) -> Status {
+    unsupported(what.into(), true);
+    Status::NOT_SUPPORTED
+}
+
+/// Names why device code cannot run, after which the run proves nothing.
+pub fn cannot_run(what: String) {
+    unsupported(what, false);
+}
+
+/// Explains an error that is the program's own.
+pub fn diagnose(text: String) {
+    let line = format!("virtual GPU: {text}\n");
+    send(Event::Diagnostic { text }, &line);
+}
+
+fn unsupported(what: String, tolerable: bool) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.locked().insert(what.clone()) {
+        let line = format!("virtual GPU: unsupported: {what}\n");
+        send(Event::Unsupported { what, tolerable }, &line);
+    }
+}
+
+fn send(event: Event, line: &str) {
+    if !tell(event) {
+        // A closed standard error is no reason to fail the call.
+        let _ = stderr().write_all(line.as_bytes());
+    }
+}

@@ -1,0 +1,163 @@
+//! Mirrors of the structs in `cuda.h`. The virtual GPU's tests hold them to the header.
+
+use std::ffi::c_void;
+
+use crate::{Array, Handle};
+
+/// `CUmemorytype`.
+pub mod memory_type {
+    pub const HOST: u32 = 1;
+    pub const DEVICE: u32 = 2;
+    pub const ARRAY: u32 = 3;
+    pub const UNIFIED: u32 = 4;
+}
+
+/// The source or the destination half of a [`Copy2D`].
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Side2D {
+    pub x: usize,
+    pub y: usize,
+    pub memory_type: u32,
+    pub host: u64,
+    pub device: u64,
+    pub array: Handle,
+    pub pitch: usize,
+}
+
+/// `CUDA_MEMCPY2D`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Copy2D {
+    pub from: Side2D,
+    pub to: Side2D,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// The source or the destination half of a [`Copy3D`].
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Side3D {
+    pub x: usize,
+    pub y: usize,
+    pub z: usize,
+    pub level: usize,
+    pub memory_type: u32,
+    pub host: u64,
+    pub device: u64,
+    pub array: Handle,
+    pub context: Handle,
+    pub pitch: usize,
+    pub height: usize,
+}
+
+/// `CUDA_MEMCPY3D` and `CUDA_MEMCPY3D_PEER`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Copy3D {
+    pub from: Side3D,
+    pub to: Side3D,
+    pub width: usize,
+    pub height: usize,
+    pub depth: usize,
+}
+
+impl From<&Copy2D> for Copy3D {
+    fn from(copy: &Copy2D) -> Self {
+        let side = |side: &Side2D| Side3D {
+            x: side.x,
+            y: side.y,
+            memory_type: side.memory_type,
+            host: side.host,
+            device: side.device,
+            array: side.array,
+            pitch: side.pitch,
+            ..Side3D::default()
+        };
+        Self {
+            from: side(&copy.from),
+            to: side(&copy.to),
+            width: copy.width,
+            height: copy.height,
+            depth: 1,
+        }
+    }
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct LaunchConfig<'a> {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared: u32,
+    pub stream: Handle,
+    pub attributes: Array<'a, LaunchAttribute>,
+    pub attribute_count: u32,
+}
+
+impl LaunchConfig<'_> {
+    /// One with no attributes.
+    pub fn new(grid: [u32; 3], block: [u32; 3], dynamic_shared: u32, stream: Handle) -> Self {
+        Self {
+            grid,
+            block,
+            dynamic_shared,
+            stream,
+            attributes: Array::NULL,
+            attribute_count: 0,
+        }
+    }
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C)]
+pub struct LaunchAttribute {
+    pub id: u32,
+    pub padding: u32,
+    pub value: [u32; 16],
+}
+
+/// `CUmemLocation`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub kind: u32,
+    pub id: i32,
+}
+
+impl Location {
+    pub const DEVICE: u32 = 1;
+    pub const HOST: u32 = 2;
+    pub const HOST_NUMA_CURRENT: u32 = 4;
+
+    /// From the older way to name a place: a device's ordinal, or -1 for the host.
+    pub fn of_ordinal(id: i32) -> Self {
+        let kind = if id == -1 { Self::HOST } else { Self::DEVICE };
+        Self { kind, id }
+    }
+}
+
+/// `CUmemAccessDesc`.
+#[repr(C)]
+pub struct Access {
+    pub location: Location,
+    pub flags: u32,
+}
+
+/// `CUmemPoolProps`, as far as its reserved bytes.
+#[repr(C)]
+pub struct PoolProperties {
+    pub allocation_type: u32,
+    pub handle_types: u32,
+    pub location: Location,
+    pub security: usize,
+    pub max_size: usize,
+}
+
+/// `CUhostFn`.
+pub type HostFunction = Option<unsafe extern "C" fn(*mut c_void)>;
+
+/// `CUstreamCallback`.
+pub type StreamCallback = Option<unsafe extern "C" fn(Handle, crate::Status, *mut c_void)>;

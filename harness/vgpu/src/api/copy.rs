@@ -1,0 +1,216 @@
+//! Copies, which wait or not as NVIDIA's "API synchronization behavior" says.
+
+use shakedown_cuda::structs::{Copy2D, Copy3D, Side3D, memory_type};
+use shakedown_cuda::{Handle, In, Result, Status, entry_points, require};
+
+use crate::memory::{Extent, Pitched, Transfer};
+use crate::stream::Stream;
+use crate::{context, report};
+
+/// The stream of an asynchronous call.
+type Order = Option<Handle>;
+
+entry_points!(
+    #[per_thread(cuMemcpy_ptds)]
+    fn cuMemcpy(to: u64, from: u64, size: usize) -> Result {
+        copy(
+            Pitched::anywhere(to),
+            Pitched::anywhere(from),
+            Extent::linear(size),
+            None,
+        )
+    }
+
+    #[per_thread(cuMemcpyAsync_ptsz)]
+    fn cuMemcpyAsync(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+        copy(
+            Pitched::anywhere(to),
+            Pitched::anywhere(from),
+            Extent::linear(size),
+            Some(stream),
+        )
+    }
+
+    #[per_thread(cuMemcpyHtoD_v2_ptds)]
+    fn cuMemcpyHtoD_v2(to: u64, from: u64, size: usize) -> Result {
+        copy(
+            Pitched::device(to),
+            Pitched::anywhere(from),
+            Extent::linear(size),
+            None,
+        )
+    }
+
+    #[per_thread(cuMemcpyHtoDAsync_v2_ptsz)]
+    fn cuMemcpyHtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+        copy(
+            Pitched::device(to),
+            Pitched::anywhere(from),
+            Extent::linear(size),
+            Some(stream),
+        )
+    }
+
+    #[per_thread(cuMemcpyDtoH_v2_ptds)]
+    fn cuMemcpyDtoH_v2(to: u64, from: u64, size: usize) -> Result {
+        copy(
+            Pitched::anywhere(to),
+            Pitched::device(from),
+            Extent::linear(size),
+            None,
+        )
+    }
+
+    #[per_thread(cuMemcpyDtoHAsync_v2_ptsz)]
+    fn cuMemcpyDtoHAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+        copy(
+            Pitched::anywhere(to),
+            Pitched::device(from),
+            Extent::linear(size),
+            Some(stream),
+        )
+    }
+
+    #[per_thread(cuMemcpyDtoD_v2_ptds)]
+    fn cuMemcpyDtoD_v2(to: u64, from: u64, size: usize) -> Result {
+        copy(
+            Pitched::device(to),
+            Pitched::device(from),
+            Extent::linear(size),
+            None,
+        )
+    }
+
+    #[per_thread(cuMemcpyDtoDAsync_v2_ptsz)]
+    fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+        copy(
+            Pitched::device(to),
+            Pitched::device(from),
+            Extent::linear(size),
+            Some(stream),
+        )
+    }
+
+    /// It is ordered with the work of both contexts.
+    #[per_thread(cuMemcpyPeer_ptds)]
+    fn cuMemcpyPeer(
+        to: u64,
+        to_context: Handle,
+        from: u64,
+        from_context: Handle,
+        size: usize,
+    ) -> Result {
+        context::get(to_context)?.synchronise()?;
+        context::get(from_context)?.synchronise()?;
+        cuMemcpyDtoD_v2(to, from, size)?;
+        Stream::get(Handle::NULL)?.synchronise()
+    }
+
+    #[per_thread(cuMemcpyPeerAsync_ptsz)]
+    fn cuMemcpyPeerAsync(
+        to: u64,
+        to_context: Handle,
+        from: u64,
+        from_context: Handle,
+        size: usize,
+        stream: Handle,
+    ) -> Result {
+        context::get(to_context)?;
+        context::get(from_context)?;
+        cuMemcpyDtoDAsync_v2(to, from, size, stream)
+    }
+
+    #[also(cuMemcpy2DUnaligned_v2)]
+    #[per_thread(cuMemcpy2D_v2_ptds, cuMemcpy2DUnaligned_v2_ptds)]
+    fn cuMemcpy2D_v2(request: In<Copy2D>) -> Result {
+        copy_box(&request.get()?.into(), None)
+    }
+
+    #[per_thread(cuMemcpy2DAsync_v2_ptsz)]
+    fn cuMemcpy2DAsync_v2(request: In<Copy2D>, stream: Handle) -> Result {
+        copy_box(&request.get()?.into(), Some(stream))
+    }
+
+    #[per_thread(cuMemcpy3D_v2_ptds)]
+    fn cuMemcpy3D_v2(request: In<Copy3D>) -> Result {
+        copy_box(request.get()?, None)
+    }
+
+    #[per_thread(cuMemcpy3DPeer_ptds)]
+    fn cuMemcpy3DPeer(request: In<Copy3D>) -> Result {
+        let request = request.get()?;
+        context::get_or_top(request.to.context)?.synchronise()?;
+        context::get_or_top(request.from.context)?.synchronise()?;
+        copy_box(request, None)?;
+        Stream::get(Handle::NULL)?.synchronise()
+    }
+
+    #[also(cuMemcpy3DPeerAsync)]
+    #[per_thread(cuMemcpy3DAsync_v2_ptsz, cuMemcpy3DPeerAsync_ptsz)]
+    fn cuMemcpy3DAsync_v2(request: In<Copy3D>, stream: Handle) -> Result {
+        copy_box(request.get()?, Some(stream))
+    }
+);
+
+fn copy_box(request: &Copy3D, order: Order) -> Result {
+    let Copy3D {
+        width,
+        height,
+        depth,
+        ..
+    } = *request;
+    let extent = Extent {
+        width,
+        height,
+        depth,
+    };
+    copy(
+        corner(&request.to, extent)?,
+        corner(&request.from, extent)?,
+        extent,
+        order,
+    )
+}
+
+fn corner(side: &Side3D, extent: Extent) -> Result<Pitched> {
+    let base = match side.memory_type {
+        memory_type::HOST => Pitched::anywhere(side.host),
+        memory_type::DEVICE => Pitched::device(side.device),
+        memory_type::UNIFIED => Pitched::anywhere(side.device),
+        memory_type::ARRAY => return Err(report::lacks("CUDA arrays")),
+        _ => return Err(Status::INVALID_VALUE),
+    };
+    require(extent.height <= 1 || side.x.saturating_add(extent.width) <= side.pitch)?;
+    require(extent.depth <= 1 || side.y.saturating_add(extent.height) <= side.height)?;
+    // An overflow saturates, and is then refused as out of bounds.
+    let slice_pitch = side.pitch.saturating_mul(side.height);
+    let offsets = [
+        side.x,
+        side.y.saturating_mul(side.pitch),
+        side.z.saturating_mul(slice_pitch),
+    ];
+    let address = offsets.iter().fold(base.address, |sum, &offset| {
+        sum.saturating_add(offset as u64)
+    });
+    Ok(Pitched {
+        address,
+        row_pitch: side.pitch,
+        slice_pitch,
+        ..base
+    })
+}
+
+fn copy(to: Pitched, from: Pitched, extent: Extent, order: Order) -> Result {
+    let stream = Stream::get(order.unwrap_or_default())?;
+    if extent.is_empty() {
+        return Ok(());
+    }
+    let mut transfer = Transfer::new(to, from, extent)?;
+    let returns_at_once = transfer.stays_on_devices() || order.is_some() && transfer.detach();
+    let ticket = stream.submit(move || transfer.run())?;
+    if returns_at_once {
+        Ok(())
+    } else {
+        stream.context.wait(&[ticket])
+    }
+}

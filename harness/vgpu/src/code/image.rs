@@ -1,0 +1,230 @@
+//! Finds the PTX in whatever a program loads, and links it.
+
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::{fs, slice};
+
+use shakedown_cuda::fatbin::{self, Entry, Kind, Wrapper};
+use shakedown_cuda::{Status, Text};
+use shakedown_ptx::{Error, Program, Unit};
+
+use crate::report;
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+/// The newest PTX that a driver of our version accepts.
+const MAX_PTX_VERSION: (u32, u32) = (9, 0);
+
+/// The linker's output is the PTX of its inputs, each after this line.
+const PART: &str = "\n// virtual GPU: linked part\n";
+
+/// Why an image was refused. The text goes to the caller's error log.
+pub struct LoadError {
+    pub status: Status,
+    pub text: String,
+}
+
+type Result<T = ()> = std::result::Result<T, LoadError>;
+
+impl LoadError {
+    /// A real driver would refuse it too.
+    fn refused(status: Status, text: String) -> Self {
+        report::diagnose(text.clone());
+        Self { status, text }
+    }
+
+    /// A real driver would have run it.
+    fn unsupported(status: Status, text: String) -> Self {
+        report::cannot_run(text.clone());
+        Self { status, text }
+    }
+
+    fn no_ptx() -> Self {
+        let text = "device code without PTX: build with -arch=sm_75 or \
+                    -gencode arch=compute_75,code=compute_75, not with -arch=native or -cubin";
+        Self::unsupported(Status::NO_BINARY_FOR_GPU, text.into())
+    }
+
+    fn too_new(status: Status, target: u32, capability: u32) -> Self {
+        let (major, minor) = (capability / 10, capability % 10);
+        let text = format!(
+            "the code is for sm_{target} and the device has capability {major}.{minor}: \
+             set the scenario's devices.capability, or VGPU_CAPABILITY"
+        );
+        Self::refused(status, text)
+    }
+}
+
+impl From<Status> for LoadError {
+    fn from(status: Status) -> Self {
+        Self {
+            status,
+            text: String::new(),
+        }
+    }
+}
+
+impl From<fatbin::Error> for LoadError {
+    fn from(error: fatbin::Error) -> Self {
+        Self::refused(Status::INVALID_IMAGE, error.to_string())
+    }
+}
+
+impl From<Error> for LoadError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Unsupported(what) => Self::unsupported(Status::INVALID_PTX, what),
+            Error::Limit(_) => Self::unsupported(Status::INVALID_PTX, error.to_string()),
+            _ => Self::refused(Status::INVALID_PTX, format!("invalid PTX: {error}")),
+        }
+    }
+}
+
+/// The PTX that is to become one program, for a device of one capability.
+pub struct Sources {
+    capability: u32,
+    parts: Vec<(String, Unit)>,
+}
+
+impl Sources {
+    pub fn new(capability: u32) -> Self {
+        Self {
+            capability,
+            parts: Vec::new(),
+        }
+    }
+
+    /// Adds an image whose length only its contents tell.
+    ///
+    /// # Safety
+    ///
+    /// `image` is null, or a C string, a cubin, a fat binary or the wrapper of one.
+    pub unsafe fn add_pointer(&mut self, image: *const u8) -> Result {
+        shakedown_cuda::require(!image.is_null())?;
+        // SAFETY: the caller's promise. No magic number has a zero byte, so the comparison stops
+        // at the end of a short string.
+        unsafe {
+            let starts_with =
+                |magic: &[u8]| (0..).zip(magic).all(|(at, &byte)| *image.add(at) == byte);
+            if starts_with(&Wrapper::MAGIC) {
+                let wrapper = image.cast::<Wrapper>().read_unaligned();
+                if wrapper.version != Wrapper::LINKED || wrapper.objects.is_null() {
+                    return self.add_pointer(wrapper.image);
+                }
+                let mut objects = (0..)
+                    .map(|at| *wrapper.objects.add(at))
+                    .take_while(|object| !object.is_null());
+                objects.try_for_each(|object| self.add_pointer(object))
+            } else if starts_with(&fatbin::MAGIC) {
+                let length = fatbin::length(slice::from_raw_parts(image, fatbin::HEADER))?;
+                self.add(slice::from_raw_parts(image, length))
+            } else {
+                self.add(CStr::from_ptr(image.cast()).to_bytes())
+            }
+        }
+    }
+
+    pub fn add_file(&mut self, path: Text<'_>) -> Result {
+        let path = OsStr::from_bytes(path.get()?.to_bytes());
+        self.add(&fs::read(path).map_err(|_| Status::FILE_NOT_FOUND)?)
+    }
+
+    pub fn add(&mut self, image: &[u8]) -> Result {
+        if image.starts_with(ELF_MAGIC) {
+            return Err(LoadError::no_ptx());
+        }
+        if image.starts_with(&fatbin::MAGIC) {
+            return self.add_fat_binary(&fatbin::read(image)?);
+        }
+        let text = text_of(image);
+        if let Some(linked) = text.strip_prefix(PART) {
+            return linked
+                .split(PART)
+                .try_for_each(|part| self.add_ptx(part.into()).map(drop));
+        }
+        if !text.contains(".version") {
+            let text = "the image is not PTX, a cubin or a fat binary";
+            return Err(LoadError::refused(Status::INVALID_IMAGE, text.into()));
+        }
+        let unit = self.add_ptx(text)?;
+        let ((major, minor), target) = (unit.version(), unit.target());
+        if (major, minor) > MAX_PTX_VERSION {
+            let text = format!("PTX {major}.{minor}, which is newer than CUDA 13.0's");
+            report::lacks(text.clone());
+            return Err(LoadError {
+                status: Status::UNSUPPORTED_PTX_VERSION,
+                text,
+            });
+        }
+        if target > self.capability {
+            return Err(LoadError::too_new(
+                Status::INVALID_PTX,
+                target,
+                self.capability,
+            ));
+        }
+        Ok(())
+    }
+
+    fn add_fat_binary(&mut self, entries: &[Entry<'_>]) -> Result {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let entry = choose(entries, self.capability)?;
+        let text = text_of(&entry.unpack()?);
+        // nvcc checked this PTX when it built the image, so an error in it is ours.
+        let unit = shakedown_ptx::parse(&text).map_err(|error| {
+            LoadError::unsupported(Status::INVALID_PTX, format!("PTX in a fat binary: {error}"))
+        })?;
+        self.parts.push((text, unit));
+        Ok(())
+    }
+
+    fn add_ptx(&mut self, text: String) -> Result<Unit> {
+        let unit = shakedown_ptx::parse(&text)?;
+        self.parts.push((text, unit.clone()));
+        Ok(unit)
+    }
+
+    pub fn link(&self) -> Result<Program> {
+        let units: Vec<_> = self.parts.iter().map(|(_, unit)| unit.clone()).collect();
+        Ok(shakedown_ptx::link(&units)?)
+    }
+
+    /// An image that loads as these sources do.
+    pub fn to_image(&self) -> Vec<u8> {
+        let parts = self.parts.iter().flat_map(|(text, _)| [PART, text]);
+        parts.chain(["\0"]).collect::<String>().into_bytes()
+    }
+}
+
+/// The newest PTX that the device can run. Where hardware would run a cubin instead, any PTX
+/// stands in for that, as with `-arch=all-major`.
+fn choose<'a>(entries: &'a [Entry<'a>], capability: u32) -> Result<&'a Entry<'a>> {
+    let ptx = || entries.iter().filter(|entry| entry.kind == Kind::Ptx);
+    let fits = |entry: &&Entry<'_>| entry.architecture <= capability;
+    if let Some(best) = ptx().filter(fits).max_by_key(|entry| entry.architecture) {
+        return Ok(best);
+    }
+    let oldest = ptx()
+        .min_by_key(|entry| entry.architecture)
+        .ok_or_else(LoadError::no_ptx)?;
+    let mut cubins = entries
+        .iter()
+        .filter(|entry| entry.kind == Kind::Cubin)
+        .filter(fits);
+    if cubins.any(|cubin| cubin.architecture / 10 == capability / 10) {
+        return Ok(oldest);
+    }
+    Err(LoadError::too_new(
+        Status::NO_BINARY_FOR_GPU,
+        oldest.architecture,
+        capability,
+    ))
+}
+
+fn text_of(bytes: &[u8]) -> String {
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let bytes = CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes);
+    String::from_utf8_lossy(bytes).into_owned()
+}

@@ -1,0 +1,144 @@
+//! One virtual card, and what it says about itself.
+
+use std::sync::{Arc, Mutex};
+
+use crate::context::Context;
+use crate::memory::{Arena, Pool};
+
+/// Fixed, so that a program picks the same launch shapes on every host.
+pub const MULTIPROCESSORS: u32 = 4;
+pub const MAX_THREADS: u32 = 1024;
+pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+/// What a block may have without asking for more.
+pub const SHARED_PER_BLOCK: u32 = 48 << 10;
+pub const REGISTERS: u32 = 65536;
+pub const WARP: u32 = 32;
+
+pub struct Device {
+    pub ordinal: i32,
+    /// Its place in the machine, whatever `CUDA_VISIBLE_DEVICES` says.
+    pub index: u32,
+    /// 86 for 8.6.
+    pub capability: u32,
+    pub arena: Arena,
+    pub primary: Mutex<Primary>,
+    pub default_pool: Arc<Pool>,
+    pub current_pool: Mutex<Arc<Pool>>,
+}
+
+/// The context that all libraries in a process share.
+#[derive(Default)]
+pub struct Primary {
+    pub context: Option<Arc<Context>>,
+    pub users: u32,
+    pub flags: u32,
+}
+
+/// What one multiprocessor holds at a time.
+pub struct Multiprocessor {
+    pub threads: u32,
+    pub blocks: u32,
+    pub shared: u32,
+    /// The shared memory that the system takes from each block.
+    pub reserved: u32,
+}
+
+pub fn uuid(index: u32) -> [u8; 16] {
+    let mut uuid = *b"\0virtual-cuda-gp";
+    uuid[0] = 0xa0 + index as u8;
+    uuid
+}
+
+impl Device {
+    pub fn new(ordinal: i32, index: u32, capability: u32, memory: u64) -> Self {
+        let default_pool = Pool::create(ordinal, u64::MAX);
+        Self {
+            ordinal,
+            index,
+            capability,
+            arena: Arena::new(memory),
+            primary: Mutex::default(),
+            current_pool: Mutex::new(default_pool.clone()),
+            default_pool,
+        }
+    }
+
+    pub fn pci_bus(&self) -> u32 {
+        self.index + 1
+    }
+
+    pub fn multiprocessor(&self) -> Multiprocessor {
+        let (threads, blocks, shared_kib) = match self.capability {
+            ..50 => (2048, 16, 48),
+            50..75 => (2048, 32, 96),
+            75..80 => (1024, 16, 64),
+            80..86 => (2048, 32, 164),
+            86..=88 => (1536, 16, 100),
+            90..110 => (2048, 32, 228),
+            _ => (1536, 24, 100),
+        };
+        Multiprocessor {
+            threads,
+            blocks,
+            shared: shared_kib << 10,
+            reserved: if self.capability >= 80 { 1024 } else { 0 },
+        }
+    }
+
+    /// The most shared memory that a block can ask for.
+    pub fn shared_opt_in(&self) -> u32 {
+        let unit = self.multiprocessor();
+        unit.shared - unit.reserved
+    }
+
+    /// The value of a `CUdevice_attribute`. What the card lacks, such as textures, is zero.
+    pub fn attribute(&self, attribute: u32) -> Option<i32> {
+        let unit = self.multiprocessor();
+        let value = match attribute {
+            1 => MAX_THREADS,
+            2..=4 => MAX_BLOCK[attribute as usize - 2],
+            5..=7 => MAX_GRID[attribute as usize - 5],
+            8 => SHARED_PER_BLOCK,
+            9 => 64 << 10, // constant memory
+            10 => WARP,
+            11 => i32::MAX as u32, // pitch
+            12 | 82 => REGISTERS,
+            13 | 36 => 1_000_000, // core and memory clocks, in kHz
+            14 | 30 => 512,       // texture and surface alignment
+            16 => MULTIPROCESSORS,
+            33 => self.pci_bus(),
+            37 => 128,     // memory bus width
+            38 => 1 << 20, // L2 cache
+            39 => unit.threads,
+            40 => 2,  // copy engines
+            51 => 32, // texture pitch alignment
+            75 => self.capability / 10,
+            76 => self.capability % 10,
+            81 => unit.shared,
+            87 => 2, // single to double precision speed
+            97 => self.shared_opt_in(),
+            106 => unit.blocks,
+            111 => unit.reserved,
+            126 => 1,                     // memory synchronisation domains
+            131 => return Some(-1),       // NUMA node
+            15 | 31 | 78 | 90 | 95 => 1, // overlap, concurrency, priorities, preemption, cooperation
+            19 | 41 | 91 | 99 | 113 => 1, // mapped and registered host memory, in one address space
+            79 | 80 => 1,                // L1 caches
+            83 | 89 => 1,                // managed memory, with concurrent access
+            115 => 1,                    // memory pools
+            0 | 148.. => return None,
+            _ => 0,
+        };
+        Some(value as i32)
+    }
+}
+
+impl Primary {
+    pub fn shut_down(&mut self) {
+        self.flags = 0;
+        if let Some(context) = &self.context {
+            context.shut_down();
+        }
+    }
+}
