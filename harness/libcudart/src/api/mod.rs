@@ -1,0 +1,12 @@
+//! The entry points that both versions have alike.
+
+mod copy;
+mod device;
+mod error;
+mod forwarded;
+mod kernel;
+mod memory;
+mod missing;
+mod registration;
+
+pub use memory::{advise, prefetch};

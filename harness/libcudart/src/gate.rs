@@ -1,0 +1,29 @@
+//! What every call passes through, and the thread's last error.
+
+use std::cell::Cell;
+
+use shakedown_cuda::report::lacks;
+use shakedown_cuda::{Result, Status, contain};
+
+thread_local! {
+    static PER_THREAD: Cell<bool> = const { Cell::new(false) };
+    pub static LAST_ERROR: Cell<Status> = const { Cell::new(Status::SUCCESS) };
+}
+
+pub fn enter(per_thread: bool, call: impl FnOnce() -> Result) -> Status {
+    PER_THREAD.set(per_thread);
+    let status = contain(call);
+    if status != Status::SUCCESS && status != Status::NOT_READY {
+        LAST_ERROR.set(status);
+    }
+    status
+}
+
+/// Whether, in this call, the null stream is the thread's own.
+pub fn per_thread() -> bool {
+    PER_THREAD.get()
+}
+
+pub fn missing(symbol: &str) -> Status {
+    enter(false, || Err(lacks(format!("the runtime call {symbol}"))))
+}

@@ -1,0 +1,90 @@
+//! What the runtime does unasked: it starts the driver, and gives each thread a context.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock};
+
+use shakedown_cuda::{Handle, Lock, Result, Status};
+
+use crate::RUNTIME_VERSION;
+use crate::driver::{call, fetch};
+
+/// The primary contexts that the runtime has retained, by device.
+static PRIMARY: Mutex<BTreeMap<i32, Handle>> = Mutex::new(BTreeMap::new());
+
+thread_local! {
+    /// The device to use when the thread has no context.
+    static CHOSEN: Cell<i32> = const { Cell::new(0) };
+}
+
+pub fn start() -> Result {
+    static STARTED: OnceLock<Result> = OnceLock::new();
+    *STARTED.get_or_init(|| {
+        // Any driver of the runtime's major version will do.
+        if fetch!(cuDriverGetVersion(_) -> i32)? / 1000 < RUNTIME_VERSION / 1000 {
+            return Err(Status::INSUFFICIENT_DRIVER);
+        }
+        call!(cuInit(0_u32))
+    })
+}
+
+/// Makes sure that the thread has a context. One that the program made current itself stays.
+pub fn bind() -> Result {
+    start()?;
+    match fetch!(cuCtxGetDevice(_) -> i32) {
+        Err(Status::INVALID_CONTEXT | Status::CONTEXT_IS_DESTROYED) => select(CHOSEN.get()),
+        outcome => outcome.map(drop),
+    }
+}
+
+pub fn select(ordinal: i32) -> Result {
+    call!(cuCtxSetCurrent(primary(ordinal)?))?;
+    CHOSEN.set(ordinal);
+    Ok(())
+}
+
+pub fn prefer(ordinal: i32) {
+    CHOSEN.set(ordinal);
+}
+
+/// The thread's device. Asking opens no context.
+pub fn ordinal() -> Result<i32> {
+    start()?;
+    Ok(fetch!(cuCtxGetDevice(_) -> i32).unwrap_or(CHOSEN.get()))
+}
+
+/// The driver's name for a device.
+pub fn device(ordinal: i32) -> Result<i32> {
+    start()?;
+    fetch!(cuDeviceGet(_, ordinal) -> i32)
+}
+
+/// A device's primary context, started again if it has been reset.
+pub fn primary(ordinal: i32) -> Result<Handle> {
+    let device = device(ordinal)?;
+    let mut retained = PRIMARY.locked();
+    let known = retained.get(&device).copied();
+    if let Some(context) = known.filter(|_| primary_state(device).is_ok_and(|(_, active)| active)) {
+        return Ok(context);
+    }
+    let context = fetch!(cuDevicePrimaryCtxRetain(_, device) -> Handle)?;
+    retained.insert(device, context);
+    Ok(context)
+}
+
+/// Its flags, and whether it is active.
+pub fn primary_state(device: i32) -> Result<(u32, bool)> {
+    let (mut flags, mut active) = (0_u32, 0_i32);
+    call!(cuDevicePrimaryCtxGetState(
+        device,
+        &raw mut flags,
+        &raw mut active
+    ))?;
+    Ok((flags, active != 0))
+}
+
+pub fn reset() -> Result {
+    let ordinal = ordinal()?;
+    CHOSEN.set(ordinal);
+    call!(cuDevicePrimaryCtxReset_v2(device(ordinal)?))
+}

@@ -1,0 +1,41 @@
+//! `libcudart.so.12`: the calls that version 13 has changed. The rest is in `libcudart`.
+
+use shakedown_cuda::structs::Location;
+use shakedown_cuda::{Handle, Out, Result, entry_points};
+use shakedown_libcudart::{Layout, advise, describe_device, enter, missing, prefetch};
+
+#[unsafe(no_mangle)]
+static SHAKEDOWN_RUNTIME_VERSION: i32 = 12090;
+
+entry_points!(
+    fn cudaGetDeviceProperties_v2(properties: Out<u8>, ordinal: i32) -> Result {
+        describe_device(properties, ordinal, Layout::Cuda12)
+    }
+
+    #[per_thread(cudaMemPrefetchAsync_ptsz)]
+    fn cudaMemPrefetchAsync(address: u64, size: usize, ordinal: i32, stream: Handle) -> Result {
+        prefetch(address, size, Location::of_ordinal(ordinal), 0, stream)
+    }
+
+    #[per_thread(cudaMemPrefetchAsync_v2_ptsz)]
+    fn cudaMemPrefetchAsync_v2(
+        address: u64,
+        size: usize,
+        to: Location,
+        flags: u32,
+        stream: Handle,
+    ) -> Result {
+        prefetch(address, size, to, flags, stream)
+    }
+
+    fn cudaMemAdvise(address: u64, size: usize, hint: u32, ordinal: i32) -> Result {
+        advise(address, size, hint, Location::of_ordinal(ordinal))
+    }
+
+    fn cudaMemAdvise_v2(address: u64, size: usize, hint: u32, place: Location) -> Result {
+        advise(address, size, hint, place)
+    }
+);
+
+// Its struct is the one of version 11.
+shakedown_cuda::missing_entry_points!(cudaGetDeviceProperties);
