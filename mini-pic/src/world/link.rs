@@ -1,0 +1,74 @@
+//! The MPI calls. MPI itself ends the job, in its own words, if one of them fails.
+
+use mini_common::{Error, Result};
+use mpi::Threading;
+use mpi::collective::SystemOperation;
+use mpi::environment::Universe;
+use mpi::point_to_point::send_receive_into;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
+
+/// MPI counts in 32 bits.
+const LONGEST_MESSAGE: usize = 1 << 30;
+
+pub struct Link {
+    world: SimpleCommunicator,
+    /// Calls `MPI_Finalize` when dropped.
+    _universe: Universe,
+}
+
+impl Link {
+    pub fn start() -> Result<Self> {
+        let (universe, _) =
+            mpi::initialize_with_threading(Threading::Funneled).ok_or_else(|| {
+                Error::new(
+                    "MPI has been started already",
+                    "unload any tool that calls MPI_Init",
+                )
+            })?;
+        Ok(Self {
+            world: universe.world(),
+            _universe: universe,
+        })
+    }
+
+    /// This rank, and for each rank the lowest one on its node.
+    pub fn placement(&self) -> (usize, Vec<usize>) {
+        let rank = self.world.rank() as usize;
+        let mut nodes = vec![0; self.world.size() as usize];
+        let node = min(&self.world.split_shared(0), rank);
+        self.world.all_gather_into(&node, &mut nodes[..]);
+        (rank, nodes)
+    }
+
+    pub fn min(&self, value: usize) -> usize {
+        min(&self.world, value)
+    }
+
+    pub fn all_gather(&self, mine: &[u8], all: &mut [u8]) {
+        self.world.all_gather_into(mine, all);
+    }
+
+    pub fn shift(&self, leaving: &[u8], to: usize, arriving: &mut [u8], from: usize) {
+        let [to, from] = [to, from].map(|rank| self.world.process_at_rank(rank as i32));
+        send_receive_into(leaving, &to, arriving, &from);
+    }
+
+    pub fn send(&self, bytes: &[u8], to: usize) {
+        for part in bytes.chunks(LONGEST_MESSAGE) {
+            self.world.process_at_rank(to as i32).send(part);
+        }
+    }
+
+    pub fn receive(&self, bytes: &mut [u8], from: usize) {
+        for part in bytes.chunks_mut(LONGEST_MESSAGE) {
+            self.world.process_at_rank(from as i32).receive_into(part);
+        }
+    }
+}
+
+fn min(ranks: &SimpleCommunicator, value: usize) -> usize {
+    let mut lowest = 0_i64;
+    ranks.all_reduce_into(&(value as i64), &mut lowest, SystemOperation::min());
+    lowest as usize
+}

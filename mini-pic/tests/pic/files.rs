@@ -1,0 +1,131 @@
+use crate::{dumps, mini_pic};
+
+const RUN: &str = "mini-pic -g 20 18 --per-cell 2";
+
+#[test]
+fn dumps_are_valid_openpmd() {
+    let pic = mini_pic();
+    pic.succeed(&format!(
+        "{RUN} -s 5 -o out --output-from 1 --output-every 3"
+    ));
+    assert_eq!(
+        pic.succeed("ls -A out"),
+        "data_1.h5\ndata_4.h5\ndata_5.h5\n"
+    );
+    let validator = testkit::python().with_file_name("openPMD_check_h5");
+    let log = pic.succeed(&format!(
+        "'{}' --EDPIC -i out/data_4.h5",
+        validator.display()
+    ));
+    assert!(log.contains("Result: 0 Errors"), "{log}");
+}
+
+#[test]
+fn a_locked_dump_is_left_alone_unless_locking_is_off() {
+    let pic = mini_pic();
+    pic.succeed("mkdir out && echo theirs > out/data_0.h5.part");
+    let run = format!("flock out/data_0.h5.part {RUN} -s 0 -o out");
+    insta::assert_snapshot!(pic.fail(&run), @r"
+    error: cannot lock the output out/data_0.h5: another process is writing it
+      help: give each job its own --output
+    ");
+    assert_eq!(pic.succeed("cat out/*"), "theirs\n");
+    pic.succeed(&format!(
+        "HDF5_USE_FILE_LOCKING=FALSE {run} && test -s out/data_0.h5"
+    ));
+}
+
+#[test]
+fn a_restart_continues_to_the_same_bits() {
+    let pic = mini_pic();
+    pic.succeed(&format!("{RUN} -s 30 -o whole --history whole.csv"));
+    // The second run loses its checkpoint, so that the history is ahead of the third's.
+    let resumed = format!("{RUN} --checkpoint saved -o parts --history parts.csv");
+    pic.succeed(&format!("{resumed} -s 10 && cp saved early"));
+    pic.succeed(&format!("{resumed} -s 25 --restart && mv early saved"));
+    let log = pic.succeed(&format!("{resumed} -s 30 --restart"));
+    assert!(!log.contains("step 0:"), "{log}");
+    pic.succeed(&dumps("identical whole/data_30.h5 parts/data_30.h5"));
+    assert_eq!(pic.succeed("cat whole.csv"), pic.succeed("cat parts.csv"));
+}
+
+#[test]
+fn sigterm_writes_a_checkpoint() {
+    let pic = mini_pic();
+    let error = pic.fail(&format!(
+        "mkfifo log; {RUN} -s 1000000 --checkpoint saved > log &
+         {{ read -r _; kill $!; cat > /dev/null; }} < log; wait $!"
+    ));
+    let step = error
+        .split_once("at step ")
+        .unwrap()
+        .1
+        .split_once(' ')
+        .unwrap()
+        .0;
+    insta::assert_snapshot!(error.replace(&format!("step {step} "), "step N "), @r"
+    error: stopped by SIGTERM (the job's time limit, or a cancellation) at step N of 1000000; the checkpoint is saved in saved
+      help: run the same command with --restart to continue
+    ");
+    let log = pic.succeed(&format!("{RUN} -s {step} --checkpoint saved --restart"));
+    assert!(log.contains(&format!("result: step {step},")), "{log}");
+}
+
+#[test]
+fn a_failed_write_leaves_the_last_checkpoint() {
+    let pic = mini_pic();
+    pic.succeed(&format!("{RUN} -s 2 --checkpoint saved && cp saved before"));
+    let error = pic.fail(&format!(
+        "ulimit -f 20; {RUN} -s 4 --checkpoint saved --restart"
+    ));
+    insta::assert_snapshot!(error, @r"
+    error: cannot write the checkpoint saved: file too large
+      help: raise the file size limit (ulimit -f)
+    ");
+    assert_eq!(pic.succeed("cmp saved before && ls -A"), "before\nsaved\n");
+}
+
+#[test]
+fn a_bad_checkpoint_is_a_clear_error() {
+    let pic = mini_pic();
+    pic.succeed(&format!(
+        "{RUN} -s 2 --checkpoint good && head -c 9000 good > short && : > empty"
+    ));
+    for (name, byte) in [
+        ("foreign", 0),
+        ("newer", 8),
+        ("huge", 22),
+        ("header", 33),
+        ("data", 9000),
+    ] {
+        let overwrite = format!("dd of={name} bs=1 seek={byte} conv=notrunc");
+        pic.succeed(&format!("cp good {name} && printf A | {overwrite}"));
+    }
+    let restarts = [
+        "missing",
+        "empty",
+        "short",
+        "foreign",
+        "newer",
+        "huge",
+        "header",
+        "data",
+        "good -s 1",
+        "good --momentum 0.2",
+    ]
+    .map(|flags| format!("{RUN} --restart --checkpoint {flags}"));
+    insta::assert_snapshot!(pic.transcript(&restarts.each_ref().map(String::as_str)));
+}
+
+#[test]
+fn a_terminal_gets_a_progress_bar() {
+    let pic = mini_pic();
+    let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
+    let python = testkit::python();
+    let script = format!(
+        "TERM=xterm '{}' -c '{on_terminal}' {RUN} < /dev/null",
+        python.display()
+    );
+    assert!(pic.succeed(&script).contains(" left"));
+    assert!(!pic.succeed(&format!("{RUN} 2>&1")).contains(" left"));
+}
