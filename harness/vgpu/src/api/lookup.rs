@@ -67,7 +67,8 @@ entry_points!(
         outcome: Out<u32>,
     ) -> Result {
         const PER_THREAD: u64 = 2;
-        require(flags <= PER_THREAD)?;
+        // A later version may have a signature that we do not know.
+        require(flags <= PER_THREAD && version <= driver::VERSION)?;
         let symbol = driver_symbol(name.name()?, version);
         let suffixes: &[_] = if flags == PER_THREAD {
             &["_ptsz", "_ptds", ""]

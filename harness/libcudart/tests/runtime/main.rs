@@ -1,0 +1,188 @@
+//! Runs programs that were linked with NVIDIA's runtime on ours, over the virtual GPU.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const HERE: &str = "harness/libcudart/tests/runtime";
+const PTX_ONLY: &str = "-gencode=arch=compute_75,code=compute_75";
+
+fn our_runtime(major: u32) -> PathBuf {
+    let built = testkit::build(&["shakedown-libcudart12", "shakedown-libcudart13"]);
+    built.join(format!("libshakedown_cudart{major}.so"))
+}
+
+/// The folder with NVIDIA's headers and libraries of that version.
+fn toolkit(major: u32) -> PathBuf {
+    if major == 13 {
+        return testkit::cuda_home();
+    }
+    let find = "import nvidia.cuda_runtime as package; print(package.__path__[0], end='')";
+    testkit::succeed(Command::new(testkit::python()).args(["-c", find])).into()
+}
+
+fn their_runtime(major: u32) -> PathBuf {
+    let places =
+        ["lib64", "lib"].map(|lib| toolkit(major).join(format!("{lib}/libcudart.so.{major}")));
+    places.into_iter().find(|path| path.exists()).unwrap()
+}
+
+/// The standard output and error of a program that must succeed.
+#[track_caller]
+fn run_with(command: &mut Command, driver: Option<&Path>) -> (String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    for major in [12, 13] {
+        symlink(
+            our_runtime(major),
+            folder.path().join(format!("libcudart.so.{major}")),
+        )
+        .unwrap();
+    }
+    if let Some(driver) = driver {
+        symlink(driver, folder.path().join("libcuda.so.1")).unwrap();
+    }
+    let output = command
+        .env("LD_LIBRARY_PATH", folder.path())
+        .env("VGPU_DEVICES", "2")
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(
+        output.status.success(),
+        "{}\n{stdout}{stderr}",
+        output.status
+    );
+    (stdout, stderr)
+}
+
+#[track_caller]
+fn run(command: &mut Command) -> (String, String) {
+    run_with(command, Some(&testkit::virtual_gpu().join("libcuda.so.1")))
+}
+
+fn program(source: &str, flags: &[&str]) -> Command {
+    let mut command = Command::new(testkit::compile("nvcc", format!("{HERE}/{source}"), flags));
+    command.env_remove("CUDA_VISIBLE_DEVICES");
+    command
+}
+
+fn cases() -> Command {
+    program("cases.cu", &["-cudart=shared", PTX_ONLY])
+}
+
+fn said(stdout: &str, stderr: &str) -> (String, String) {
+    (stdout.into(), stderr.into())
+}
+
+const QUIET_CASES: [&str; 7] = [
+    "variables",
+    "managed",
+    "last_error",
+    "boxes",
+    "streams",
+    "cooperation",
+    "devices",
+];
+
+#[test]
+fn programs_run_with_either_default_stream() {
+    for (flags, sharing) in [
+        (&[][..], "shared\n"),
+        (&["-default-stream=per-thread"], "own\n"),
+    ] {
+        let flags = [&["-cudart=shared", PTX_ONLY], flags].concat();
+        for case in QUIET_CASES {
+            assert_eq!(
+                run(program("cases.cu", &flags).arg(case)),
+                said("", ""),
+                "{case}"
+            );
+        }
+        assert_eq!(
+            run(program("cases.cu", &flags).arg("null_stream")),
+            said(sharing, "")
+        );
+    }
+}
+
+#[test]
+fn a_kernels_failure_lasts_until_a_reset() {
+    let (_, stderr) = run(cases().arg("failure"));
+    assert!(stderr.contains("a null pointer"), "{stderr}");
+}
+
+#[test]
+fn a_missing_call_is_named() {
+    let remark = "virtual GPU: unsupported: the runtime call cudaGraphCreate\n";
+    assert_eq!(run(cases().arg("missing")), said("", remark));
+}
+
+#[test]
+fn a_program_starts_without_a_device_or_a_driver() {
+    let hidden = run(cases().arg("start").env("CUDA_VISIBLE_DEVICES", ""));
+    assert_eq!(hidden, said("cudaErrorNoDevice 0\n", ""));
+    // The loader stops at a file that is no library, even where a real driver is installed.
+    let absent = run_with(cases().arg("start"), Some(Path::new("/dev/null")));
+    assert_eq!(absent, said("cudaErrorInsufficientDriver 0\n", ""));
+}
+
+#[test]
+fn separately_compiled_debug_objects_are_linked() {
+    let other = testkit::root().join(HERE).join("other_part.cu");
+    let flags = ["-cudart=shared", "-rdc=true", "-G", other.to_str().unwrap()];
+    assert_eq!(run(&mut program("parts.cu", &flags)), said("221\n", ""));
+}
+
+#[test]
+fn a_static_runtime_names_the_flag() {
+    let mut program = program("versions.cpp", &["-cudart=static"]);
+    program.env("LD_LIBRARY_PATH", testkit::virtual_gpu());
+    let stderr = String::from_utf8(program.output().unwrap().stderr).unwrap();
+    assert!(
+        stderr.contains("-cudart shared") && stderr.contains("RUNTIME_LIBRARY=Shared"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn each_version_has_its_own_structs_and_signatures() {
+    for major in [12, 13] {
+        // The wheel of version 12 lacks the headers in `crt/`.
+        let [own, rest] =
+            [major, 13].map(|major| format!("-I{}/include", toolkit(major).display()));
+        let library = their_runtime(major);
+        let flags = ["-std=c++17", &own, &rest, library.to_str().unwrap()];
+        let program = testkit::compile("c++", format!("{HERE}/versions.cpp"), &flags);
+        assert_eq!(
+            run(Command::new(program).env_remove("CUDA_VISIBLE_DEVICES")),
+            said("", ""),
+            "{major}"
+        );
+    }
+}
+
+#[test]
+fn every_symbol_of_nvidias_is_exported_with_its_version() {
+    let symbols = |library: PathBuf| -> BTreeSet<String> {
+        let table = testkit::succeed(
+            testkit::command("nm")
+                .args(["-D", "--defined-only"])
+                .arg(library),
+        );
+        table
+            .split_whitespace()
+            .filter(|word| word.contains("@@"))
+            .map(Into::into)
+            .collect()
+    };
+    for major in [12, 13] {
+        let (ours, theirs) = (symbols(our_runtime(major)), symbols(their_runtime(major)));
+        assert!(theirs.len() > 400);
+        assert_eq!(
+            Vec::from_iter(theirs.difference(&ours)),
+            Vec::<&String>::new()
+        );
+    }
+}

@@ -1,0 +1,102 @@
+//! Holds the library's symbols and structs to the toolkit's headers.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::mem::offset_of;
+
+use shakedown_cuda::Status;
+use shakedown_cuda::structs::{
+    Access, Copy2D, Copy3D, LaunchAttribute, LaunchConfig, PoolProperties,
+};
+
+/// Gives C++ source that includes `cuda.h` to the compiler.
+fn compile(flags: &[&str], source: &str) -> String {
+    let file = tempfile::Builder::new().suffix(".cpp").tempfile().unwrap();
+    fs::write(
+        &file,
+        format!("#include <cuda.h>\n#include <cstddef>\n{source}"),
+    )
+    .unwrap();
+    let include = testkit::cuda_home().join("include");
+    testkit::succeed(
+        testkit::command("c++")
+            .arg("-I")
+            .arg(include)
+            .args(flags)
+            .arg(file.path()),
+    )
+}
+
+#[test]
+fn every_documented_call_is_exported() {
+    let library = testkit::virtual_gpu().join("libcuda.so");
+    let exported = testkit::succeed(
+        testkit::command("nm")
+            .args(["-D", "--defined-only"])
+            .arg(library),
+    );
+    let exported: BTreeSet<_> = exported.split_whitespace().collect();
+    for streams in ["-DLEGACY", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"] {
+        let header = compile(&["-E", "-P", streams], "");
+        let calls = header
+            .split("CUresult ")
+            .filter_map(|rest| Some(rest.trim_start().split_once('(')?.0));
+        let calls: Vec<_> = calls.filter(|name| name.starts_with("cu")).collect();
+        assert!(calls.len() > 400);
+        let absent = calls
+            .iter()
+            .filter(|call| !exported.contains(*call) && !call.ends_with("Address_v2_ptsz"));
+        assert_eq!(Vec::from_iter(absent), Vec::<&&str>::new());
+    }
+}
+
+#[test]
+fn structs_and_codes_match_the_header() {
+    let mut facts = Vec::new();
+    macro_rules! mirror {
+        ($theirs:ident = $ours:ty { $($their:ident = $($our:ident).+),* }) => {
+            $(facts.push(format!(
+                "offsetof({}, {}) == {}",
+                stringify!($theirs), stringify!($their), offset_of!($ours, $($our).+)
+            ));)*
+            facts.push(format!("sizeof({}) >= {}", stringify!($theirs), size_of::<$ours>()));
+        };
+    }
+    mirror!(CUDA_MEMCPY2D = Copy2D {
+        srcY = from.y, srcMemoryType = from.memory_type, srcHost = from.host,
+        srcDevice = from.device, srcArray = from.array, srcPitch = from.pitch, dstXInBytes = to.x,
+        dstPitch = to.pitch, WidthInBytes = width, Height = height
+    });
+    mirror!(CUDA_MEMCPY3D = Copy3D {
+        srcY = from.y, srcZ = from.z, srcMemoryType = from.memory_type, srcHost = from.host,
+        srcDevice = from.device, srcArray = from.array, srcPitch = from.pitch,
+        srcHeight = from.height, dstXInBytes = to.x, dstHeight = to.height, WidthInBytes = width,
+        Height = height, Depth = depth
+    });
+    mirror!(CUDA_MEMCPY3D_PEER = Copy3D { srcContext = from.context, dstContext = to.context, Depth = depth });
+    mirror!(CUlaunchConfig = LaunchConfig {
+        blockDimX = block, sharedMemBytes = dynamic_shared, hStream = stream, attrs = attributes,
+        numAttrs = attribute_count
+    });
+    mirror!(CUlaunchAttribute = LaunchAttribute { value = value });
+    mirror!(CUmemAccessDesc = Access { flags = flags });
+    mirror!(CUmemPoolProps = PoolProperties { handleTypes = handle_types, location = location, maxSize = max_size });
+    facts.push(format!(
+        "sizeof(CUlaunchAttribute) == {}",
+        size_of::<LaunchAttribute>()
+    ));
+
+    // An older toolkit lacks the newest codes.
+    let header = compile(&["-E", "-P"], "");
+    let names =
+        (0..1000).filter_map(|code| Some((Status(code).driver_name()?.to_str().ok()?, code)));
+    let known = names.filter(|(name, _)| header.contains(&format!("{name} ")));
+    facts.extend(known.map(|(name, code)| format!("{name} == {code}")));
+    assert!(facts.len() > 120);
+
+    let source: Vec<_> = facts
+        .iter()
+        .map(|fact| format!("static_assert({fact});"))
+        .collect();
+    compile(&["-std=c++17", "-fsyntax-only"], &source.join("\n"));
+}

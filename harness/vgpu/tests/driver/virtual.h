@@ -1,0 +1,142 @@
+// Cases for the virtual GPU alone: they make kernels fail, or rest on its configuration.
+#include <sys/resource.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "fixture.h"
+
+CASE(overrun_is_sticky) {
+  Gpu bystander, gpu;
+  CUdeviceptr values = zeros(30), address;
+  OK(launch(gpu["add"], 31, 0, values, 1));
+  OK(launch(gpu["greet"], 1, 0));
+  EXPECT(700, cuCtxSynchronize());
+  EXPECT(700, cuMemAlloc(&address, 4));
+  EXPECT(700, cuStreamQuery(0));
+  OK(cuCtxPushCurrent(bystander.context));
+  EXPECT(0, peek(zeros(1)));
+}
+
+CASE(use_after_free) {
+  Gpu gpu;
+  CUdeviceptr values = zeros(8);
+  OK(cuMemFree(values));
+  zeros(8);
+  OK(launch(gpu["add"], 1, 0, values, 1));
+  EXPECT(700, cuCtxSynchronize());
+}
+
+CASE(pageable_pointer) {
+  Gpu gpu;
+  int value = 0;
+  OK(launch(gpu["add"], 1, 0, &value, 1));
+  EXPECT(700, cuMemcpyDtoH(&value, zeros(1), 4));
+}
+
+CASE(assertion) {
+  Gpu gpu;
+  CUresult told = CUDA_SUCCESS;
+  OK(launch(gpu["insist"], 1, 0, 2));
+  auto tell = [](CUstream, CUresult status, void* told) {
+    EXPECT(800, cuCtxSynchronize());
+    *(CUresult*)told = status;
+  };
+  OK(cuStreamAddCallback(0, tell, &told, 0));
+  EXPECT(710, cuCtxSynchronize());
+  EXPECT(710, told);
+}
+
+CASE(host_touches_device_memory) {
+  Gpu gpu;
+  signal(SIGSEGV, [](int) { _exit(failures != 0); });
+  *(volatile int*)zeros(1) = 1;
+  CHECK(!"the store went through");
+}
+
+CASE(stale_handles) {
+  Gpu gpu;
+  CUstream stream = new_stream(0);
+  CUfunction function = gpu["empty"];
+  OK(cuStreamDestroy(stream));
+  EXPECT(400, launch(function, 1, stream));
+  OK(cuModuleUnload(gpu.module));
+  EXPECT(400, launch(function, 1, 0));
+}
+
+CASE(two_devices) {
+  Gpu first(0);
+  CUdeviceptr value = zeros(1);
+  OK(cuCtxSynchronize());
+  CUlibrary library;
+  CUkernel count;
+  CUdeviceptr own, common;
+  OK(cuLibraryLoadFromFile(&library, kernels_path, 0, 0, 0, 0, 0, 0));
+  OK(cuLibraryGetKernel(&count, library, "count"));
+  OK(launch((CUfunction)count, 1, 0));
+  OK(cuCtxSynchronize());
+
+  Gpu second(1);
+  OK(launch((CUfunction)count, 1, 0));
+  OK(cuLibraryGetGlobal(&own, nullptr, library, "counter"));
+  OK(cuLibraryGetManaged(&common, nullptr, library, "shared_counter"));
+  EXPECT(41, peek(own));
+  EXPECT(9, *(int*)common);
+
+  OK(cuCtxEnablePeerAccess(first.context, 0));
+  EXPECT(704, cuCtxEnablePeerAccess(first.context, 0));
+  OK(launch(second["add"], 1, 0, value, 4));
+  EXPECT(4, peek(value));
+  OK(cuCtxDisablePeerAccess(first.context));
+  OK(launch(second["add"], 1, 0, value, 4));
+  EXPECT(700, cuCtxSynchronize());
+}
+
+CASE(describe) {
+  if (CUresult status = cuInit(0)) return (void)printf("error %d\n", status);
+  int count, major;
+  OK(cuDeviceGetCount(&count));
+  for (int device = 0; device < count; device++) {
+    char bus[16];
+    size_t bytes;
+    OK(cuDeviceGetPCIBusId(bus, sizeof bus, device));
+    OK(cuDeviceTotalMem(&bytes, device));
+    OK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    printf("%s %zu %d\n", bus, bytes, major);
+  }
+}
+
+static long status_kib(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  long kib = -1;
+  while (status >> word)
+    if (word == field) status >> kib;
+  return kib;
+}
+
+CASE(costs_the_host_nothing) {
+  long data = status_kib("VmData:"), resident = status_kib("RssAnon:");
+  Gpu gpu;
+  size_t before, after, total;
+  OK(cuMemGetInfo(&before, &total));
+  CUdeviceptr values = zeros(16 << 20);
+  int one = 1;
+  void* arguments[] = {&values, &one};
+  OK(cuLaunchKernel(gpu["add"], 4096, 1, 1, 256, 1, 1, 0, new_stream(0), arguments, nullptr));
+  EXPECT(1, peek(values));
+  CHECK(status_kib("VmData:") - data < 2048);
+  CHECK(status_kib("RssAnon:") - resident < 2048 + 64 * std::thread::hardware_concurrency());
+  OK(cuMemGetInfo(&after, &total));
+  EXPECT(64 << 20, before - after);
+  OK(cuMemFree(values));
+  CHECK(status_kib("RssShmem:") < 32 << 10);
+}
+
+CASE(missing_call) {
+  Gpu gpu;
+  CUgraph graph;
+  EXPECT(801, cuGraphCreate(&graph, 0));
+  EXPECT(801, cuGraphCreate(&graph, 0));
+  OK(cuCtxSynchronize());
+}
