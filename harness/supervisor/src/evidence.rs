@@ -148,6 +148,8 @@ pub enum Stream {
 pub struct Encounters {
     pub hits: u64,
     pub notices: u64,
+    /// Those notices that answered a call, as opposed to a variable that was merely set.
+    pub inquiries: u64,
     pub first_hit: Option<Encounter>,
     pub first_notice: Option<Encounter>,
 }

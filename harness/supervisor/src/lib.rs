@@ -1,6 +1,29 @@
 //! Runs one command under faults and gathers the evidence. It passes no verdict.
+//!
+//! [`run`] traces the command on a thread of its own. There `watch` takes each event from the
+//! tracer, keeps the `tree` of processes and the `output` up to date, and shows every trapped
+//! call to the injectors in `inject`. An injector asks its `fault` whether to strike, and the
+//! fault's `gate` knows the schedule.
 
+mod calls;
+mod error;
 pub mod evidence;
+mod fault;
+mod gate;
+mod inject;
 mod job;
+mod leftovers;
+mod output;
+mod relay;
+mod requests;
+mod run;
+mod scene;
+mod signals;
+mod tree;
+mod watch;
 
+pub use error::Error;
+pub use inject::is_syscall;
 pub use job::{Job, Streams};
+pub use run::{probe, run};
+pub use shakedown_tracer::interrupt;

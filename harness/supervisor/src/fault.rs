@@ -1,0 +1,134 @@
+//! One fault's view of the run. Whatever meets a fault asks here whether it strikes.
+//!
+//! The answers are always "no" in a rehearsal, though the counts go up as if they were "yes".
+//! So an injector that changes nothing without a "yes" needs no code for rehearsals.
+
+use std::fmt::Display;
+
+use shakedown_tracer::{Pid, Stopped};
+use shakedown_wire::FaultId;
+
+use crate::evidence::{Encounter, Role};
+use crate::gate::Gate;
+use crate::scene::Scene;
+
+pub struct Fault<'a, 'job> {
+    pub id: FaultId,
+    gate: &'a mut Gate,
+    pub scene: &'a mut Scene<'job>,
+}
+
+/// Who meets a fault. Of a stopped thread, a first hit gets a backtrace.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pid: Pid,
+    thread: Option<&'a Stopped>,
+}
+
+impl From<Pid> for Subject<'_> {
+    fn from(pid: Pid) -> Self {
+        Self { pid, thread: None }
+    }
+}
+
+impl<'a> From<&'a Stopped> for Subject<'a> {
+    fn from(thread: &'a Stopped) -> Self {
+        Self {
+            pid: thread.pid(),
+            thread: Some(thread),
+        }
+    }
+}
+
+impl<'a, 'job> Fault<'a, 'job> {
+    pub fn of(id: FaultId, gates: &'a mut [Gate], scene: &'a mut Scene<'job>) -> Option<Self> {
+        let gate = gates.get_mut(id.0)?;
+        Some(Self { id, gate, scene })
+    }
+
+    /// The fault is in force for this process, or in a rehearsal would be.
+    pub fn is_open(&self, pid: Pid) -> bool {
+        self.rank_of(pid)
+            .is_some_and(|rank| self.gate.is_open(rank))
+    }
+
+    /// The next call of this process to reach the fault would be struck.
+    pub fn is_due(&self, pid: Pid) -> bool {
+        self.rank_of(pid).is_some_and(|rank| self.gate.is_due(rank))
+    }
+
+    pub fn is_real(&self) -> bool {
+        !self.scene.job.rehearsal
+    }
+
+    /// A call has reached the fault, which would change its result. Is it to?
+    pub fn strikes<'t>(
+        &mut self,
+        who: impl Into<Subject<'t>>,
+        call: &str,
+        object: impl Display,
+    ) -> bool {
+        let who = who.into();
+        let admitted = self
+            .rank_of(who.pid)
+            .is_some_and(|rank| self.gate.admit(rank));
+        admitted && self.hits(who, call, object)
+    }
+
+    /// Counts a hit that the schedule has no say in. Is it to happen?
+    pub fn hits<'t>(
+        &mut self,
+        who: impl Into<Subject<'t>>,
+        call: &str,
+        object: impl Display,
+    ) -> bool {
+        let who = who.into();
+        self.gate.encounters.hits += 1;
+        if self.gate.encounters.first_hit.is_none() {
+            self.gate.encounters.first_hit = Some(self.encounter(who.pid, call, &object));
+            let emulated = self
+                .scene
+                .tree
+                .get(who.pid)
+                .is_some_and(|member| member.emulated);
+            if let Some(thread) = who.thread.filter(|_| self.is_real() && !emulated) {
+                self.gate.first_hit_walk = self.scene.symbols.walk(thread, thread.registers());
+            }
+        }
+        self.is_real()
+    }
+
+    /// A call has asked something whose answer would tell of the fault. Is it to?
+    pub fn answers(&mut self, pid: Pid, call: &str, object: impl Display) -> bool {
+        self.gate.encounters.inquiries += u64::from(self.is_open(pid));
+        self.tells(pid, call, object)
+    }
+
+    /// The process is about to be told of the fault, without having asked. Is it to be?
+    pub fn tells(&mut self, pid: Pid, call: &str, object: impl Display) -> bool {
+        if !self.is_open(pid) {
+            return false;
+        }
+        self.gate.encounters.notices += 1;
+        if self.gate.encounters.first_notice.is_none() {
+            self.gate.encounters.first_notice = Some(self.encounter(pid, call, &object));
+        }
+        self.is_real()
+    }
+
+    /// `None` for a launcher, which meets no fault.
+    fn rank_of(&self, pid: Pid) -> Option<u32> {
+        let member = self.scene.tree.get(pid)?;
+        (member.role() != Role::Launcher).then(|| member.rank())
+    }
+
+    fn encounter(&mut self, pid: Pid, call: &str, object: &dyn Display) -> Encounter {
+        Encounter {
+            process: self.scene.tree.cite(pid),
+            at: self.scene.now(),
+            call: call.into(),
+            object: object.to_string(),
+            backtrace: Vec::new(),
+        }
+    }
+}

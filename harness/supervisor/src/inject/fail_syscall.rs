@@ -1,0 +1,140 @@
+//! Any system call fails.
+//!
+//! Models the errno, from the named call and from those that libc uses in its place: `open`
+//! also means `openat`. A failing `close` still closes, as Linux's does. With no path, wrappers
+//! and the dynamic loader are spared, or the program would never start.
+//!
+//! Does not model whatever else the real cause would do, or calls that the vDSO answers.
+
+use std::path::{Path, PathBuf};
+
+use shakedown_tracer::{Exit, Sysno, Trap};
+
+use super::{Action, Injector};
+use crate::Error;
+use crate::calls::{Call, Location, canonical};
+use crate::evidence::Role;
+use crate::fault::Fault;
+
+/// What a C programmer means by each name.
+#[rustfmt::skip]
+const FAMILIES: &[(&str, &[Sysno])] = {
+    use Sysno::*;
+    &[
+        ("accept", &[accept, accept4]),
+        ("access", &[access, faccessat, faccessat2]),
+        ("chmod", &[chmod, fchmodat, fchmodat2]),
+        ("chown", &[chown, fchownat]),
+        ("clone", &[clone, clone3]),
+        ("fork", &[fork, vfork, clone, clone3]),
+        ("fstat", &[fstat, newfstatat, statx]),
+        ("link", &[link, linkat]),
+        ("lstat", &[lstat, newfstatat, statx]),
+        ("mkdir", &[mkdir, mkdirat]),
+        ("open", &[open, openat, openat2, creat]),
+        ("pipe", &[pipe, pipe2]),
+        ("pread", &[pread64, preadv, preadv2]),
+        ("pwrite", &[pwrite64, pwritev, pwritev2]),
+        ("read", &[read, readv, pread64, preadv, preadv2]),
+        ("readlink", &[readlink, readlinkat]),
+        ("rename", &[rename, renameat, renameat2]),
+        ("stat", &[stat, newfstatat, statx]),
+        ("symlink", &[symlink, symlinkat]),
+        ("unlink", &[unlink, unlinkat]),
+        ("write", &[write, writev, pwrite64, pwritev, pwritev2]),
+    ]
+};
+
+/// Whether [`Effect::FailSyscall`](shakedown_faults::Effect::FailSyscall) knows this name.
+pub fn is_syscall(name: &str) -> bool {
+    calls_named(name).is_some()
+}
+
+fn calls_named(name: &str) -> Option<Vec<Sysno>> {
+    match FAMILIES.iter().find(|(family, _)| *family == name) {
+        Some((_, calls)) => Some(calls.to_vec()),
+        None => Some(vec![name.parse().ok()?]),
+    }
+}
+
+pub struct FailSyscall {
+    calls: Vec<Sysno>,
+    /// Only those calls of the family that start a process, and not a thread.
+    only_forks: bool,
+    errno: i32,
+    path: Option<PathBuf>,
+}
+
+impl FailSyscall {
+    pub fn new(name: &str, errno: i32, path: Option<&Path>) -> Result<Self, Error> {
+        let unknown = || Error::Invalid(format!("there is no system call named `{name}`"));
+        Ok(Self {
+            calls: calls_named(name).ok_or_else(unknown)?,
+            only_forks: name == "fork",
+            errno,
+            path: path.map(canonical),
+        })
+    }
+}
+
+impl Injector for FailSyscall {
+    fn traps(&self) -> Vec<Trap> {
+        self.calls.iter().copied().map(Trap::always).collect()
+    }
+
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+        if !self.calls.contains(&call.number) || (self.only_forks && starts_thread(call)) {
+            return None;
+        }
+        let files = files_of(call);
+        let file = match &self.path {
+            Some(path) => Some(files.iter().find(|file| file.is_within(path))?),
+            None => {
+                let member = fault.scene.tree.get(call.thread.pid())?;
+                if member.role() == Role::Wrapper || member.is_in_loader(call.thread) {
+                    return None;
+                }
+                files.first()
+            }
+        };
+        let object = file.map_or(Path::new(""), |file| &file.path).display();
+        fault
+            .strikes(call.thread, call.number.name(), object)
+            .then_some(match call.number {
+                Sysno::close => Action::Watch,
+                _ => Action::Fail(self.errno),
+            })
+    }
+
+    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
+        exit.set_result(Err(self.errno));
+    }
+}
+
+fn files_of(call: &Call<'_>) -> Vec<Location> {
+    use Sysno::{close, dup, fadvise64, fchdir, fcntl, fstat, ioctl, lseek, mmap};
+    let fd = match call.number {
+        close | dup | fadvise64 | fchdir | fcntl | fstat | ioctl | lseek => call.int(0),
+        mmap => call.int(4),
+        _ => {
+            return call
+                .targets()
+                .iter()
+                .map(|it| Location::clone(it))
+                .collect();
+        }
+    };
+    call.descriptor(fd).into_iter().collect()
+}
+
+fn starts_thread(call: &Call<'_>) -> bool {
+    let flags = match call.number {
+        Sysno::clone => call.args[0],
+        Sysno::clone3 => call
+            .thread
+            .read_words(call.pointer(0))
+            .map_or(0, |[flags]| flags),
+        _ => 0,
+    };
+    flags & libc::CLONE_THREAD as u64 != 0
+}

@@ -1,0 +1,86 @@
+//! The hooks through which an effect acts on a run.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use shakedown_tracer::{Exit, Pid, Signal, Startup, Stopped, Trap};
+
+use crate::calls::Call;
+use crate::fault::Fault;
+
+#[expect(unused_variables, reason = "the hooks do nothing by default")]
+pub trait Injector {
+    /// The calls that it needs to see. It is also shown those that others trapped.
+    fn traps(&self) -> Vec<Trap> {
+        Vec::new()
+    }
+
+    /// A process that is no launcher is about to make a call.
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+        None
+    }
+
+    /// A call that it watched or edited is about to return.
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) {}
+
+    /// A process has loaded a program, and its role is known.
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {}
+
+    fn on_signal(&mut self, thread: &Stopped, signal: Signal, fault: &mut Fault<'_, '_>) {}
+
+    /// Called when a fault begins, when a program starts, and no later than the time that it
+    /// last returned.
+    fn on_tick(&mut self, fault: &mut Fault<'_, '_>) -> Option<Instant> {
+        None
+    }
+
+    /// A process has ended, or has left its memory behind for a new program's.
+    fn forget(&mut self, pid: Pid) {}
+}
+
+pub enum Action {
+    /// The call is skipped, and later injectors do not see it.
+    Fail(i32),
+    /// The call waits this long. [`Duration::MAX`] is for ever.
+    Delay(Duration),
+    /// Asks for [`Injector::on_return`].
+    Watch,
+    /// Gives the kernel other arguments, and watches.
+    Edit(Vec<Edit>),
+}
+
+pub enum Edit {
+    Value {
+        arg: usize,
+        value: u64,
+    },
+    /// The argument points at these bytes.
+    Data {
+        arg: usize,
+        bytes: Vec<u8>,
+    },
+}
+
+impl Edit {
+    /// Sends a call to another path.
+    pub fn path(call: &Call<'_>, path: &Path) -> Option<Self> {
+        Some(Self::Data {
+            arg: call.path_arg()?,
+            bytes: [path.as_os_str().as_bytes(), &[0]].concat(),
+        })
+    }
+}
+
+impl From<Edit> for Action {
+    fn from(edit: Edit) -> Self {
+        Self::Edit(vec![edit])
+    }
+}
+
+pub struct Start<'a> {
+    pub pid: Pid,
+    pub startup: &'a mut Startup,
+    /// It is the first program of a rank, or the command itself.
+    pub begins_rank: bool,
+}

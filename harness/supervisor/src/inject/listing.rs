@@ -1,0 +1,61 @@
+//! Takes names out of what `getdents64` returns.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, OsString};
+use std::mem::offset_of;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use shakedown_tracer::{Exit, Pid};
+
+use super::Action;
+use crate::calls::Call;
+use crate::fault::Fault;
+
+/// The listings under way, by thread: the folder, and the names to leave out of it.
+///
+/// A shortened listing is only a notice. Programs list folders for many reasons, and nothing
+/// says that this one wanted the name.
+#[derive(Default)]
+pub struct Listings(HashMap<Pid, (PathBuf, Vec<OsString>)>);
+
+impl Listings {
+    pub fn omit(&mut self, call: &Call<'_>, names: Vec<OsString>) -> Option<Action> {
+        let folder = call.target().filter(|_| !names.is_empty())?;
+        self.0
+            .insert(call.thread.tid(), (folder.path.clone(), names));
+        Some(Action::Watch)
+    }
+
+    pub fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) -> Option<()> {
+        let (folder, names) = self.0.remove(&exit.tid())?;
+        let buffer = exit.call().pointer(1);
+        let mut entries = vec![0; exit.result().ok()? as usize];
+        exit.read(buffer, &mut entries).ok()?;
+
+        let (mut rest, mut kept) = (&entries[..], Vec::new());
+        while !rest.is_empty() {
+            let length = rest
+                .get(offset_of!(libc::dirent64, d_reclen)..)?
+                .first_chunk()?;
+            let (entry, later) = rest.split_at_checked(u16::from_ne_bytes(*length).into())?;
+            let name = entry.get(offset_of!(libc::dirent64, d_name)..)?;
+            let name = CStr::from_bytes_until_nul(name).ok()?.to_bytes();
+            let hidden = names.iter().find(|hidden| hidden.as_bytes() == name);
+            let omit = |name| fault.answers(exit.pid(), "getdents64", folder.join(name).display());
+            if !hidden.is_some_and(omit) {
+                kept.extend(entry);
+            }
+            rest = later;
+        }
+        if kept.len() < entries.len() {
+            exit.write(buffer, &kept).ok()?;
+            match kept.len() {
+                // Nothing would mean the end of the folder.
+                0 => exit.repeat(),
+                length => exit.set_result(Ok(length as u64)),
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,10 @@
+//! A limit on host memory: enforced in one of two ways, and published in three.
+
+mod allocated;
+mod published;
+mod resident;
+mod stacks;
+
+pub use allocated::Allocated;
+pub use published::Published;
+pub use resident::Resident;

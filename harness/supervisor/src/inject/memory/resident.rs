@@ -1,0 +1,221 @@
+//! Processes that use too much memory are killed, as in a cgroup.
+//!
+//! Models `SIGKILL` once resident anonymous memory passes the limit. Memory is read on a timer,
+//! and also just before a process gives any back or exits, so that no spike goes unseen. Pages
+//! that forks share count once.
+//!
+//! Does not model the page cache, shared memory or swap. The kill comes up to one period late.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
+
+use shakedown_faults::MemoryMeasure;
+use shakedown_tracer::procfs::Fields;
+use shakedown_tracer::{Pid, Sysno, Trap};
+
+use super::stacks;
+use crate::calls::Call;
+use crate::evidence::Sender;
+use crate::fault::Fault;
+use crate::inject::{Action, Injector};
+
+const PERIOD: Duration = Duration::from_millis(10);
+
+/// Readings take at most one part in this many of the time.
+const DUTY: u32 = 50;
+
+const RELEASING: [Sysno; 6] = [
+    Sysno::munmap,
+    Sysno::mremap,
+    Sysno::brk,
+    Sysno::madvise,
+    Sysno::execve,
+    Sysno::exit_group,
+];
+
+pub struct Resident {
+    limit: u64,
+    per_node: bool,
+    readings: HashMap<Pid, Reading>,
+    next_poll: Instant,
+    next_close_look: Instant,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    anonymous: u64,
+    /// The part of that which was stacks or another process's share, at the last close look.
+    discount: u64,
+    threads: u64,
+    /// How many threads and fellow processes it had at that look.
+    company: Option<(u64, usize)>,
+    killed: bool,
+}
+
+impl Reading {
+    fn bytes(&self) -> u64 {
+        self.anonymous.saturating_sub(self.discount)
+    }
+}
+
+impl Resident {
+    pub fn new(limit: u64, measure: MemoryMeasure) -> Self {
+        Self {
+            limit,
+            per_node: measure == MemoryMeasure::ResidentPerNode,
+            readings: HashMap::new(),
+            next_poll: Instant::now(),
+            next_close_look: Instant::now(),
+        }
+    }
+
+    /// Cheap, and too high if anything. `through` is any living thread of the process.
+    fn glance(&mut self, pid: Pid, through: Pid) {
+        let status = Fields::read(through, "status").unwrap_or_default();
+        let reading = self.readings.entry(pid).or_default();
+        reading.anonymous = status.bytes("RssAnon").unwrap_or(0);
+        reading.threads = status.number("Threads").unwrap_or(1);
+    }
+
+    /// Exact, and as slow as the processes are large.
+    fn look_closely(&mut self, group: &[Pid]) {
+        let started = Instant::now();
+        for &pid in group {
+            self.glance(pid, pid);
+            let reading = self.readings.entry(pid).or_default();
+            let totals = Fields::read(pid, "smaps_rollup").unwrap_or_default();
+            let shared = totals.bytes("Anonymous").zip(totals.bytes("Pss_Anon"));
+            let shared = shared.map_or(0, |(all, own_share)| all.saturating_sub(own_share));
+            reading.discount = shared + stacks::resident(pid);
+            reading.company = Some((reading.threads, group.len()));
+        }
+        self.next_close_look = Instant::now() + (started.elapsed() * DUTY).max(PERIOD);
+    }
+
+    fn total(&self, group: &[Pid], counts: impl Fn(&Reading) -> bool) -> u64 {
+        let readings = group.iter().filter_map(|pid| self.readings.get(pid));
+        readings
+            .filter(|reading| counts(reading))
+            .map(Reading::bytes)
+            .sum()
+    }
+
+    /// The processes that share a limit.
+    fn groups(&self, fault: &Fault<'_, '_>) -> Vec<Vec<Pid>> {
+        let mut groups = BTreeMap::<u32, Vec<Pid>>::new();
+        for member in fault.scene.tree.living() {
+            if member.is_in_rank() && !member.shares_memory {
+                let group = if self.per_node { 0 } else { member.rank() };
+                groups.entry(group).or_default().push(member.pid);
+            }
+        }
+        groups.into_values().collect()
+    }
+
+    fn enforce(&mut self, group: &[Pid], fault: &mut Fault<'_, '_>) {
+        let peaks = &mut fault.scene.evidence.peak_memory;
+        let peak = match self.per_node {
+            true => &mut peaks.resident_per_node,
+            false => &mut peaks.resident_per_rank,
+        };
+        let company_changed = group
+            .iter()
+            .filter_map(|pid| self.readings.get(pid))
+            .any(|it| {
+                it.company
+                    .is_none_or(|company| company != (it.threads, group.len()))
+            });
+        // A glance is enough, unless it would set a record that stacks or sharing may explain.
+        let is_record = self.total(group, |_| true) > *peak + *peak / 64;
+        let looked = (is_record && company_changed) || Instant::now() >= self.next_close_look;
+        if looked {
+            self.look_closely(group);
+        }
+        if is_record || looked || !company_changed {
+            *peak = self.total(group, |_| true).max(*peak);
+        }
+
+        let exposed: Vec<_> = group
+            .iter()
+            .copied()
+            .filter(|&pid| fault.is_open(pid))
+            .collect();
+        let is_over = |this: &Self| this.total(group, |it| !it.killed) > this.limit;
+        if exposed.is_empty() || !is_over(self) {
+            return;
+        }
+        if !looked {
+            self.look_closely(group);
+        }
+        if is_over(self) {
+            self.kill(&exposed, self.total(group, |it| !it.killed), fault);
+        }
+    }
+
+    fn kill(&mut self, exposed: &[Pid], total: u64, fault: &mut Fault<'_, '_>) {
+        let alive = |pid: &&Pid| self.readings.get(pid).is_some_and(|it| !it.killed);
+        let size = |pid: &&Pid| self.readings.get(pid).map(Reading::bytes);
+        let Some(&largest) = exposed.iter().filter(alive).max_by_key(size) else {
+            return;
+        };
+        let due = fault.is_due(largest);
+        let struck = fault.strikes(largest, "SIGKILL", format_args!("{total} bytes resident"));
+        let victims = if self.per_node {
+            &[largest][..]
+        } else {
+            exposed
+        };
+        for &pid in victims.iter().filter(|_| due) {
+            self.readings.entry(pid).or_default().killed = true;
+            if struck {
+                fault
+                    .scene
+                    .signal(pid, libc::SIGKILL, Sender::Fault(fault.id));
+            }
+        }
+    }
+}
+
+impl Injector for Resident {
+    fn traps(&self) -> Vec<Trap> {
+        RELEASING
+            .map(Trap::always)
+            .into_iter()
+            .chain([stacks::TRAP])
+            .collect()
+    }
+
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+        if stacks::is_mapped_by(call) {
+            return Some(stacks::mark(call));
+        }
+        let pid = call.thread.pid();
+        let groups = RELEASING
+            .contains(&call.number)
+            .then(|| self.groups(fault))?;
+        let group = groups.iter().find(|group| group.contains(&pid))?;
+        self.glance(pid, call.thread.tid());
+        self.enforce(group, fault);
+        None
+    }
+
+    fn on_tick(&mut self, fault: &mut Fault<'_, '_>) -> Option<Instant> {
+        let started = Instant::now();
+        if started >= self.next_poll {
+            let groups = self.groups(fault);
+            for &pid in groups.iter().flatten() {
+                self.glance(pid, pid);
+            }
+            let pause = (started.elapsed() * DUTY).clamp(PERIOD, 10 * PERIOD);
+            for group in &groups {
+                self.enforce(group, fault);
+            }
+            self.next_poll = Instant::now() + pause;
+        }
+        Some(self.next_poll)
+    }
+
+    fn forget(&mut self, pid: Pid) {
+        self.readings.remove(&pid);
+    }
+}

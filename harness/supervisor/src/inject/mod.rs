@@ -1,0 +1,26 @@
+//! One injector for each [`Effect`](shakedown_faults::Effect) on the host. Each module opens
+//! with what it models and what it does not.
+
+mod arm;
+mod delay;
+mod fail_syscall;
+mod hide_executables;
+mod hide_library;
+mod hide_path;
+mod injector;
+mod listing;
+pub mod loader;
+mod locks;
+mod memory;
+mod mpi_transport;
+mod older_cpu;
+mod outdate_library;
+mod read_only;
+mod signal;
+mod space;
+mod unknown_user;
+mod variable;
+
+pub use arm::{Armed, arm};
+pub use fail_syscall::is_syscall;
+pub use injector::{Action, Edit, Injector, Start};

@@ -1,0 +1,44 @@
+//! The interconnect is down.
+//!
+//! Models an MPI library that finds nothing to send with, by ruling every transport out in the
+//! library's own settings, so that the complaint is its own. Loading the library is the hit.
+//!
+//! Does not model a link that fails in mid-run, or MPICH's `ch3` device, which has no such
+//! setting. A library that is linked statically fails without a hit.
+
+use shakedown_tracer::Trap;
+
+use super::{Action, Injector, Start, loader, variable};
+use crate::calls::{Call, LOADER_OPENS};
+use crate::fault::Fault;
+
+const SETTINGS: [(&str, &str); 3] = [
+    // Open MPI: no point-to-point layer.
+    ("OMPI_MCA_pml", "^ob1,cm,ucx,yalla,ubcl,monitoring,v"),
+    // MPICH and its relatives, over libfabric or UCX.
+    ("FI_PROVIDER", "none"),
+    ("UCX_TLS", "none"),
+];
+
+const LIBRARIES: [&str; 4] = ["libmpi", "libmpich", "libmpi_abi", "libmpi_cray"];
+
+pub struct NoMpiTransport;
+
+impl Injector for NoMpiTransport {
+    fn traps(&self) -> Vec<Trap> {
+        LOADER_OPENS.into()
+    }
+
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
+        for (name, value) in SETTINGS {
+            variable::give(name, value, start, fault);
+        }
+    }
+
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+        let is_mpi = |file: &str| LIBRARIES.iter().any(|name| loader::is_library(file, name));
+        let path = loader::finds(call, fault.scene, is_mpi)?;
+        fault.strikes(call.thread, call.number.name(), path.display());
+        None
+    }
+}

@@ -1,0 +1,10 @@
+//! What the tree writes to its standard streams.
+
+mod buffering;
+mod capture;
+mod lines;
+mod log;
+
+pub use buffering::LineBuffering;
+pub use capture::{Pipes, capture};
+pub use lines::Lines;

@@ -1,0 +1,183 @@
+//! Answers the libraries in the program: see [`shakedown_wire`].
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use serde_json::{Value, json};
+use shakedown_faults::Effect;
+use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Sysno, Trap};
+use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
+
+use crate::evidence::Role;
+use crate::fault::Fault;
+use crate::gate::Gate;
+use crate::scene::Scene;
+
+#[derive(Default)]
+pub struct Requests {
+    /// In each process, the addresses at which a signal is a fault's doing.
+    fences: HashMap<Pid, Vec<(Range<u64>, FaultId)>>,
+}
+
+impl Requests {
+    pub const TRAP: Trap = Trap::when_equal(Sysno::ioctl, 1, IOCTL_REQUEST as i32);
+
+    pub fn wants(call: &Syscall) -> bool {
+        call.number == Sysno::ioctl && call.int(0) == -1 && call.int(1) == IOCTL_REQUEST as i32
+    }
+
+    /// Returns the reply's length. With `None` the call fails, as with no supervisor.
+    pub fn serve(
+        &mut self,
+        thread: &Stopped,
+        envelope: Remote,
+        gates: &mut [Gate],
+        scene: &mut Scene<'_>,
+    ) -> Option<usize> {
+        let [request_at, length, reply_at, capacity] = match thread.read_words(envelope) {
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                scene.unreadable(thread.pid(), "the driver calls", false);
+                return None;
+            }
+            envelope => envelope.ok()?,
+        };
+        let mut request = vec![0; (length as usize).min(MAX_MESSAGE)];
+        thread.read(Remote(request_at), &mut request).ok()?;
+        let Ok(request) = serde_json::from_slice(&request) else {
+            let what = "cannot understand the program's libcuda, which is of another version of \
+                        shakedown: install both from the same release";
+            scene.gap(what.into(), false);
+            return None;
+        };
+        let reply = self.answer(request, thread, gates, scene)?.to_string();
+        let fits = reply.len() as u64 <= capacity;
+        (fits && thread.write(Remote(reply_at), reply.as_bytes()).is_ok()).then_some(reply.len())
+    }
+
+    fn answer(
+        &mut self,
+        request: Request,
+        thread: &Stopped,
+        gates: &mut [Gate],
+        scene: &mut Scene<'_>,
+    ) -> Option<Value> {
+        let pid = thread.pid();
+        Some(match request {
+            Request::Plan => json!(plan_for(pid, gates, scene)?),
+            Request::Strike {
+                fault,
+                call,
+                object,
+            } => {
+                json!(Fault::of(fault, gates, scene)?.strikes(thread, &call, object))
+            }
+            Request::Active { fault } => {
+                let fault = Fault::of(fault, gates, scene)?;
+                json!(fault.is_open(pid) && fault.is_real())
+            }
+            Request::Event(event) => json!(self.hear(event, thread, gates, scene)?),
+        })
+    }
+
+    fn hear(
+        &mut self,
+        event: Event,
+        thread: &Stopped,
+        gates: &mut [Gate],
+        scene: &mut Scene<'_>,
+    ) -> Option<()> {
+        let pid = thread.pid();
+        match event {
+            Event::Hit {
+                fault,
+                call,
+                object,
+            } => {
+                Fault::of(fault, gates, scene)?.hits(thread, &call, object);
+            }
+            Event::Notice {
+                fault,
+                call,
+                object,
+            } => {
+                Fault::of(fault, gates, scene)?.answers(pid, &call, object);
+            }
+            Event::Fence {
+                fault,
+                address,
+                length,
+            } => {
+                let fences = self.fences.entry(pid).or_default();
+                fences.retain(|(range, _)| range.start != address);
+                fences.push((address..address.saturating_add(length), fault));
+            }
+            Event::Unfence { address } => {
+                let fences = self.fences.entry(pid).or_default();
+                fences.retain(|(range, _)| range.start != address);
+            }
+            Event::Context { ordinal } => {
+                if let Err(place) = scene.evidence.devices.binary_search(&ordinal) {
+                    scene.evidence.devices.insert(place, ordinal);
+                }
+                let record = &mut scene.tree.get_mut(pid)?.record;
+                if record.role != Role::Launcher && scene.job.under_test.is_empty() {
+                    record.role = Role::Program;
+                }
+            }
+            Event::Unsupported { what, tolerable } => scene.gap(what, tolerable),
+            Event::Diagnostic { text } => scene.diagnose(text),
+        }
+        Some(())
+    }
+
+    pub fn on_signal(
+        &self,
+        thread: &Stopped,
+        signal: Signal,
+        gates: &mut [Gate],
+        scene: &mut Scene<'_>,
+    ) {
+        if matches!(signal.number, libc::SIGBUS | libc::SIGSEGV)
+            && let Some(Remote(address)) = signal.address
+            && let Some(fences) = self.fences.get(&thread.pid())
+            && let Some(&(_, id)) = fences.iter().find(|(range, _)| range.contains(&address))
+            && let Some(mut fault) = Fault::of(id, gates, scene)
+        {
+            let name = if signal.number == libc::SIGBUS {
+                "SIGBUS"
+            } else {
+                "SIGSEGV"
+            };
+            fault.hits(thread, name, format_args!("{address:#x}"));
+        }
+    }
+
+    pub fn on_fork(&mut self, parent: Pid, child: Pid) {
+        if let Some(fences) = self.fences.get(&parent).cloned() {
+            self.fences.insert(child, fences);
+        }
+    }
+
+    /// The process's address space is gone.
+    pub fn forget(&mut self, pid: Pid) {
+        self.fences.remove(&pid);
+    }
+}
+
+fn plan_for(pid: Pid, gates: &[Gate], scene: &Scene<'_>) -> Option<Plan> {
+    let member = scene.tree.get(pid)?;
+    let mut effects = Vec::new();
+    for (id, (injection, gate)) in scene.job.faults.iter().zip(gates).enumerate() {
+        if member.role() != Role::Launcher && gate.covers(member.rank()) {
+            effects.extend(injection.effects.iter().filter_map(|effect| match effect {
+                Effect::Gpu(effect) => Some((FaultId(id), effect.clone())),
+                _ => None,
+            }));
+        }
+    }
+    Some(Plan {
+        effects,
+        rehearsal: scene.job.rehearsal,
+        stand_in_managed: scene.job.stand_in_managed,
+    })
+}

@@ -1,0 +1,84 @@
+//! The entry points.
+
+use std::{panic, thread};
+
+use shakedown_tracer::{Command, Event, Tracer};
+
+use crate::evidence::{Encounters, End, Evidence, Gap};
+use crate::output::capture;
+use crate::watch::{Abort, watch};
+use crate::{Error, Job, Streams};
+
+/// Runs a job to its end. No process of it is left afterwards, whatever the result.
+///
+/// Any number of threads may call this at once. With [`Streams::Inherit`] it takes over the
+/// process's terminal and termination signals while it lasts, and passes them on.
+pub fn run(job: &Job) -> Result<Evidence, Error> {
+    let (pipes, drain) = match &job.streams {
+        Streams::Inherit => None,
+        Streams::Capture { stdout } => Some(capture(stdout)?),
+    }
+    .unzip();
+    let (watched, drained) = apart(
+        move || watch(job, pipes.as_ref()),
+        || drain.map_or(Ok(false), |drain| drain.run()),
+    )?;
+    match watched {
+        Ok(evidence) => Ok(Evidence {
+            stdout_truncated: drained?,
+            ..evidence
+        }),
+        Err(Abort::Failed(error)) => Err(error),
+        Err(Abort::Unsupported(what)) => Ok(Evidence {
+            end: End::Exited(126),
+            faults: vec![Encounters::default(); job.faults.len()],
+            gaps: vec![Gap {
+                what,
+                tolerable: false,
+            }],
+            ..Evidence::default()
+        }),
+    }
+}
+
+/// Whether programs can be traced here, and if not, why and what to do.
+pub fn probe() -> Result<(), String> {
+    let trace = || -> Result<(), Abort> {
+        let command = Command {
+            argv: &["/bin/sh", "-c", ":"].map(Into::into),
+            env: &Default::default(),
+            dir: "".as_ref(),
+            streams: shakedown_tracer::Streams::Inherit,
+        };
+        let mut tracer = Tracer::spawn(&command, &[])?;
+        loop {
+            match tracer.next(None)? {
+                Event::Exec(_) | Event::Finished => return Ok(()),
+                Event::Exiting(thread, _) | Event::Signal(thread, _) => thread.resume(),
+                _ => {}
+            }
+        }
+    };
+    match apart(trace, || ()) {
+        Ok((Ok(()), ())) => Ok(()),
+        Ok((Err(Abort::Unsupported(what)), ())) => Err(what),
+        Ok((Err(Abort::Failed(error)), ())) | Err(error) => Err(error.to_string()),
+    }
+}
+
+/// Traces on a new thread, which has no other children, while this one does `meanwhile`.
+fn apart<T: Send, U>(
+    trace: impl FnOnce() -> T + Send,
+    meanwhile: impl FnOnce() -> U,
+) -> Result<(T, U), Error> {
+    thread::scope(|scope| {
+        let tracer = thread::Builder::new()
+            .name("tracer".into())
+            .spawn_scoped(scope, trace)?;
+        let other = meanwhile();
+        let traced = tracer
+            .join()
+            .unwrap_or_else(|cause| panic::resume_unwind(cause));
+        Ok((traced, other))
+    })
+}

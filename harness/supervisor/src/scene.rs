@@ -1,0 +1,78 @@
+//! The state of a run that every part of the supervisor may see and add to.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use shakedown_tracer::{Pid, Symbols, Tracer};
+
+use crate::evidence::{Evidence, Gap, Sender};
+use crate::tree::Tree;
+use crate::{Error, Job};
+
+/// Of gaps, and of diagnostics.
+const MOST_REMARKS: usize = 100;
+
+pub struct Scene<'a> {
+    pub job: &'a Job,
+    pub tracer: Tracer,
+    pub tree: Tree,
+    pub symbols: Symbols,
+    /// All but the processes, lines and encounters, which join it at the end.
+    pub evidence: Evidence,
+    pub started: Instant,
+    /// Ends the run.
+    pub failure: Option<Error>,
+}
+
+impl Scene<'_> {
+    pub fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn signal(&mut self, pid: Pid, signal: i32, sender: Sender) {
+        if let Some(member) = self.tree.get_mut(pid) {
+            member.note_signal(signal, Some(sender));
+            self.tracer.signal(pid, signal);
+        }
+    }
+
+    pub fn gap(&mut self, what: String, tolerable: bool) {
+        let gaps = &mut self.evidence.gaps;
+        let only_tolerable = gaps.iter().all(|gap| gap.tolerable);
+        if let Some(known) = gaps.iter_mut().find(|gap| gap.what == what) {
+            known.tolerable &= tolerable;
+        } else if gaps.len() < MOST_REMARKS || (only_tolerable && !tolerable) {
+            gaps.push(Gap { what, tolerable });
+        }
+    }
+
+    /// A process has made itself unreadable, so `missed` may have gone unseen.
+    pub fn unreadable(&mut self, pid: Pid, missed: &str, tolerable: bool) {
+        let name = self.tree.get(pid).map_or("", |member| &member.record.name);
+        let what = format!(
+            "cannot read {missed} of {name}, which is not dumpable: make its file readable, or \
+             keep it from calling prctl(PR_SET_DUMPABLE, 0)"
+        );
+        self.gap(what, tolerable);
+    }
+
+    pub fn diagnose(&mut self, text: String) {
+        let known = &mut self.evidence.diagnostics;
+        if known.len() < MOST_REMARKS && !known.contains(&text) {
+            known.push(text);
+        }
+    }
+
+    /// Makes up a file for the program to read. One that it already has open stays as it was.
+    pub fn make_file(&mut self, name: &str, contents: impl AsRef<[u8]>) -> Option<PathBuf> {
+        let path = self.job.scratch.join(name);
+        let draft = self.job.scratch.join("draft");
+        let made = fs::write(&draft, contents).and_then(|()| fs::rename(&draft, &path));
+        match made.map_err(Error::writing(&path)) {
+            Ok(()) => return Some(path),
+            Err(error) => self.failure = Some(error),
+        }
+        None
+    }
+}

@@ -1,0 +1,191 @@
+//! Tells a crash from a signal that was handled, and who sent the signal that ended a process.
+
+use std::collections::HashMap;
+
+use shakedown_tracer::procfs::Fields;
+use shakedown_tracer::{Pid, Registers, Signal, Status, Stopped, Sysno, Trap};
+
+use crate::calls::Call;
+use crate::evidence::{Crash, Role, Sender};
+use crate::scene::Scene;
+
+const CRASH_SIGNALS: [i32; 7] = [
+    libc::SIGSEGV,
+    libc::SIGBUS,
+    libc::SIGILL,
+    libc::SIGFPE,
+    libc::SIGABRT,
+    libc::SIGTRAP,
+    libc::SIGSYS,
+];
+
+/// `SIGKILL` never stops at the tracer, so it is seen where it is sent.
+pub const TRAPS: [Trap; 4] = [
+    Trap::when_equal(Sysno::kill, 1, libc::SIGKILL),
+    Trap::when_equal(Sysno::tkill, 1, libc::SIGKILL),
+    Trap::when_equal(Sysno::tgkill, 2, libc::SIGKILL),
+    Trap::when_equal(Sysno::pidfd_send_signal, 1, libc::SIGKILL),
+];
+
+/// The last crash signal of each thread. Only its end shows whether it was a crash: a JVM
+/// takes thousands and goes on.
+#[derive(Default)]
+pub struct Suspects(HashMap<Pid, Suspect>);
+
+struct Suspect {
+    process: Pid,
+    first: Signal,
+    taken_at: Registers,
+    /// The handler may have raised another.
+    last: i32,
+    last_taken_at: Registers,
+}
+
+impl Suspects {
+    pub fn on_signal(&mut self, thread: &Stopped, signal: Signal) {
+        if !CRASH_SIGNALS.contains(&signal.number) {
+            return;
+        }
+        let now = *thread.registers();
+        // Raised again in the handler, it arrives there, or else just as the handler returns.
+        let is_sequel = |suspect: &&mut Suspect| {
+            (signal.sender == Some(thread.pid()) && is_same_place(&now, &suspect.taken_at))
+                || thread.is_handling(&suspect.taken_at)
+        };
+        if let Some(suspect) = self.0.get_mut(&thread.tid()).filter(is_sequel) {
+            (suspect.last, suspect.last_taken_at) = (signal.number, now);
+            return;
+        }
+        let suspect = Suspect {
+            process: thread.pid(),
+            first: signal,
+            taken_at: now,
+            last: signal.number,
+            last_taken_at: now,
+        };
+        self.0.insert(thread.tid(), suspect);
+    }
+
+    /// The stack above the signal is still as it was, so the backtrace can wait until now.
+    pub fn on_exiting(&mut self, thread: &Stopped, status: Status, scene: &mut Scene<'_>) {
+        let Some(suspect) = self.0.remove(&thread.tid()) else {
+            return;
+        };
+        let fatal = status == Status::Signalled(suspect.last)
+            && is_same_place(thread.registers(), &suspect.last_taken_at);
+        if let Some(member) = scene.tree.get_mut(thread.pid())
+            && member.record.crash.is_none()
+            && (fatal || thread.is_handling(&suspect.taken_at))
+        {
+            member.record.crash = Some(crash_by(suspect.first));
+            if !member.emulated {
+                member.crash_walk = scene.symbols.walk(thread, &suspect.taken_at);
+            }
+        }
+    }
+
+    pub fn on_ended(&mut self, pid: Pid, status: Status, scene: &mut Scene<'_>) {
+        let unseen = self.forget(pid);
+        if let Status::Signalled(signal) = status
+            && CRASH_SIGNALS.contains(&signal)
+            && let Some(member) = scene.tree.get_mut(pid)
+        {
+            let bare = Crash {
+                signal,
+                ..Crash::default()
+            };
+            member
+                .record
+                .crash
+                .get_or_insert(unseen.map_or(bare, crash_by));
+        }
+    }
+
+    /// Returns one of the signals that it forgets.
+    pub fn forget(&mut self, pid: Pid) -> Option<Signal> {
+        let forgotten = self.0.extract_if(|_, suspect| suspect.process == pid);
+        forgotten.last().map(|(_, suspect)| suspect.first)
+    }
+}
+
+fn crash_by(signal: Signal) -> Crash {
+    Crash {
+        signal: signal.number,
+        address: signal.address.map(|address| address.0),
+        backtrace: Vec::new(),
+    }
+}
+
+fn is_same_place(a: &Registers, b: &Registers) -> bool {
+    (a.instruction(), a.stack()) == (b.instruction(), b.stack())
+}
+
+/// Notes who in the run sent a signal that a process is about to take.
+pub fn note_sender(thread: &Stopped, signal: Signal, scene: &mut Scene<'_>) {
+    let Some(from) = signal.sender else {
+        return;
+    };
+    let ignored = Fields::read(thread.tid(), "status").ok();
+    let ignored = ignored.and_then(|status| status.in_base("SigIgn", 16));
+    if ignored.is_none_or(|ignored| ignored & bit(signal.number) == 0) {
+        note(from, thread.pid(), signal.number, scene);
+    }
+}
+
+/// Notes the victims of a call that sends `SIGKILL`.
+pub fn note_kill(call: &Call<'_>, scene: &mut Scene<'_>) {
+    let from = call.thread.pid();
+    let by_descriptor = |fd| {
+        let info = Fields::read(call.thread.tid(), format_args!("fdinfo/{fd}")).ok()?;
+        info.number("Pid").map(|pid| pid as i32)
+    };
+    let target = match (call.number, call.int(1), call.int(2)) {
+        (Sysno::kill | Sysno::tkill, libc::SIGKILL, _) | (Sysno::tgkill, _, libc::SIGKILL) => {
+            Some(call.int(0))
+        }
+        (Sysno::pidfd_send_signal, libc::SIGKILL, _) => by_descriptor(call.int(0)),
+        _ => None,
+    };
+    let Some(target) = target else {
+        return;
+    };
+    let is_victim = |pid: &Pid| match target {
+        1.. => scene.tracer.process_of(Pid(target)) == Some(*pid),
+        0 => pid.group() == from.group(),
+        group => pid.group() == Some(Pid(group.wrapping_neg())),
+    };
+    let living = scene.tree.living().map(|member| member.pid);
+    for victim in living.filter(is_victim).collect::<Vec<_>>() {
+        note(from, victim, libc::SIGKILL, scene);
+    }
+}
+
+fn note(from: Pid, to: Pid, signal: i32, scene: &mut Scene<'_>) {
+    let sender = match scene.tree.last_known(from).map(|sender| sender.role()) {
+        None => return,
+        Some(_) if from == to => None,
+        Some(Role::Launcher) => Some(Sender::Launcher),
+        Some(_) => Some(Sender::Peer),
+    };
+    if let Some(member) = scene.tree.get_mut(to) {
+        member.note_signal(signal, sender);
+    }
+}
+
+/// Whether a signal waits for this thread that will end its process.
+pub fn is_doomed(tid: Pid) -> bool {
+    use libc::{SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+
+    let status = Fields::read(tid, "status").unwrap_or_default();
+    let mask = |field| status.in_base(field, 16).unwrap_or(0);
+    let harmless = [
+        SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH,
+    ];
+    let harmless: u64 = harmless.into_iter().map(bit).sum();
+    let spared = harmless | mask("SigBlk") | mask("SigIgn") | mask("SigCgt");
+    (mask("SigPnd") | mask("ShdPnd")) & !spared != 0
+}
+
+fn bit(signal: i32) -> u64 {
+    1 << (signal - 1)
+}

@@ -1,0 +1,142 @@
+//! One process.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use shakedown_tracer::{CodeAddress, Pid, Stopped, procfs};
+
+use crate::evidence::{End, Process, Role, Sender};
+
+pub struct Member {
+    pub record: Process,
+    pub pid: Pid,
+    pub executable: PathBuf,
+    /// It has loaded a program of its own, and is no mere fork.
+    pub executed: bool,
+    /// Its memory is its parent's, as after `vfork`.
+    pub shares_memory: bool,
+    /// How many ranks share its node.
+    pub local_ranks: u64,
+    /// An emulator runs its program.
+    pub emulated: bool,
+    /// It is about to execute that emulator, which changes nothing of who it is.
+    pub awaits_emulator: bool,
+    /// The evidence refers to it.
+    pub cited: bool,
+    pub crash_walk: Vec<CodeAddress>,
+    pub stuck_walks: Vec<Vec<CodeAddress>>,
+    pub(super) started_program: bool,
+    pub(super) started_launcher: bool,
+    /// It belongs to a launcher that is known to tell each rank its number.
+    pub(super) numbers_ranks: bool,
+    /// Who first sent each signal. `None` is the process itself.
+    senders: Vec<(i32, Option<Sender>)>,
+    pub(super) loader: OnceCell<Option<Range<u64>>>,
+}
+
+impl Member {
+    pub(super) fn new(record: Process, pid: Pid) -> Self {
+        Self {
+            record,
+            pid,
+            executable: PathBuf::new(),
+            executed: false,
+            shares_memory: false,
+            local_ranks: 1,
+            emulated: false,
+            awaits_emulator: false,
+            cited: false,
+            crash_walk: Vec::new(),
+            stuck_walks: Vec::new(),
+            started_program: false,
+            started_launcher: false,
+            numbers_ranks: false,
+            senders: Vec::new(),
+            loader: OnceCell::new(),
+        }
+    }
+
+    pub(super) fn fork(&self, id: usize, pid: Pid) -> Self {
+        let record = Process {
+            id,
+            parent: Some(self.record.id),
+            name: self.record.name.clone(),
+            role: self.record.role,
+            shell: self.record.shell,
+            rank: self.record.rank,
+            ..Process::default()
+        };
+        Self {
+            executable: self.executable.clone(),
+            local_ranks: self.local_ranks,
+            emulated: self.emulated,
+            numbers_ranks: self.numbers_ranks,
+            loader: self.loader.clone(),
+            ..Self::new(record, pid)
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        self.record.role
+    }
+
+    /// Outside a launcher, 0.
+    pub fn rank(&self) -> u32 {
+        self.record.rank.unwrap_or(0)
+    }
+
+    /// Neither a launcher nor a wrapper around one.
+    pub fn is_in_rank(&self) -> bool {
+        match self.role() {
+            Role::Launcher => false,
+            Role::Wrapper => !self.started_launcher,
+            Role::Program | Role::Helper => true,
+        }
+    }
+
+    /// Whether the dynamic loader made the call that one of its threads is in.
+    pub fn is_in_loader(&self, thread: &Stopped) -> bool {
+        let loader = self.loader.get_or_init(|| {
+            let is_loader = |mapping: &procfs::Mapping| {
+                let name = mapping
+                    .name
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy();
+                mapping.executable && name.starts_with("ld-") && name.contains(".so")
+            };
+            let mappings = procfs::mappings(thread.tid()).ok()?;
+            Some(mappings.into_iter().find(is_loader)?.addresses)
+        });
+        let at = thread.registers().instruction().0;
+        loader.as_ref().is_some_and(|code| code.contains(&at))
+    }
+
+    pub fn note_signal(&mut self, signal: i32, sender: Option<Sender>) {
+        if self.senders.iter().all(|&(seen, _)| seen != signal) {
+            self.senders.push((signal, sender));
+        }
+    }
+
+    pub(super) fn end(&mut self, end: End, at: Duration) {
+        let caused_it = |&&(signal, sender): &&(i32, Option<Sender>)| match (end, sender) {
+            (End::Signalled(fatal), _) => signal == fatal,
+            (End::Exited(_), _) if signal == libc::SIGKILL => false,
+            (End::Exited(_), Some(Sender::Fault(_))) => true,
+            (End::Exited(_), _) => asks_to_end(signal),
+        };
+        self.record.ended_by = self
+            .senders
+            .iter()
+            .find(caused_it)
+            .and_then(|cause| cause.1);
+        self.record.end = end;
+        self.record.ended_at = at;
+    }
+}
+
+fn asks_to_end(signal: i32) -> bool {
+    [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT].contains(&signal)
+}

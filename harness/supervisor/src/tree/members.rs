@@ -1,0 +1,166 @@
+//! The table of processes, living and ended.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use shakedown_tracer::{Pid, Startup, procfs};
+
+use super::Member;
+use super::roles::{file_name, identify};
+use crate::Job;
+use crate::evidence::{End, Process, Role};
+
+/// Past this many, a process that ends with nothing to tell is forgotten.
+const MOST_UNEVENTFUL: usize = 5_000;
+
+/// Past this many, only one that crashed or was ended by another is remembered.
+const MOST: usize = 20_000;
+
+pub struct Tree {
+    members: BTreeMap<usize, Member>,
+    living: BTreeMap<Pid, usize>,
+    next_id: usize,
+}
+
+impl Tree {
+    /// Until it executes the command, the root does a shell's work, in the harness's memory.
+    pub fn new(root: Pid, job: &Job) -> Self {
+        let record = Process {
+            name: job
+                .argv
+                .first()
+                .map(Path::new)
+                .map(file_name)
+                .unwrap_or_default(),
+            role: Role::Wrapper,
+            shell: true,
+            ..Process::default()
+        };
+        let mut member = Member::new(record, root);
+        member.shares_memory = true;
+        Self {
+            members: [(0, member)].into(),
+            living: [(root, 0)].into(),
+            next_id: 1,
+        }
+    }
+
+    pub fn get(&self, pid: Pid) -> Option<&Member> {
+        self.members.get(self.living.get(&pid)?)
+    }
+
+    pub fn get_mut(&mut self, pid: Pid) -> Option<&mut Member> {
+        self.members.get_mut(self.living.get(&pid)?)
+    }
+
+    /// The last process that had this pid, even if it has ended.
+    pub fn last_known(&self, pid: Pid) -> Option<&Member> {
+        self.members.values().rev().find(|member| member.pid == pid)
+    }
+
+    pub fn living(&self) -> impl Iterator<Item = &Member> {
+        self.living.values().filter_map(|id| self.members.get(id))
+    }
+
+    /// The id by which the evidence can refer to a process.
+    pub fn cite(&mut self, pid: Pid) -> usize {
+        self.get_mut(pid).map_or(0, |member| {
+            member.cited = true;
+            member.record.id
+        })
+    }
+
+    pub fn fork(&mut self, parent: Option<Pid>, child: Pid, shares_memory: bool) {
+        let id = self.next_id;
+        let orphan = || {
+            let role = Role::Helper;
+            Member::new(
+                Process {
+                    id,
+                    role,
+                    ..Process::default()
+                },
+                child,
+            )
+        };
+        let parent = parent.and_then(|parent| self.get(parent));
+        let mut member = parent.map_or_else(orphan, |parent| parent.fork(id, child));
+        member.shares_memory = shares_memory;
+        self.members.insert(id, member);
+        self.living.insert(child, id);
+        self.next_id += 1;
+    }
+
+    /// Returns whether a rank begins with this program. So does the command itself.
+    pub fn exec(&mut self, pid: Pid, startup: &Startup, job: &Job, now: Duration) -> bool {
+        let executable = fs::read_link(procfs::path(pid, "exe")).unwrap_or_default();
+        let Some(before) = self.get(pid) else {
+            return false;
+        };
+        let new = identify(before, startup, &executable, job);
+        let is_command = before.record.parent.is_none() && !before.executed;
+        let begins_rank = new.role != Role::Launcher
+            && (is_command || before.role() == Role::Launcher || new.rank != before.record.rank);
+
+        // What a shell wrote before it became the program is not the program's.
+        if before.cited && before.executed && new.role != before.role() {
+            let former = before.record.id;
+            self.fork(Some(pid), pid, false);
+            self.members
+                .entry(former)
+                .and_modify(|former| former.end(End::Exited(0), now));
+        }
+        let Some(member) = self.get_mut(pid) else {
+            return false;
+        };
+        let record = &mut member.record;
+        (record.name, record.role, record.shell) = (new.name, new.role, new.shell);
+        (record.rank, member.local_ranks) = (new.rank, new.local_ranks);
+        (member.executable, member.numbers_ranks) = (executable, new.numbers_ranks);
+        (member.executed, member.shares_memory, member.emulated) = (true, false, false);
+        member.loader.take();
+
+        let mut above = member.record.parent;
+        while let Some(ancestor) = above.and_then(|id| self.members.get_mut(&id)) {
+            ancestor.started_program = true;
+            ancestor.started_launcher |= new.role == Role::Launcher;
+            above = ancestor.record.parent;
+        }
+        begins_rank
+    }
+
+    pub fn end(&mut self, pid: Pid, end: End, now: Duration) {
+        let count = self.members.len();
+        let Some(member) = self.get_mut(pid) else {
+            return;
+        };
+        member.end(end, now);
+        let record = &member.record;
+        let notable = record.crash.is_some() || record.ended_by.is_some() || record.id == 0;
+        let eventful = member.cited || member.started_program || end != End::Exited(0);
+        let room = if eventful { MOST } else { MOST_UNEVENTFUL };
+        let forget = (count > room && !notable).then_some(record.id);
+        self.living.remove(&pid);
+        if let Some(id) = forget {
+            self.members.remove(&id);
+        }
+    }
+
+    /// Every process, with a wrapper that started nothing now known to have been the program.
+    pub fn finish(self, job: &Job) -> impl Iterator<Item = Member> {
+        let mut scripts = HashSet::new();
+        self.members.into_values().map(move |mut member| {
+            let is_script = match member.record.parent {
+                Some(parent) if !member.executed => scripts.contains(&parent),
+                _ => !member.started_program,
+            };
+            if is_script && member.role() == Role::Wrapper && job.under_test.is_empty() {
+                member.record.role = Role::Program;
+                scripts.insert(member.record.id);
+            }
+            member
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! Shows each trapped call to those who want it, and does as they say.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use shakedown_tracer::{Entry, Exit, Pid};
+
+use super::events::{Watch, earliest};
+use crate::calls::Call;
+use crate::evidence::Role;
+use crate::fault::Fault;
+use crate::gate::{Gate, Occasion};
+use crate::inject::{Action, Edit, loader};
+use crate::output::{LineBuffering, Lines};
+use crate::requests::Requests;
+use crate::signals;
+
+/// How often a held thread is checked for a fatal signal, of which nothing else would tell.
+const SIGNAL_CHECK: Duration = Duration::from_millis(50);
+
+/// Who waits for a call to return.
+pub struct Awaited {
+    pub process: Pid,
+    injectors: Vec<usize>,
+    creates: Option<PathBuf>,
+}
+
+/// A call that is kept waiting.
+pub struct Held {
+    pub entry: Entry,
+    until: Option<Instant>,
+}
+
+/// What the injectors together want done with a call.
+#[derive(Default)]
+struct Decision {
+    errno: Option<i32>,
+    edits: Vec<Edit>,
+    delay: Option<Duration>,
+    watchers: Vec<usize>,
+}
+
+impl Watch<'_> {
+    pub fn on_entry(&mut self, mut entry: Entry) {
+        let syscall = *entry.call();
+        if Requests::wants(&syscall) {
+            let (gates, scene) = (&mut self.gates, &mut self.scene);
+            if let Some(length) = self
+                .requests
+                .serve(&entry, syscall.pointer(2), gates, scene)
+            {
+                entry.answer(length as i64);
+            }
+            return self.scene.tracer.proceed(entry);
+        }
+
+        let call = Call::new(&entry);
+        signals::note_kill(&call, &mut self.scene);
+        self.leftovers.on_call(&call);
+        let decision = self.decide(&call);
+        let awaits_path = self.gates.iter().any(Gate::awaits_path);
+        let creates = awaits_path.then(|| call.creates()).flatten();
+        let awaited = Awaited {
+            process: entry.pid(),
+            injectors: decision.watchers,
+            creates: creates.map(|target| target.path.clone()),
+        };
+        if call.was_unreadable() && !self.scene.job.faults.is_empty() {
+            self.scene
+                .unreadable(entry.pid(), "the system calls", false);
+        }
+
+        match decision.errno {
+            Some(errno) => entry.fail(errno),
+            None => self.edit(&mut entry, decision.edits),
+        }
+        let is_output = Lines::wants(&syscall) || LineBuffering::wants(&syscall);
+        if is_output || !awaited.injectors.is_empty() || awaited.creates.is_some() {
+            entry.await_exit();
+            self.awaited.insert(entry.tid(), awaited);
+        }
+        match decision.delay {
+            None => self.scene.tracer.proceed(entry),
+            Some(delay) => {
+                let until = Instant::now().checked_add(delay);
+                self.held.push(Held { entry, until });
+                self.tick();
+            }
+        }
+    }
+
+    fn decide(&mut self, call: &Call<'_>) -> Decision {
+        let mut decision = Decision::default();
+        let member = self.scene.tree.get(call.thread.pid());
+        if member.is_none_or(|member| member.role() == Role::Launcher) {
+            return decision;
+        }
+        for (index, armed) in self.injectors.iter_mut().enumerate() {
+            let Some(mut fault) = Fault::of(armed.fault, &mut self.gates, &mut self.scene) else {
+                continue;
+            };
+            match armed.injector.on_call(call, &mut fault) {
+                None => {}
+                Some(Action::Fail(errno)) => {
+                    decision.errno = Some(errno);
+                    return decision;
+                }
+                Some(Action::Delay(delay)) => decision.delay = decision.delay.max(Some(delay)),
+                Some(Action::Watch) => decision.watchers.push(index),
+                Some(Action::Edit(edits)) => {
+                    decision.edits.extend(edits);
+                    decision.watchers.push(index);
+                }
+            }
+        }
+        if let Some(namesake) = loader::namesake(call, &self.scene) {
+            decision.edits.extend(Edit::path(call, &namesake));
+        }
+        decision
+    }
+
+    fn edit(&mut self, entry: &mut Entry, edits: Vec<Edit>) {
+        for edit in edits {
+            match edit {
+                Edit::Value { arg, value } => entry.set_arg(arg, value),
+                Edit::Data { arg, bytes } => match entry.substitute(arg, &bytes) {
+                    Err(error) if error.raw_os_error() != Some(libc::ESRCH) => {
+                        let call = entry.call().number;
+                        self.scene
+                            .gap(format!("cannot change a call of {call}: {error}"), false);
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
+
+    pub fn on_exit(&mut self, mut exit: Exit) {
+        let Some(awaited) = self.awaited.remove(&exit.tid()) else {
+            return exit.resume();
+        };
+        for index in awaited.injectors {
+            let armed = &mut self.injectors[index];
+            if let Some(mut fault) = Fault::of(armed.fault, &mut self.gates, &mut self.scene) {
+                armed.injector.on_return(&mut exit, &mut fault);
+            }
+        }
+        let mut begun = false;
+        if let Some(path) = awaited.creates.filter(|_| exit.result().is_ok()) {
+            begun = observe(&mut self.gates, Occasion::Created(&path));
+        } else if Lines::wants(exit.call()) {
+            begun = self.record_output(&exit);
+        } else if LineBuffering::wants(exit.call()) && self.gates.iter().any(Gate::awaits_line) {
+            LineBuffering::on_return(&exit);
+        }
+        // While the thread is still stopped, so that it gets no further than the occasion.
+        if begun {
+            self.tick();
+        }
+        exit.resume();
+    }
+
+    /// Returns whether a fault begins with one of the lines.
+    fn record_output(&mut self, exit: &Exit) -> bool {
+        if !self.hit_seen && self.gates.iter().any(|gate| gate.encounters.hits > 0) {
+            self.hit_seen = true;
+            self.lines.keep_what_follows();
+        }
+        let (process, now) = (self.scene.tree.cite(exit.pid()), self.scene.now());
+        let mut begun = false;
+        let recorded = self.lines.record(exit, process, now, |line| {
+            begun |= observe(&mut self.gates, Occasion::Printed(line));
+        });
+        if recorded.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
+            self.scene.unreadable(exit.pid(), "the output", true);
+        }
+        begun
+    }
+
+    /// Lets go of the calls that have waited long enough, and says when to look again.
+    pub fn release_held(&mut self) -> Option<Instant> {
+        let now = Instant::now();
+        let mut next = None;
+        for mut held in std::mem::take(&mut self.held) {
+            if held.until.is_none_or(|until| until > now) {
+                if !signals::is_doomed(held.entry.tid()) {
+                    next = earliest(next, earliest(held.until, Some(now + SIGNAL_CHECK)));
+                    self.held.push(held);
+                    continue;
+                }
+                held.entry.fail(libc::EINTR);
+            }
+            self.scene.tracer.proceed(held.entry);
+        }
+        next
+    }
+}
+
+fn observe(gates: &mut [Gate], occasion: Occasion<'_>) -> bool {
+    gates
+        .iter_mut()
+        .fold(false, |begun, gate| gate.observe(occasion) | begun)
+}

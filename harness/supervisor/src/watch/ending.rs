@@ -1,0 +1,144 @@
+//! The end of a run: where a hang is stuck, the clearing up, and the evidence.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use shakedown_tracer::{CodeAddress, Event, Pid, Place, Stopped};
+
+use super::Abort;
+use super::events::Watch;
+use crate::evidence::{Evidence, Frame, Role, Sender, StuckThread};
+use crate::scene::Scene;
+
+/// How many threads of a process, and of the run, get a backtrace at a timeout.
+const MOST_THREADS: (usize, usize) = (64, 512);
+
+/// A thread that does not stop in this time is where no signal reaches it.
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
+/// The same for one that does not die.
+const TIME_TO_DIE: Duration = Duration::from_secs(10);
+
+impl Watch<'_> {
+    /// Stops the threads for good, and notes where each one was.
+    pub fn survey_threads(&mut self) -> Result<(), Abort> {
+        let scene = &mut self.scene;
+        // The parent of a `vfork` child cannot stop, and has nothing to show.
+        let lenders = scene.tree.living().filter(|member| member.shares_memory);
+        let lenders: HashSet<_> = lenders.filter_map(|member| member.record.parent).collect();
+        let processes = scene.tree.living().filter(|member| {
+            member.role() != Role::Launcher && !lenders.contains(&member.record.id)
+        });
+        let threads = processes.flat_map(|member| {
+            let threads = scene.tracer.threads_of(member.pid);
+            threads.into_iter().take(MOST_THREADS.0)
+        });
+        let mut wanted: HashSet<Pid> = threads.take(MOST_THREADS.1).collect();
+
+        for held in &self.held {
+            note_stuck(&held.entry, &mut wanted, scene);
+        }
+        for &tid in &wanted {
+            scene.tracer.pause(tid);
+        }
+        let deadline = Instant::now() + TIME_TO_STOP;
+        while !wanted.is_empty() {
+            let scene = &mut self.scene;
+            match scene.tracer.next(Some(deadline))? {
+                Event::Deadline | Event::Finished => break,
+                Event::Entry(entry) => note_stuck(&entry, &mut wanted, scene),
+                Event::Exit(exit) => note_stuck(&exit, &mut wanted, scene),
+                Event::Paused(thread) | Event::Exec(thread) | Event::Signal(thread, _) => {
+                    note_stuck(&thread, &mut wanted, scene);
+                }
+                other => self.handle(other),
+            }
+            wanted.retain(|&tid| self.scene.tracer.process_of(tid).is_some());
+        }
+        Ok(())
+    }
+
+    pub fn clear_up(&mut self) -> Result<(), Abort> {
+        let living: Vec<_> = self.scene.tree.living().map(|member| member.pid).collect();
+        for pid in living {
+            self.scene.signal(pid, libc::SIGKILL, Sender::Supervisor);
+        }
+        self.scene.tracer.kill_all();
+        let deadline = Instant::now() + TIME_TO_DIE;
+        loop {
+            match self.scene.tracer.next(Some(deadline))? {
+                Event::Finished => return Ok(()),
+                Event::Deadline => break,
+                event @ Event::Fork { child, .. } => {
+                    self.handle(event);
+                    self.scene.signal(child, libc::SIGKILL, Sender::Supervisor);
+                }
+                event @ (Event::Exiting(..) | Event::Ended(..)) => self.handle(event),
+                _ => {}
+            }
+        }
+        let what = "a process outlived SIGKILL: a mount or a device of this machine is stuck";
+        self.scene.gap(what.into(), false);
+        Ok(())
+    }
+
+    pub fn into_evidence(self) -> Evidence {
+        let Scene {
+            job,
+            tree,
+            symbols,
+            mut evidence,
+            ..
+        } = self.scene;
+        let mut namer = symbols.namer();
+        let mut name = |walk: &[CodeAddress]| namer(walk).into_iter().map(frame).collect();
+
+        for mut member in tree.finish(job) {
+            if let Some(crash) = &mut member.record.crash {
+                crash.backtrace = name(&member.crash_walk);
+            }
+            for (thread, walk) in member.record.stuck.iter_mut().zip(&member.stuck_walks) {
+                thread.backtrace = name(walk);
+            }
+            evidence.processes.push(member.record);
+        }
+        for mut gate in self.gates {
+            if let Some(hit) = &mut gate.encounters.first_hit {
+                hit.backtrace = name(&gate.first_hit_walk);
+            }
+            evidence.faults.push(gate.encounters);
+        }
+        (evidence.lines, evidence.lines_truncated) = self.lines.finish();
+        evidence
+    }
+}
+
+fn note_stuck(thread: &Stopped, wanted: &mut HashSet<Pid>, scene: &mut Scene<'_>) {
+    if wanted.remove(&thread.tid())
+        && let Some(member) = scene.tree.get_mut(thread.pid())
+    {
+        let stuck = StuckThread {
+            call: thread.registers().call().map(|call| call.name().into()),
+            backtrace: Vec::new(),
+        };
+        let walk = (!member.emulated).then(|| scene.symbols.walk(thread, thread.registers()));
+        // The main thread comes first.
+        let place = if thread.tid() == thread.pid() {
+            0
+        } else {
+            member.stuck_walks.len()
+        };
+        member.record.stuck.insert(place, stuck);
+        member.stuck_walks.insert(place, walk.unwrap_or_default());
+    }
+}
+
+fn frame(place: Place) -> Frame {
+    Frame {
+        function: place.function,
+        file: place.file,
+        line: place.line,
+        object: place.object,
+        offset: place.offset,
+    }
+}

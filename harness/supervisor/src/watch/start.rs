@@ -1,0 +1,121 @@
+//! Sets a run up.
+
+use std::collections::HashMap;
+use std::io;
+use std::os::fd::AsFd;
+use std::time::Instant;
+
+use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
+
+use super::events::Watch;
+use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
+use crate::evidence::Evidence;
+use crate::gate::Gate;
+use crate::inject::{self, Armed};
+use crate::output::{LineBuffering, Lines, Pipes};
+use crate::relay::Relay;
+use crate::requests::Requests;
+use crate::scene::Scene;
+use crate::tree::Tree;
+use crate::{Error, Job, signals};
+
+/// Why a run gave no evidence.
+pub enum Abort {
+    /// This machine cannot do it.
+    Unsupported(String),
+    Failed(Error),
+}
+
+impl From<Error> for Abort {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<tracer::Error> for Abort {
+    fn from(error: tracer::Error) -> Self {
+        match error {
+            tracer::Error::Interrupted => Error::Interrupted.into(),
+            tracer::Error::Io(error) => Error::System(error).into(),
+            tracer::Error::Denied(..) => Self::Unsupported(format!(
+                "cannot trace the program, as {error}; run shakedown outside any debugger or \
+                 tracer, with kernel.yama.ptrace_scope at most 1, and in a container with \
+                 --cap-add SYS_PTRACE"
+            )),
+        }
+    }
+}
+
+pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
+    let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
+    let gates = gates.collect::<Result<Vec<_>, _>>()?;
+    let injectors = inject::arm(job)?;
+
+    // LeakSanitizer traces the process at its exit, and fails it if another tracer is there.
+    let mut env = job.env.clone();
+    let options = env.entry("LSAN_OPTIONS".into()).or_default();
+    options.push(if options.is_empty() { "" } else { ":" });
+    options.push("detect_leaks=0");
+
+    let (streams, lines) = match pipes.map(Pipes::descriptors) {
+        Some(all @ [_, out, err]) => (tracer::Streams::Detached(all), Lines::new(out, err)),
+        None => {
+            let lines = Lines::new(io::stdout().as_fd(), io::stderr().as_fd());
+            (tracer::Streams::Inherit, lines)
+        }
+    };
+    let command = Command {
+        argv: &job.argv,
+        env: &env,
+        dir: &job.dir,
+        streams,
+    };
+    let started = Instant::now();
+    let tracer = Tracer::spawn(&command, &traps(job, &gates, &injectors))?;
+    let root = tracer.root();
+    let watch = Watch {
+        scene: Scene {
+            job,
+            tracer,
+            tree: Tree::new(root, job),
+            symbols: Symbols::default(),
+            evidence: Evidence::default(),
+            started,
+            failure: None,
+        },
+        gates,
+        injectors,
+        lines,
+        requests: Requests::default(),
+        suspects: Default::default(),
+        relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
+        awaited: HashMap::new(),
+        held: Vec::new(),
+        next_tick: Some(started),
+        command_ended: None,
+        hit_seen: false,
+        leftovers: Default::default(),
+    };
+    watch.run()
+}
+
+fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
+    let mut traps = vec![Requests::TRAP];
+    traps.extend(Lines::TRAPS);
+    traps.extend(signals::TRAPS);
+    traps.extend(opens_with(libc::O_CREAT));
+    traps.extend(injectors.iter().flat_map(|armed| armed.injector.traps()));
+    if job.libraries.is_some() {
+        traps.extend(LOADER_OPENS);
+    }
+    if gates.iter().any(Gate::awaits_line) {
+        traps.extend(LineBuffering::TRAPS);
+    }
+    if gates.iter().any(Gate::awaits_path) {
+        use Operation::{Create, Link, Rename};
+        traps.extend(traps_for(|operation| {
+            matches!(operation, Create | Link | Rename)
+        }));
+    }
+    traps
+}

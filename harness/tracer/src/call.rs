@@ -1,0 +1,170 @@
+//! The two ends of a trapped system call.
+
+use std::io;
+use std::ops::Deref;
+
+use libc::user_regs_struct;
+use syscalls::Sysno;
+
+use crate::{Remote, Stopped};
+
+/// What a function may use below the stack pointer.
+const RED_ZONE: u64 = 128;
+
+/// A system call as the program made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Syscall {
+    pub number: Sysno,
+    pub args: [u64; 6],
+}
+
+impl Syscall {
+    pub(crate) fn of(thread: &Stopped) -> Option<Self> {
+        let mut registers = thread.registers().0;
+        Some(Self {
+            number: thread.registers().call()?,
+            args: arguments(&mut registers).map(|arg| *arg),
+        })
+    }
+
+    /// An argument that the kernel reads as an `int`.
+    pub fn int(&self, arg: usize) -> i32 {
+        self.args[arg] as i32
+    }
+
+    pub fn pointer(&self, arg: usize) -> Remote {
+        Remote(self.args[arg])
+    }
+}
+
+fn arguments(r: &mut user_regs_struct) -> [&mut u64; 6] {
+    [
+        &mut r.rdi, &mut r.rsi, &mut r.rdx, &mut r.r10, &mut r.r8, &mut r.r9,
+    ]
+}
+
+/// A thread that is about to make a call. Hand it to [`Tracer::proceed`](crate::Tracer::proceed).
+#[must_use = "the call goes on only when the tracer is told to proceed"]
+pub struct Entry {
+    pub(crate) thread: Stopped,
+    call: Syscall,
+    /// The lowest address in use on the thread's stack, by it or by us.
+    floor: Remote,
+    pub(crate) needs_exit: bool,
+    answered: bool,
+}
+
+impl Entry {
+    pub(crate) fn new(thread: Stopped, call: Syscall) -> Self {
+        Self {
+            floor: thread.registers().stack() - RED_ZONE,
+            thread,
+            call,
+            needs_exit: false,
+            answered: false,
+        }
+    }
+
+    pub fn call(&self) -> &Syscall {
+        &self.call
+    }
+
+    /// Skips the call, which returns `value`.
+    pub fn answer(&mut self, value: i64) {
+        let registers = self.thread.edit_registers();
+        registers.orig_rax = u64::MAX;
+        registers.rax = value as u64;
+        self.answered = true;
+    }
+
+    /// Skips the call, which fails with `errno`.
+    pub fn fail(&mut self, errno: i32) {
+        self.answer(-i64::from(errno));
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.answered
+    }
+
+    /// Asks for the call's [`Exit`].
+    pub fn await_exit(&mut self) {
+        self.needs_exit = true;
+    }
+
+    /// Gives the kernel another argument. The program gets its register back afterwards.
+    pub fn set_arg(&mut self, arg: usize, value: u64) {
+        *arguments(self.thread.edit_registers())[arg] = value;
+        self.await_exit();
+    }
+
+    /// Points an argument at a copy of `bytes`, which is put below the thread's stack.
+    pub fn substitute(&mut self, arg: usize, bytes: &[u8]) -> io::Result<()> {
+        self.floor = Remote((self.floor - bytes.len() as u64).0 & !15);
+        self.thread.patch(self.floor, bytes)?;
+        self.set_arg(arg, self.floor.0);
+        Ok(())
+    }
+}
+
+/// A thread whose call has just been carried out.
+#[must_use = "a stopped thread runs again only when it is resumed"]
+pub struct Exit {
+    thread: Stopped,
+    call: Syscall,
+}
+
+impl Exit {
+    pub(crate) fn new(mut thread: Stopped, call: Syscall) -> Self {
+        if Syscall::of(&thread).is_none_or(|made| made.args != call.args) {
+            let registers = arguments(thread.edit_registers());
+            for (register, original) in registers.into_iter().zip(call.args) {
+                *register = original;
+            }
+        }
+        Self { thread, call }
+    }
+
+    pub fn call(&self) -> &Syscall {
+        &self.call
+    }
+
+    /// The value that it returns, or its errno.
+    pub fn result(&self) -> Result<u64, i32> {
+        match self.thread.registers().0.rax as i64 {
+            negated @ -4095..0 => Err(-negated as i32),
+            value => Ok(value as u64),
+        }
+    }
+
+    pub fn set_result(&mut self, result: Result<u64, i32>) {
+        self.thread.edit_registers().rax = result.unwrap_or_else(|errno| -errno as u64);
+    }
+
+    /// Drops the result, and has the thread make the call again.
+    pub fn repeat(&mut self) {
+        const SYSCALL_INSTRUCTION_LENGTH: u64 = 2;
+        let registers = self.thread.edit_registers();
+        registers.rip -= SYSCALL_INSTRUCTION_LENGTH;
+        registers.rax = self.call.number.id() as u64;
+    }
+
+    pub fn resume(self) {
+        self.thread.resume();
+    }
+}
+
+impl Deref for Entry {
+    type Target = Stopped;
+
+    fn deref(&self) -> &Stopped {
+        &self.thread
+    }
+}
+
+impl Deref for Exit {
+    type Target = Stopped;
+
+    fn deref(&self) -> &Stopped {
+        &self.thread
+    }
+}
