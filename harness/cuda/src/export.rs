@@ -37,7 +37,10 @@ macro_rules! entry_points {
         $($($crate::entry_points!(@export $alias, $name, false, $arguments);)*)?
         $($($crate::entry_points!(@export $per_thread, $name, true, $arguments);)*)?
     )*};
-    (@export $symbol:ident, $name:ident, $per_thread:literal, ($($argument:ident: $type:ty),* $(,)?)) => {
+    (
+        @export $symbol:ident, $name:ident, $per_thread:literal,
+        ($($argument:ident: $type:ty),* $(,)?)
+    ) => {
         const _: () = {
             #[unsafe(export_name = stringify!($symbol))]
             extern "C" fn export($($argument: $type),*) -> $crate::Status {

@@ -19,10 +19,10 @@ macro_rules! call {
         static SYMBOL: $crate::driver::Symbol = $crate::driver::Symbol::new(stringify!($name));
         match SYMBOL.address() {
             Ok(address) => {
-                // SAFETY: the macro's rule. Pointers are the program's own, or references.
-                let function = unsafe {
-                    std::mem::transmute::<usize, extern "C" fn($($crate::driver::inferred!($argument)),*) -> shakedown_cuda::Status>(address)
-                };
+                use shakedown_cuda::Status;
+                let function: extern "C" fn($($crate::driver::inferred!($argument)),*) -> Status =
+                    // SAFETY: the macro's rule. Pointers are the program's own, or to our locals.
+                    unsafe { std::mem::transmute(address) };
                 function($($argument),*).result()
             }
             Err(status) => Err(status),

@@ -45,7 +45,9 @@ impl Image {
             return Ok(loaded);
         }
         let (none, zero) = (0_usize, 0_u32);
-        let loaded = fetch!(cuLibraryLoadData(_, self.wrapper, none, none, zero, none, none, zero) -> Handle)?;
+        let code = self.wrapper;
+        let loaded =
+            fetch!(cuLibraryLoadData(_, code, none, none, zero, none, none, zero) -> Handle)?;
         Ok(*library.insert(loaded))
     }
 }

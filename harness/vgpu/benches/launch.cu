@@ -20,8 +20,11 @@ int main() {
     std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
     means.push_back(time.count() / launches);
   }
-  if (cudaError_t error = cudaGetLastError()) return fprintf(stderr, "%s\n", cudaGetErrorString(error)), 1;
+  if (cudaError_t error = cudaGetLastError()) {
+    fprintf(stderr, "%s\n", cudaGetErrorString(error));
+    return 1;
+  }
   std::sort(means.begin(), means.end());
-  printf("launch and sync: %.2f us (median of %d batches of %d; %.2f to %.2f)\n", means[batches / 2],
-         batches, launches, means.front(), means.back());
+  printf("launch and sync: %.2f us (median of %d batches of %d; %.2f to %.2f)\n",
+         means[batches / 2], batches, launches, means.front(), means.back());
 }

@@ -25,7 +25,8 @@ static CONTEXTS: Table<Context> = Table::new();
 
 thread_local! {
     /// It has no destructor, because programs call the driver from theirs.
-    static STACK: Cell<ManuallyDrop<Vec<Handle>>> = const { Cell::new(ManuallyDrop::new(Vec::new())) };
+    static STACK: Cell<ManuallyDrop<Vec<Handle>>> =
+        const { Cell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 pub struct Context {

@@ -122,11 +122,11 @@ impl Device {
             111 => unit.reserved,
             126 => 1,                     // memory synchronisation domains
             131 => return Some(-1),       // NUMA node
-            15 | 31 | 78 | 90 | 95 => 1, // overlap, concurrency, priorities, preemption, cooperation
+            15 | 31 | 78 | 90 | 95 => 1,  // ways to schedule work
             19 | 41 | 91 | 99 | 113 => 1, // mapped and registered host memory, in one address space
-            79 | 80 => 1,                // L1 caches
-            83 | 89 => 1,                // managed memory, with concurrent access
-            115 => 1,                    // memory pools
+            79 | 80 => 1,                 // L1 caches
+            83 | 89 => 1,                 // managed memory, with concurrent access
+            115 => 1,                     // memory pools
             0 | 148.. => return None,
             _ => 0,
         };

@@ -47,6 +47,10 @@ forward! { bind:
     cudaDeviceSetLimit(limit: u32, value: usize) => cuCtxSetLimit(limit, value);
     cudaDeviceGetCacheConfig(preference: Pointer) => cuCtxGetCacheConfig(preference);
     cudaDeviceSetCacheConfig(preference: u32) => cuCtxSetCacheConfig(preference);
+    cudaThreadGetLimit(value: Pointer, limit: u32) => cuCtxGetLimit(value, limit);
+    cudaThreadSetLimit(limit: u32, value: usize) => cuCtxSetLimit(limit, value);
+    cudaThreadGetCacheConfig(preference: Pointer) => cuCtxGetCacheConfig(preference);
+    cudaThreadSetCacheConfig(preference: u32) => cuCtxSetCacheConfig(preference);
     cudaDeviceGetSharedMemConfig(banks: Pointer) => cuCtxGetSharedMemConfig(banks);
     cudaDeviceSetSharedMemConfig(banks: u32) => cuCtxSetSharedMemConfig(banks);
     cudaDeviceGetStreamPriorityRange(least: Pointer, greatest: Pointer)
@@ -76,6 +80,10 @@ forward! { bind:
     cudaStreamIsCapturing / cudaStreamIsCapturing_ptsz(stream: Handle, status: Pointer)
         => cuStreamIsCapturing(stream, status);
     cudaStreamGetCaptureInfo / cudaStreamGetCaptureInfo_ptsz(stream: Handle, status: Pointer)
+        => cuStreamIsCapturing(stream, status);
+    cudaStreamGetCaptureInfo_v2 / cudaStreamGetCaptureInfo_v2_ptsz(stream: Handle, status: Pointer)
+        => cuStreamIsCapturing(stream, status);
+    cudaStreamGetCaptureInfo_v3 / cudaStreamGetCaptureInfo_v3_ptsz(stream: Handle, status: Pointer)
         => cuStreamIsCapturing(stream, status);
     cudaStreamAddCallback / cudaStreamAddCallback_ptsz
         (stream: Handle, function: Pointer, data: Pointer, flags: u32)
@@ -144,7 +152,8 @@ forward! { bind:
     cudaMemSetMemPool(place: Pointer, kind: u32, pool: Handle)
         => cuMemSetMemPool(place, kind, pool);
 
-    cudaLibraryLoadData(library: Pointer, image: Pointer, keys: Pointer, values: Pointer, count: u32)
+    cudaLibraryLoadData
+        (library: Pointer, image: Pointer, keys: Pointer, values: Pointer, count: u32)
         => cuLibraryLoadData(library, image, keys, values, count, 0_usize, 0_usize, 0_u32);
     cudaLibraryLoadFromFile
         (library: Pointer, path: Pointer, keys: Pointer, values: Pointer, count: u32)

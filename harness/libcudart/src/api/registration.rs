@@ -15,7 +15,8 @@ type Configuration = (Dim3, Dim3, usize, Handle);
 thread_local! {
     /// A stack, since a kernel's arguments may launch others. It has no destructor, because
     /// programs launch kernels from theirs.
-    static CONFIGURATIONS: Cell<ManuallyDrop<Vec<Configuration>>> = const { Cell::new(ManuallyDrop::new(Vec::new())) };
+    static CONFIGURATIONS: Cell<ManuallyDrop<Vec<Configuration>>> =
+        const { Cell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 #[unsafe(no_mangle)]

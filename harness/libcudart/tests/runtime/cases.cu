@@ -15,7 +15,9 @@ struct Mixed {
   double large;
 };
 
-__global__ void weigh(Mixed by) { atomicAdd(&total, weights[threadIdx.x] * by.small * int(by.large)); }
+__global__ void weigh(Mixed by) {
+  atomicAdd(&total, weights[threadIdx.x] * by.small * int(by.large));
+}
 __global__ void visit() { visits++; }
 __global__ void store(int* to, int value) { *to = value; }
 
@@ -91,7 +93,8 @@ CASE(boxes) {
   OK(cudaMemcpy3DAsync(&in));
   OK(cudaMemcpy2D(back, 3, device.ptr, device.pitch, 3, 4, cudaMemcpyDefault));
   OK(strcmp(back, "....ab....cd"));
-  EXPECT(cudaErrorInvalidPitchValue, cudaMemcpy2D(back, 2, device.ptr, device.pitch, 3, 4, cudaMemcpyDefault));
+  EXPECT(cudaErrorInvalidPitchValue,
+         cudaMemcpy2D(back, 2, device.ptr, device.pitch, 3, 4, cudaMemcpyDefault));
 }
 
 CASE(streams) {

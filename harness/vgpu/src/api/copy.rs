@@ -13,82 +13,42 @@ type Order = Option<Handle>;
 entry_points!(
     #[per_thread(cuMemcpy_ptds)]
     fn cuMemcpy(to: u64, from: u64, size: usize) -> Result {
-        copy(
-            Pitched::anywhere(to),
-            Pitched::anywhere(from),
-            Extent::linear(size),
-            None,
-        )
+        linear(anywhere(to), anywhere(from), size, None)
     }
 
     #[per_thread(cuMemcpyAsync_ptsz)]
     fn cuMemcpyAsync(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        copy(
-            Pitched::anywhere(to),
-            Pitched::anywhere(from),
-            Extent::linear(size),
-            Some(stream),
-        )
+        linear(anywhere(to), anywhere(from), size, Some(stream))
     }
 
     #[per_thread(cuMemcpyHtoD_v2_ptds)]
     fn cuMemcpyHtoD_v2(to: u64, from: u64, size: usize) -> Result {
-        copy(
-            Pitched::device(to),
-            Pitched::anywhere(from),
-            Extent::linear(size),
-            None,
-        )
+        linear(device(to), anywhere(from), size, None)
     }
 
     #[per_thread(cuMemcpyHtoDAsync_v2_ptsz)]
     fn cuMemcpyHtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        copy(
-            Pitched::device(to),
-            Pitched::anywhere(from),
-            Extent::linear(size),
-            Some(stream),
-        )
+        linear(device(to), anywhere(from), size, Some(stream))
     }
 
     #[per_thread(cuMemcpyDtoH_v2_ptds)]
     fn cuMemcpyDtoH_v2(to: u64, from: u64, size: usize) -> Result {
-        copy(
-            Pitched::anywhere(to),
-            Pitched::device(from),
-            Extent::linear(size),
-            None,
-        )
+        linear(anywhere(to), device(from), size, None)
     }
 
     #[per_thread(cuMemcpyDtoHAsync_v2_ptsz)]
     fn cuMemcpyDtoHAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        copy(
-            Pitched::anywhere(to),
-            Pitched::device(from),
-            Extent::linear(size),
-            Some(stream),
-        )
+        linear(anywhere(to), device(from), size, Some(stream))
     }
 
     #[per_thread(cuMemcpyDtoD_v2_ptds)]
     fn cuMemcpyDtoD_v2(to: u64, from: u64, size: usize) -> Result {
-        copy(
-            Pitched::device(to),
-            Pitched::device(from),
-            Extent::linear(size),
-            None,
-        )
+        linear(device(to), device(from), size, None)
     }
 
     #[per_thread(cuMemcpyDtoDAsync_v2_ptsz)]
     fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        copy(
-            Pitched::device(to),
-            Pitched::device(from),
-            Extent::linear(size),
-            Some(stream),
-        )
+        linear(device(to), device(from), size, Some(stream))
     }
 
     /// It is ordered with the work of both contexts.
@@ -152,6 +112,24 @@ entry_points!(
     }
 );
 
+fn linear(to: Pitched, from: Pitched, size: usize, order: Order) -> Result {
+    copy(to, from, Extent::linear(size), order)
+}
+
+fn device(address: u64) -> Pitched {
+    Pitched {
+        must_be_allocated: true,
+        ..anywhere(address)
+    }
+}
+
+fn anywhere(address: u64) -> Pitched {
+    Pitched {
+        address,
+        ..Pitched::default()
+    }
+}
+
 fn copy_box(request: &Copy3D, order: Order) -> Result {
     let Copy3D {
         width,
@@ -174,9 +152,9 @@ fn copy_box(request: &Copy3D, order: Order) -> Result {
 
 fn corner(side: &Side3D, extent: Extent) -> Result<Pitched> {
     let base = match side.memory_type {
-        memory_type::HOST => Pitched::anywhere(side.host),
-        memory_type::DEVICE => Pitched::device(side.device),
-        memory_type::UNIFIED => Pitched::anywhere(side.device),
+        memory_type::HOST => anywhere(side.host),
+        memory_type::DEVICE => device(side.device),
+        memory_type::UNIFIED => anywhere(side.device),
         memory_type::ARRAY => return Err(report::lacks("CUDA arrays")),
         _ => return Err(Status::INVALID_VALUE),
     };

@@ -40,8 +40,8 @@ impl LoadError {
     }
 
     fn no_ptx() -> Self {
-        let text = "device code without PTX: build with -arch=sm_75 or \
-                    -gencode arch=compute_75,code=compute_75, not with -arch=native or -cubin";
+        let text = "device code without PTX: build with -arch=sm_75, not -arch=native, -cubin or \
+                    code=sm_75, and ask NVRTC or nvJitLink for PTX";
         Self::unsupported(Status::NO_BINARY_FOR_GPU, text.into())
     }
 

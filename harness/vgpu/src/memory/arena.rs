@@ -10,6 +10,7 @@ use std::sync::Mutex;
 use shakedown_cuda::{Lock, Result, Status};
 
 use crate::host::{Mapping, page_size};
+use crate::report;
 
 const ALIGNMENT: u64 = 512;
 
@@ -66,7 +67,7 @@ impl Arena {
 
     /// Room for the gaps, and for fragmentation.
     fn span(&self) -> u64 {
-        (4 * self.capacity).next_multiple_of(MAX_GAP)
+        (3 * self.capacity).next_multiple_of(MAX_GAP)
     }
 
     pub fn allocate(&'static self, size: u64) -> Result<Block> {
@@ -83,17 +84,17 @@ impl Arena {
             .ok_or(Status::OUT_OF_MEMORY)?;
         let ranges = match &mut state.ranges {
             Some(ranges) => ranges,
-            unmapped => unmapped.insert(Ranges {
-                addresses: Mapping::reserve(self.span())?,
-                bytes: Mapping::sparse(self.span())?,
-            }),
+            unmapped => unmapped.insert(Ranges::map(self.span())?),
         };
         let (address, host) = (
             ranges.addresses.start() + offset,
             ranges.bytes.start() + offset,
         );
         state.taken.insert(offset, offset + length);
-        state.cursor = offset + length;
+        // Blocks that wandered over the whole span would leave no room for a large one.
+        state.cursor = Some(offset + length)
+            .filter(|&next| next < self.capacity / 2)
+            .unwrap_or(0);
         state.used += size;
         Ok(Block {
             address,
@@ -101,6 +102,24 @@ impl Arena {
             arena: self,
             offset,
             size,
+        })
+    }
+}
+
+impl Ranges {
+    fn map(span: u64) -> Result<Self> {
+        let mapped = || {
+            Ok(Self {
+                addresses: Mapping::reserve(span)?,
+                bytes: Mapping::sparse(span)?,
+            })
+        };
+        mapped().inspect_err(|_| {
+            let mib = (2 * span) >> 20;
+            report::lacks(format!(
+                "a process that cannot map {mib} MiB for the device: \
+                 raise `ulimit -v`, or lower devices.memory"
+            ));
         })
     }
 }
@@ -160,6 +179,8 @@ mod tests {
                 assert!(bytes(&block).iter().all(|&byte| byte == mark));
             }
         }
+        live.truncate(10);
+        arena.allocate(arena.free_bytes()).unwrap();
         live.clear();
         let _all = arena.allocate(arena.capacity).unwrap();
         assert_eq!(arena.allocate(1).err(), Some(Status::OUT_OF_MEMORY));

@@ -18,7 +18,7 @@ pub struct Extent {
 }
 
 /// Where such a box lies.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Pitched {
     pub address: u64,
     pub row_pitch: usize,
@@ -46,22 +46,6 @@ impl Extent {
 }
 
 impl Pitched {
-    pub fn device(address: u64) -> Self {
-        Self {
-            must_be_allocated: true,
-            ..Self::anywhere(address)
-        }
-    }
-
-    pub fn anywhere(address: u64) -> Self {
-        Self {
-            address,
-            row_pitch: 0,
-            slice_pitch: 0,
-            must_be_allocated: false,
-        }
-    }
-
     /// From the first byte to the last.
     fn span(self, extent: Extent) -> Option<u64> {
         let slices = (extent.depth - 1).checked_mul(self.slice_pitch)?;
@@ -191,14 +175,13 @@ impl<T: Copy> Fill<T> {
             height,
             depth: 1,
         };
-        let to = Place::resolve(
-            Pitched {
-                row_pitch,
-                ..Pitched::device(address)
-            },
-            extent,
-            true,
-        )?;
+        let at = Pitched {
+            address,
+            row_pitch,
+            slice_pitch: 0,
+            must_be_allocated: true,
+        };
+        let to = Place::resolve(at, extent, true)?;
         Ok(Self { to, extent, value })
     }
 

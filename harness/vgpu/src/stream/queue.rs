@@ -148,7 +148,7 @@ impl Queue {
     }
 
     fn rouse(&self, state: &mut State) {
-        if state.thread == Thread::Asleep && !state.pending.is_empty() {
+        if state.thread == Thread::Asleep && (state.closed || !state.pending.is_empty()) {
             state.thread = Thread::Alert;
             self.wake_thread.notify_one();
         }

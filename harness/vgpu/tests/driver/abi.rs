@@ -73,14 +73,18 @@ fn structs_and_codes_match_the_header() {
         srcHeight = from.height, dstXInBytes = to.x, dstHeight = to.height, WidthInBytes = width,
         Height = height, Depth = depth
     });
-    mirror!(CUDA_MEMCPY3D_PEER = Copy3D { srcContext = from.context, dstContext = to.context, Depth = depth });
+    mirror!(CUDA_MEMCPY3D_PEER = Copy3D {
+        srcContext = from.context, dstContext = to.context, Depth = depth
+    });
     mirror!(CUlaunchConfig = LaunchConfig {
         blockDimX = block, sharedMemBytes = dynamic_shared, hStream = stream, attrs = attributes,
         numAttrs = attribute_count
     });
     mirror!(CUlaunchAttribute = LaunchAttribute { value = value });
     mirror!(CUmemAccessDesc = Access { flags = flags });
-    mirror!(CUmemPoolProps = PoolProperties { handleTypes = handle_types, location = location, maxSize = max_size });
+    mirror!(CUmemPoolProps = PoolProperties {
+        handleTypes = handle_types, location = location, maxSize = max_size
+    });
     facts.push(format!(
         "sizeof(CUlaunchAttribute) == {}",
         size_of::<LaunchAttribute>()

@@ -15,7 +15,8 @@ inline void compare(long long want, long long got, const char* what, int line) {
   failures++;
 }
 
-#define EXPECT(want, ...) compare((long long)(want), (long long)(__VA_ARGS__), #__VA_ARGS__, __LINE__)
+#define EXPECT(want, ...) \
+  compare((long long)(want), (long long)(__VA_ARGS__), #__VA_ARGS__, __LINE__)
 #define OK(...) EXPECT(0, __VA_ARGS__)
 #define CHECK(...) EXPECT(true, bool(__VA_ARGS__))
 #define CASE(name)                                     \

@@ -2,11 +2,15 @@
 #include <cstdio>
 
 __device__ int counter = 40;
+#ifdef NO_MANAGED_VARIABLE
+__device__ int shared_counter = 7;
+#else
 __managed__ int shared_counter = 7;
+#endif
 
 extern "C" {
 __global__ void empty() {}
-__global__ void add(int* values, int amount) { values[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
+__global__ void add(int* values, int by) { values[blockIdx.x * blockDim.x + threadIdx.x] += by; }
 __global__ void count() { counter++, shared_counter++; }
 __global__ void __launch_bounds__(64) bounded() {}
 __global__ void greet() { printf("device %d\n", 2); }

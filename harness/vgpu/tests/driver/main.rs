@@ -78,15 +78,17 @@ cases! {
     linking,
     look_ups,
     overrun_is_sticky [
-        "kernel add", "thread (30,0,0)", "kernels.cu:9", "just past the end of the 120-byte"
+        "kernel add", "thread (30,0,0)", "kernels.cu:13", "just past the end of the 120-byte"
     ],
     use_after_free ["32-byte allocation", "has been freed"],
     pageable_pointer ["illegal 4-byte read"],
-    assertion ["kernels.cu:13", "thread: [0,0,0] Assertion `value == 1` failed"],
+    assertion ["kernels.cu:17", "thread: [0,0,0] Assertion `value == 1` failed"],
     host_touches_device_memory,
     stale_handles,
     two_devices ["another context, on device 0"],
     costs_the_host_nothing,
+    little_address_space ["unsupported", "ulimit -v"],
+    destroyed_streams_give_their_threads_back,
 }
 
 #[test]
@@ -178,7 +180,8 @@ fn nvrtc_asking_for_export_tables_is_not_reported() {
 ctypes.CDLL('libcuda.so.1')
 ctypes.CDLL(glob.glob(sys.argv[1].replace('.so', '-builtins.so.*'))[0])
 nvrtc, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
-assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), b'__global__ void k() {}', b'k.cu', 0, None, None) == 0
+source = b'__global__ void k() {}'
+assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, b'k.cu', 0, None, None) == 0
 assert nvrtc.nvrtcCompileProgram(program, 0, None) == 0";
     let folders = ["lib64", "lib"].map(|folder| testkit::cuda_home().join(folder));
     let nvrtc = folders

@@ -283,7 +283,8 @@ CASE(linking) {
   OK(cuLibraryGetKernel(&kernel, library, "fetch"));
   CUdeviceptr result = zeros(1);
   void* arguments[] = {&result};
-  CUlaunchAttribute attributes[2] = {{CU_LAUNCH_ATTRIBUTE_PRIORITY}, {CU_LAUNCH_ATTRIBUTE_COOPERATIVE}};
+  CUlaunchAttribute attributes[2] = {{CU_LAUNCH_ATTRIBUTE_PRIORITY},
+                                     {CU_LAUNCH_ATTRIBUTE_COOPERATIVE}};
   attributes[1].value.cooperative = 1;
   CUlaunchConfig config{1 << 20, 1, 1, 1, 1, 1, 0, 0, attributes, 2};
   EXPECT(720, cuLaunchKernelEx(&config, (CUfunction)kernel, arguments, nullptr));

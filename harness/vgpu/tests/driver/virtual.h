@@ -106,17 +106,17 @@ CASE(describe) {
   }
 }
 
-static long status_kib(const std::string& field) {
+static long own_status(const std::string& field) {
   std::ifstream status("/proc/self/status");
   std::string word;
-  long kib = -1;
+  long value = -1;
   while (status >> word)
-    if (word == field) status >> kib;
-  return kib;
+    if (word == field) status >> value;
+  return value;
 }
 
 CASE(costs_the_host_nothing) {
-  long data = status_kib("VmData:"), resident = status_kib("RssAnon:");
+  long data = own_status("VmData:"), resident = own_status("RssAnon:");
   Gpu gpu;
   size_t before, after, total;
   OK(cuMemGetInfo(&before, &total));
@@ -125,12 +125,34 @@ CASE(costs_the_host_nothing) {
   void* arguments[] = {&values, &one};
   OK(cuLaunchKernel(gpu["add"], 4096, 1, 1, 256, 1, 1, 0, new_stream(0), arguments, nullptr));
   EXPECT(1, peek(values));
-  CHECK(status_kib("VmData:") - data < 2048);
-  CHECK(status_kib("RssAnon:") - resident < 2048 + 64 * std::thread::hardware_concurrency());
+  CHECK(own_status("VmData:") - data < 2048);
+  CHECK(own_status("RssAnon:") - resident < 2048 + 64 * std::thread::hardware_concurrency());
   OK(cuMemGetInfo(&after, &total));
   EXPECT(64 << 20, before - after);
   OK(cuMemFree(values));
-  CHECK(status_kib("RssShmem:") < 32 << 10);
+  CHECK(own_status("RssShmem:") < 32 << 10);
+}
+
+CASE(little_address_space) {
+  rlimit limit{1 << 30, 1 << 30};
+  OK(setrlimit(RLIMIT_AS, &limit));
+  CUcontext context;
+  CUdeviceptr address;
+  OK(cuInit(0));
+  OK(cuCtxCreate(&context, nullptr, 0, 0));
+  EXPECT(2, cuMemAlloc(&address, 4));
+}
+
+CASE(destroyed_streams_give_their_threads_back) {
+  Gpu gpu;
+  for (int round = 0; round < 200; round++) {
+    CUstream stream = new_stream(0);
+    for (int i = 0; i < 4; i++) OK(launch(gpu["empty"], 1, stream));
+    OK(cuStreamDestroy(stream));
+    OK(cuCtxSynchronize());
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  CHECK(own_status("Threads:") < 100);
 }
 
 CASE(missing_call) {
