@@ -40,6 +40,15 @@ pub struct SharedVariable {
     pub align: u64,
 }
 
+impl SharedVariable {
+    /// What cooperative groups' header expects the driver to set aside.
+    pub const RESERVED: Self = Self {
+        id: u64::MAX,
+        size: 288,
+        align: 16,
+    };
+}
+
 /// An index into [`Function::locations`].
 pub type LocationId = Option<u32>;
 

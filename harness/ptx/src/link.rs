@@ -119,7 +119,8 @@ fn choose_definitions(units: &[Unit]) -> Result<HashMap<&str, (Linkage, Origin)>
                     _ = entry.insert(candidate)
                 }
                 (Entry::Occupied(mut entry), Linkage::Visible) => {
-                    if entry.insert(candidate).0 == Linkage::Visible {
+                    let (beaten, _) = entry.insert(candidate);
+                    if beaten == Linkage::Visible {
                         return Err(Error::Duplicate(name.into()));
                     }
                 }

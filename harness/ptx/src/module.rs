@@ -41,7 +41,8 @@ pub struct Resources {
 pub struct Footprint {
     pub resources: Resources,
     pub shared_offsets: Vec<(u64, u32)>,
-    /// Where dynamic shared memory starts.
+    /// Where static shared memory ends, and where the dynamic part starts.
+    pub static_end: u32,
     pub dynamic_shared: u32,
 }
 
@@ -145,7 +146,10 @@ impl Module {
                 }
             }
         }
-        footprint.resources.static_shared = end as u32;
+        let SharedVariable { id, size, .. } = SharedVariable::RESERVED;
+        let reserved = if placed.contains(&id) { size } else { 0 };
+        footprint.resources.static_shared = (end - reserved) as u32;
+        footprint.static_end = end as u32;
         footprint.resources.local = self.code(kernel).needs.local_bytes;
         footprint.dynamic_shared = end.next_multiple_of(dynamic_align) as u32;
         footprint
@@ -183,6 +187,7 @@ impl Kernel {
     }
 
     /// Runs the whole grid, on the calling thread and on as many cores as are worth waking.
+    #[expect(clippy::result_large_err, reason = "returned once for a whole launch")]
     pub fn launch(&self, launch: &Launch<'_>) -> Result<(), Trap> {
         exec::run(self, launch)
     }

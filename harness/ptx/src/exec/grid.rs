@@ -41,6 +41,7 @@ pub struct Grid<'a> {
 #[repr(align(64))]
 struct Workspace([AtomicU64; 8]);
 
+#[expect(clippy::result_large_err, reason = "returned once for a whole launch")]
 pub fn run(kernel: &Kernel, launch: &Launch<'_>) -> Result<(), Trap> {
     let _mode = DefaultFloatMode::enter();
     let grid = catch(|| Grid::new(kernel, launch)).and_then(|grid| grid);
@@ -89,7 +90,7 @@ impl<'a> Grid<'a> {
         let footprint = kernel.footprint();
         let (threads, blocks) = (volume(launch.block), volume(launch.grid));
         let shared_bytes = match launch.dynamic_shared {
-            0 => footprint.resources.static_shared.into(),
+            0 => footprint.static_end.into(),
             dynamic => u64::from(footprint.dynamic_shared) + u64::from(dynamic),
         };
         let refuse = |reason| Err(TrapKind::BadLaunch(reason));

@@ -86,11 +86,10 @@ impl Runner<'_, '_> {
             let here = Some((strand.frame, end.location));
             match end.control {
                 Control::Jump => strand.block = end.next[0],
-                // SAFETY: a branch's input is a predicate.
                 Control::Branch => {
-                    strand = self.branch(strand, end, unsafe {
-                        active.file.get(end.inputs[0]).mask()
-                    })
+                    // SAFETY: a branch's input is a predicate.
+                    let condition = unsafe { active.file.get(end.inputs[0]).mask() };
+                    strand = self.branch(strand, end, condition);
                 }
                 _ => {
                     // SAFETY: as for the operations.

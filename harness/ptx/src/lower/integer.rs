@@ -71,23 +71,29 @@ impl<'a> Lowering<'a> {
             };
             return self.emit.apply(op, [a, b]);
         }
-        let carry = if form.name.ends_with('c') {
+        let (carries_in, carries_out) = (form.name.ends_with('c'), form.take("cc"));
+        if subtracts && !carries_in && !carries_out {
+            return self.emit.apply(subtract(ty), [a, b]);
+        }
+        // A difference is `a + !b + 1`, so the flag is set where there is no borrow. nvcc's 128-bit
+        // division depends on that: it reads a subtraction's flag with `addc`.
+        let b = if subtracts {
+            self.emit.not(ty.class(), b)
+        } else {
+            b
+        };
+        let carry = if carries_in {
             Value::Reg(self.carry)
         } else {
-            ZERO
+            u32::from(subtracts).into()
         };
-        let result = [b, carry].into_iter().fold(a, |total, term| match term {
-            Value::Const(0) => total,
-            _ if subtracts => self.emit.apply(subtract(ty), [total, term]),
-            _ => self.emit.add(ty.class(), total, term),
-        });
-        if form.take("cc") {
-            // A sum has carried if it is below a term, and a difference if it is above the minuend.
-            let wrapped = with_type!(bits T = ty => lanewise!(|low: T, high: T, carry: u32| -> u32 {
-                u32::from(low < high) | u32::from(low == high) & carry
+        let partial = self.emit.add(ty.class(), a, b);
+        let result = self.emit.add(ty.class(), partial, carry);
+        if carries_out {
+            let wrapped = with_type!(bits T = ty => lanewise!(|sum: T, a: T, carry: u32| -> u32 {
+                u32::from(sum < a) | u32::from(sum == a) & carry
             }));
-            let (low, high) = if subtracts { (a, result) } else { (result, a) };
-            let carry = self.emit.apply(wrapped, [low, high, carry]);
+            let carry = self.emit.apply(wrapped, [result, a, carry]);
             self.emit.assign(self.carry, carry);
         }
         result

@@ -206,6 +206,14 @@ impl<'a> Lowering<'a> {
         }
         let (whole, position, ty) = match name {
             "WARP_SZ" | "%nwarpid" => return Some(32.into()),
+            "%reserved_smem_offset_1" => {
+                emit.draft
+                    .function
+                    .needs
+                    .shared
+                    .push(SharedVariable::RESERVED);
+                return Some(emit.special(Special::Shared(SharedVariable::RESERVED.id)));
+            }
             "%smid" => return Some(ZERO),
             "%nsmid" => return Some(1.into()),
             "%laneid" => {
