@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use shakedown_cuda::{Lock, Result};
 use shakedown_wire::{Event, tell};
 
 use crate::abi::Call;
 use crate::driver::{self, Context};
-use crate::layer::{self, Hook, Layer, hook, lock};
-use crate::status::Status;
+use crate::layer::{self, Hook, Layer, hook};
 use crate::symbol::Symbol;
 
 #[derive(Default)]
@@ -34,22 +34,22 @@ impl Layer for Contexts {
 }
 
 impl Contexts {
-    fn open(&self, call: &mut Call) -> Status {
+    fn open(&self, call: &mut Call) -> Result {
         call.proceed()?;
         let ordinal = call.int(call.symbol.device_arguments()[0]);
         if call.symbol.family == "cuDevicePrimaryCtxRetain" {
             // SAFETY: the first argument is `CUcontext *pctx`.
             let context = Context(unsafe { call.pointer(0) }.get()?);
-            lock(&self.primary).insert(ordinal, context);
+            self.primary.locked().insert(ordinal, context);
         }
         tell(Event::Context { ordinal });
         Ok(())
     }
 
-    fn release(&self, call: &mut Call) -> Status {
+    fn release(&self, call: &mut Call) -> Result {
         call.proceed()?;
         let device = call.int(0);
-        let context = lock(&self.primary).get(&device).copied();
+        let context = self.primary.locked().get(&device).copied();
         let reset = call.symbol.family == "cuDevicePrimaryCtxReset";
         if let Some(context) = context
             && (reset || !driver::primary_context_is_active(device))

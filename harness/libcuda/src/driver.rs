@@ -3,8 +3,9 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::NonNull;
 
+use shakedown_cuda::{Result, Status};
+
 use crate::abi::{Arguments, Entry};
-use crate::status::{Error, Status};
 
 /// A `CUcontext`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +25,14 @@ pub mod pointer_attribute {
     pub const RANGE_SIZE: u32 = 12;
 }
 
+/// Whether the error lasts, so that no kernel of the context runs any longer.
+pub fn is_sticky(error: Status) -> bool {
+    matches!(
+        error.0,
+        214 | 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911
+    )
+}
+
 /// Finds one of the driver's exports.
 pub fn find(symbol: &str) -> Option<NonNull<c_void>> {
     let library = CString::new(env!("DRIVER_LIBRARY")).ok()?;
@@ -41,15 +50,15 @@ pub fn find(symbol: &str) -> Option<NonNull<c_void>> {
 
 /// # Safety
 /// The arguments are right for the call.
-unsafe fn invoke(name: &str, arguments: &[u64]) -> Status {
+unsafe fn invoke(name: &str, arguments: &[u64]) -> Result {
     let target = Entry::named(name).and_then(Entry::target);
     // SAFETY: the caller's promise.
-    unsafe { Arguments::of(arguments).pass_to(target.ok_or(Error::NOT_SUPPORTED)?) }
+    unsafe { Arguments::of(arguments).pass_to(target.ok_or(Status::NOT_SUPPORTED)?) }
 }
 
 /// Calls `name(before…, &result, after…)`. Handles come from the program, which was about to
 /// give them to the driver itself.
-fn query<T: Default>(name: &str, before: &[u64], after: &[u64]) -> Status<T> {
+fn query<T: Default>(name: &str, before: &[u64], after: &[u64]) -> Result<T> {
     let mut result = T::default();
     let arguments = [before, &[&raw mut result as u64], after].concat();
     // SAFETY: each use below follows the call's prototype.
@@ -60,18 +69,19 @@ pub fn current_context() -> Context {
     Context(query("cuCtxGetCurrent", &[], &[]).unwrap_or(0))
 }
 
-pub fn current_device() -> Status<i32> {
+pub fn current_device() -> Result<i32> {
     query("cuCtxGetDevice", &[], &[])
 }
 
-pub fn device_count() -> Status<i32> {
+pub fn device_count() -> Result<i32> {
     query("cuDeviceGetCount", &[], &[])
 }
 
-/// As in `sm_75`.
-pub fn capability(device: i32) -> Status<u32> {
+/// As in `sm_75`: the current device's, or with no context the first one's.
+pub fn capability() -> Result<u32> {
     const MAJOR: u64 = 75;
     const MINOR: u64 = 76;
+    let device = current_device().unwrap_or(0);
     let part = |attribute| query::<u32>("cuDeviceGetAttribute", &[], &[attribute, device as u64]);
     Ok(part(MAJOR)? * 10 + part(MINOR)?)
 }
@@ -82,7 +92,7 @@ pub fn primary_context_is_active(device: i32) -> bool {
     query::<i32>("cuDevicePrimaryCtxGetState", &before, &[]).is_ok_and(|active| active != 0)
 }
 
-pub fn stream_context(stream: u64) -> Status<Context> {
+pub fn stream_context(stream: u64) -> Result<Context> {
     query("cuStreamGetCtx", &[stream], &[]).map(Context)
 }
 
@@ -119,12 +129,12 @@ pub fn kernel_name(function: u64) -> Option<String> {
     )
 }
 
-pub fn synchronize_context() -> Status {
+pub fn synchronize_context() -> Result {
     // SAFETY: it takes no arguments.
     unsafe { invoke("cuCtxSynchronize", &[]) }
 }
 
-pub fn synchronize_stream(stream: u64) -> Status {
+pub fn synchronize_stream(stream: u64) -> Result {
     // SAFETY: it takes a handle, which came from the program.
     unsafe { invoke("cuStreamSynchronize", &[stream]) }
 }
@@ -133,7 +143,7 @@ pub fn synchronize_stream(stream: u64) -> Status {
 ///
 /// # Safety
 /// The pages stay allocated until [`unpin`], or the end of the context.
-pub unsafe fn pin(address: u64, length: u64) -> Status<u64> {
+pub unsafe fn pin(address: u64, length: u64) -> Result<u64> {
     const PORTABLE_AND_MAPPED: u64 = 3;
     // SAFETY: the caller's promise.
     unsafe {

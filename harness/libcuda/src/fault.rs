@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+use shakedown_cuda::{Lock, Result, Status};
 use shakedown_wire::{Event, FaultId, Request, ask, tell};
 
 use crate::abi::Call;
-use crate::layer::lock;
-use crate::status::{Error, Status};
 
 /// Long C++ kernel names must not push a message past its limit.
 const LONGEST_OBJECT: usize = 2000;
@@ -31,7 +30,7 @@ impl Fault {
     }
 
     /// Fails with `error` if the fault strikes.
-    pub fn may_refuse(self, call: &Call, object: &str, error: Error) -> Status {
+    pub fn may_refuse(self, call: &Call, object: &str, error: Status) -> Result {
         if self.strikes(call.symbol.family, object) {
             Err(error)
         } else {
@@ -77,7 +76,7 @@ pub fn unsupported(what: String) {
 /// If the program fails, `what` may be the reason. Said once.
 pub fn tolerably_unsupported(what: String) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if lock(&SAID).insert(what.clone()) {
+    if SAID.locked().insert(what.clone()) {
         tell(Event::Unsupported {
             what,
             tolerable: true,

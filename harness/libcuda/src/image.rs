@@ -1,29 +1,23 @@
 //! The little that faults need to know of device code: PTX, a cubin, or a fat binary of both.
 //!
-//! Nothing is decompressed. Whatever cannot be read here is left for the driver to judge.
+//! Whatever cannot be read here is left for the driver to judge.
 
 use std::borrow::Cow;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
-use std::{fs, iter, slice};
+use std::{fs, slice};
+
+use shakedown_cuda::fatbin::{self, Kind, Wrapper};
 
 use crate::abi::Call;
 
-const WRAPPER: &[u8] = &0x4662_43b1_u32.to_le_bytes();
-const FAT_BINARY: &[u8] = &0xba55_ed50_u32.to_le_bytes();
+const WRAPPER: &[u8] = &Wrapper::MAGIC;
+const FAT_BINARY: &[u8] = &fatbin::MAGIC;
 const ELF: &[u8] = b"\x7fELF";
 
 pub type PtxVersion = (u32, u32);
 
 pub struct Image<'a>(Cow<'a, [u8]>);
-
-/// One of the alternatives in a fat binary.
-struct Member<'a> {
-    /// `None` for machine code.
-    ptx: Option<PtxVersion>,
-    capability: u32,
-    payload: &'a [u8],
-}
 
 impl<'a> Image<'a> {
     pub fn loaded_by(call: &'a Call) -> Option<Self> {
@@ -41,59 +35,36 @@ impl<'a> Image<'a> {
         Some(Self(bytes))
     }
 
-    /// The version of the PTX that a device would have to compile, if it needs any.
+    /// The version of the PTX that the device would have to compile, if it needs any.
     pub fn ptx_for(&self, capability: u32) -> Option<PtxVersion> {
-        if !self.0.starts_with(FAT_BINARY) {
-            return declared_version(&self.0);
-        }
-        let usable = || {
-            self.members()
-                .filter(|member| member.capability <= capability)
-        };
-        if usable().any(|it| it.ptx.is_none() && it.capability / 10 == capability / 10) {
-            return None;
-        }
-        usable()
-            .filter(|it| it.ptx.is_some())
-            .max_by_key(|it| it.capability)?
-            .ptx
+        declared_version(&self.code_for(capability)?)
     }
 
-    /// Whether it can be seen to declare a `__managed__` variable.
-    pub fn has_managed_variables(&self) -> bool {
-        let declares = |code: &[u8]| {
+    /// Whether the code that the device would run declares a `__managed__` variable.
+    pub fn has_managed_variables(&self, capability: u32) -> bool {
+        const MARK: &[u8] = b".attribute(.managed)";
+        self.code_for(capability).is_some_and(|code| {
             if code.starts_with(ELF) {
-                has_managed_symbol(code).unwrap_or(false)
+                has_managed_symbol(&code).unwrap_or(false)
             } else {
-                let mark = b".attribute(.managed)";
-                code.windows(mark.len()).any(|window| window == mark)
+                code.windows(MARK.len()).any(|window| window == MARK)
             }
-        };
-        if self.0.starts_with(FAT_BINARY) {
-            self.members().any(|member| declares(member.payload))
-        } else {
-            declares(&self.0)
-        }
+        })
     }
 
-    fn members(&self) -> impl Iterator<Item = Member<'_>> {
-        const KIND_PTX: u64 = 1;
-        let mut rest = number(&self.0, 6, 2).and_then(|header| self.0.get(header as usize..));
-        iter::from_fn(move || {
-            let entry = rest.take()?;
-            let field = |offset, size| number(entry, offset, size);
-            let header = field(4, 4).filter(|&length| length > 0)?;
-            let body = entry.get(header as usize..)?;
-            let (payload, next) = body.split_at_checked(field(8, 8)? as usize)?;
-            rest = Some(next);
-            let version = (field(26, 2)? as u32, field(24, 2)? as u32);
-            let ptx = (field(0, 2)? == KIND_PTX).then_some(version);
-            Some(Member {
-                ptx,
-                capability: field(28, 4)? as u32,
-                payload,
-            })
-        })
+    /// Of a fat binary, machine code that fits, or else the PTX for the newest target.
+    fn code_for(&self, capability: u32) -> Option<Cow<'_, [u8]>> {
+        if !self.0.starts_with(FAT_BINARY) {
+            return Some(Cow::Borrowed(&self.0));
+        }
+        let entries = fatbin::read(&self.0).ok()?;
+        let usable = entries.iter().filter(|entry| match entry.kind {
+            _ if entry.architecture > capability => false,
+            Kind::Cubin => entry.architecture / 10 == capability / 10,
+            kind => kind == Kind::Ptx,
+        });
+        let best = usable.max_by_key(|entry| (entry.kind == Kind::Cubin, entry.architecture))?;
+        best.unpack().ok().map(Cow::Owned)
     }
 }
 
@@ -126,11 +97,8 @@ unsafe fn measure<'a>(address: u64) -> Option<&'a [u8]> {
         match bytes_at(address, magic as u64)? {
             WRAPPER => measure(number(bytes_at(address, 16)?, 8, 8)?),
             FAT_BINARY => {
-                let header = bytes_at(address, 16)?;
-                bytes_at(
-                    address,
-                    number(header, 6, 2)?.checked_add(number(header, 8, 8)?)?,
-                )
+                let header = bytes_at(address, fatbin::HEADER as u64)?;
+                bytes_at(address, fatbin::length(header).ok()? as u64)
             }
             ELF => bytes_at(address, section_headers(bytes_at(address, 64)?)?.end),
             _ => Some(CStr::from_ptr(address as _).to_bytes()),
@@ -184,16 +152,18 @@ mod tests {
     fn managed_variables_show_in_every_kind_of_image() {
         for kind in ["-ptx", "-cubin", "-fatbin"] {
             assert!(
-                compile(&[kind, "-DSPACE=__managed__"]).has_managed_variables(),
+                compile(&[kind, "-arch=sm_80", "-DSPACE=__managed__"]).has_managed_variables(80),
                 "{kind}"
             );
         }
-        assert!(!compile(&["-fatbin", "-DSPACE=__device__"]).has_managed_variables());
+        assert!(
+            !compile(&["-fatbin", "-arch=sm_80", "-DSPACE=__device__"]).has_managed_variables(80)
+        );
     }
 
     #[test]
     fn ptx_is_needed_only_where_no_machine_code_fits() {
-        let version = compile(&["-ptx", "-DSPACE=__managed__"]).ptx_for(90);
+        let version = compile(&["-ptx", "-arch=sm_80", "-DSPACE=__managed__"]).ptx_for(90);
         assert!(version.is_some_and(|version| version >= (8, 0)));
         let fat = compile(&["-fatbin", "-arch=sm_80", "-DSPACE=__device__"]);
         assert_eq!(
@@ -204,7 +174,7 @@ mod tests {
 
     #[test]
     fn a_truncated_image_is_left_to_the_driver() {
-        let whole = compile(&["-fatbin", "-DSPACE=__device__"]).0;
+        let whole = compile(&["-fatbin", "-arch=sm_80", "-DSPACE=__device__"]).0;
         for length in 0..whole.len() {
             assert_eq!(Image(whole[..length].into()).ptx_for(90), None);
         }

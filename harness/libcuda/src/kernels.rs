@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use shakedown_cuda::Lock;
+use shakedown_cuda::structs::LaunchConfig;
+
 use crate::abi::Call;
 use crate::driver;
-use crate::layer::{Hook, Layer, hook, lock};
+use crate::layer::{Hook, Layer, hook};
 use crate::symbol::Symbol;
 
 /// Drivers before 12.3 cannot be asked for a name, so names are noted as handles are made.
@@ -28,7 +31,7 @@ impl Layer for KernelNames {
             // SAFETY: the first argument receives the handle.
             let handle = unsafe { call.pointer(0) }.get()?;
             if let Some(name) = name_of(call) {
-                lock(&NAMES).insert(handle, name);
+                NAMES.locked().insert(handle, name);
             }
             Ok(())
         })
@@ -36,17 +39,8 @@ impl Layer for KernelNames {
 }
 
 fn name(function: u64) -> Option<String> {
-    let noted = lock(&NAMES).get(&function).cloned();
+    let noted = NAMES.locked().get(&function).cloned();
     noted.or_else(|| driver::kernel_name(function))
-}
-
-/// The start of `CUlaunchConfig`.
-#[repr(C)]
-struct Config {
-    grid: [u32; 3],
-    block: [u32; 3],
-    shared_bytes: u32,
-    stream: u64,
 }
 
 /// What a launch's arguments say.
@@ -72,8 +66,8 @@ impl Launch {
                 (call.word(0), threads(block), call.word(8))
             }
             // SAFETY: the first argument is `const CUlaunchConfig *config`.
-            "cuLaunchKernelEx" => match unsafe { call.pointer::<Config>(0) }.get() {
-                Ok(config) => (call.word(1), threads(config.block), config.stream),
+            "cuLaunchKernelEx" => match unsafe { call.pointer::<LaunchConfig>(0) }.get() {
+                Ok(config) => (call.word(1), threads(config.block), config.stream.0 as u64),
                 Err(_) => return Self::default(),
             },
             "cuLaunch" | "cuLaunchGrid" => (call.word(0), None, 0),

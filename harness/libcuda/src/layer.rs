@@ -1,7 +1,8 @@
 //! The layers between the program and the driver, and their order.
 
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::LazyLock;
 
+use shakedown_cuda::Result;
 use shakedown_wire::{Plan, Request};
 
 use crate::abi::Call;
@@ -9,12 +10,11 @@ use crate::contexts::Contexts;
 use crate::driver::Context;
 use crate::kernels::KernelNames;
 use crate::managed::Managed;
-use crate::status::Status;
 use crate::symbol::Symbol;
 use crate::{effects, fault, lookup, queue};
 
 /// Wraps one symbol's calls. It answers itself, or calls [`Call::proceed`] once.
-pub type Hook = Box<dyn Fn(&mut Call) -> Status + Send + Sync>;
+pub type Hook = Box<dyn Fn(&mut Call) -> Result + Send + Sync>;
 
 pub trait Layer: Send + Sync {
     /// Asked once for each symbol that the program uses.
@@ -24,7 +24,7 @@ pub trait Layer: Send + Sync {
     fn context_closed(&self, _context: Context) {}
 }
 
-pub fn hook(hook: impl Fn(&mut Call) -> Status + Send + Sync + 'static) -> Option<Hook> {
+pub fn hook(hook: impl Fn(&mut Call) -> Result + Send + Sync + 'static) -> Option<Hook> {
     Some(Box::new(hook))
 }
 
@@ -62,9 +62,4 @@ pub fn context_closed(context: Context) {
     for layer in LAYERS.iter() {
         layer.context_closed(context);
     }
-}
-
-/// Locks a layer's state. A panic has already been reported, so poison is of no interest.
-pub fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -20,5 +20,4 @@ mod layer;
 mod lookup;
 mod managed;
 mod queue;
-mod status;
 mod symbol;

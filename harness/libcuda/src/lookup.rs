@@ -5,10 +5,11 @@
 
 use std::ffi::c_void;
 
+use shakedown_cuda::Result;
+
 use crate::abi::{Call, Entry};
 use crate::fault;
 use crate::layer::{self, Hook};
-use crate::status::Status;
 use crate::symbol::Symbol;
 
 const PER_THREAD_DEFAULT_STREAM: u64 = 2;
@@ -17,7 +18,7 @@ pub fn hook(symbol: Symbol) -> Option<Hook> {
     (symbol.family == "cuGetProcAddress").then(|| Box::new(substitute) as _)
 }
 
-fn substitute(call: &mut Call) -> Status {
+fn substitute(call: &mut Call) -> Result {
     call.proceed()?;
     // SAFETY: every version begins `const char *symbol, void **pfn`.
     let (name, function) = unsafe { (call.text(0), call.pointer::<*mut c_void>(1)) };

@@ -3,10 +3,11 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::NonNull;
 
+use shakedown_cuda::{Result, Status};
+
 use super::Entry;
 use crate::fault;
 use crate::layer::Hook;
-use crate::status::{self, Error, Status};
 use crate::symbol::Symbol;
 
 /// The argument registers that driver calls use.
@@ -44,16 +45,17 @@ impl Arguments {
 
     /// # Safety
     /// `function` is a driver call, and these arguments are right for it.
-    pub unsafe fn pass_to(&self, function: NonNull<c_void>) -> Status {
+    pub unsafe fn pass_to(&self, function: NonNull<c_void>) -> Result {
         type Widest =
             unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, f64, f64, StackWords) -> u32;
         let [a, b, c, d, e, f, stack @ ..] = self.words;
         let [x, y] = self.floats;
         // SAFETY: a function ignores arguments past its own, and the caller clears the stack.
-        status::from_raw(unsafe {
+        Status(unsafe {
             let function = std::mem::transmute::<NonNull<c_void>, Widest>(function);
             function(a, b, c, d, e, f, x, y, StackWords(stack))
         })
+        .result()
     }
 }
 
@@ -82,14 +84,14 @@ impl Call {
     }
 
     /// Hands the call to the next hook, or after the last to the driver.
-    pub fn proceed(&mut self) -> Status {
+    pub fn proceed(&mut self) -> Result {
         if let Some((hook, remaining)) = self.remaining.split_first() {
             self.remaining = remaining;
             return hook(self);
         }
         let Some(target) = self.entry.target() else {
             fault::tolerably_unsupported(format!("{}, which the driver lacks", self.symbol.name));
-            return Err(Error::NOT_SUPPORTED);
+            return Err(Status::NOT_SUPPORTED);
         };
         // SAFETY: promised to `new` and `replace`.
         unsafe { self.arguments.pass_to(target) }
@@ -145,14 +147,14 @@ impl<T> Pointer<T> {
         Self(self.0.map(|first| unsafe { first.add(index) }))
     }
 
-    pub fn get(&self) -> Status<T> {
-        let pointer = self.0.ok_or(Error::INVALID_VALUE)?;
+    pub fn get(&self) -> Result<T> {
+        let pointer = self.0.ok_or(Status::INVALID_VALUE)?;
         // SAFETY: promised to `new`.
         Ok(unsafe { pointer.read_unaligned() })
     }
 
-    pub fn set(&self, value: T) -> Status {
-        let pointer = self.0.ok_or(Error::INVALID_VALUE)?;
+    pub fn set(&self, value: T) -> Result {
+        let pointer = self.0.ok_or(Status::INVALID_VALUE)?;
         // SAFETY: promised to `new`.
         unsafe { pointer.write_unaligned(value) };
         Ok(())

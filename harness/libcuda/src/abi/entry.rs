@@ -7,11 +7,12 @@ use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use shakedown_cuda::Status;
+
 use super::call::{Arguments, Call, Registers, StackWords};
 use super::exports::{ENTRIES, intercept};
 use crate::driver;
 use crate::layer::{self, Hook};
-use crate::status::{self, Error};
 use crate::symbol::Symbol;
 
 #[repr(C)]
@@ -105,5 +106,5 @@ pub(super) unsafe extern "C" fn dispatch(
         unsafe { Call::new(entry, *symbol, arguments, hooks) }.proceed()
     }));
     INSIDE.set(nested);
-    status::to_raw(status.unwrap_or(Err(Error::UNKNOWN)))
+    Status::of(status.unwrap_or(Err(Status::UNKNOWN))).0
 }

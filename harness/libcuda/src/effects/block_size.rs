@@ -3,13 +3,15 @@
 //! A kernel's attributes and the occupancy calculator agree. The device's own limit stays, as it
 //! does on hardware. Kernels in graphs that were not captured from a stream are not seen.
 
+use shakedown_cuda::{Result, Status};
+
 use crate::abi::Call;
 use crate::fault::Fault;
 use crate::kernels::Launch;
 use crate::layer::{Hook, Layer, hook};
-use crate::status::{Error, Status};
 use crate::symbol::Symbol;
 
+const OUT_OF_RESOURCES: Status = Status(701);
 const MAX_THREADS_PER_BLOCK: i32 = 0;
 /// No device takes a larger block, and the driver has another error for it.
 const DEVICE_LIMIT: u64 = 1024;
@@ -32,19 +34,18 @@ impl Layer for BlockSize {
 }
 
 impl BlockSize {
-    fn launch(&self, call: &mut Call) -> Status {
+    fn launch(&self, call: &mut Call) -> Result {
         let launch = Launch::of(call);
         if let Some(threads) = launch.block_threads
             && (self.most as u64 + 1..=DEVICE_LIMIT).contains(&threads)
         {
             let object = format!("{} with {threads} threads a block", launch.describe());
-            self.fault
-                .may_refuse(call, &object, Error::LAUNCH_OUT_OF_RESOURCES)?;
+            self.fault.may_refuse(call, &object, OUT_OF_RESOURCES)?;
         }
         call.proceed()
     }
 
-    fn attribute(&self, call: &mut Call) -> Status {
+    fn attribute(&self, call: &mut Call) -> Result {
         call.proceed()?;
         // SAFETY: the first argument is `int *pi`.
         let value = unsafe { call.pointer::<i32>(0) };
@@ -54,7 +55,7 @@ impl BlockSize {
         Ok(())
     }
 
-    fn best_size(&self, call: &mut Call) -> Status {
+    fn best_size(&self, call: &mut Call) -> Result {
         const LIMIT: usize = 5;
         let limit = call.int(LIMIT);
         if (limit == 0 || limit > self.most) && self.tells(call) {
@@ -64,7 +65,7 @@ impl BlockSize {
         call.proceed()
     }
 
-    fn active_blocks(&self, call: &mut Call) -> Status {
+    fn active_blocks(&self, call: &mut Call) -> Result {
         call.proceed()?;
         if call.int(2) > self.most && self.tells(call) {
             // SAFETY: the first argument is `int *numBlocks`.

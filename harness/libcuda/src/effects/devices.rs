@@ -3,11 +3,12 @@
 //! NVIDIA's runtime checks an ordinal against the count by itself, so a program that uses it
 //! may be refused with no hit, after the notice alone.
 
+use shakedown_cuda::{Result, Status};
+
 use crate::abi::Call;
 use crate::driver;
 use crate::fault::Fault;
 use crate::layer::{Hook, Layer, hook};
-use crate::status::{Error, Status};
 use crate::symbol::Symbol;
 
 /// The program was given an ordinal that the driver itself refuses.
@@ -24,7 +25,8 @@ impl Layer for Absent {
         symbol.device_arguments().first()?;
         hook(|call| {
             let status = call.proceed();
-            if status == Err(Error::INVALID_DEVICE) && ordinals(call).any(|it| it == self.ordinal) {
+            if status == Err(Status::INVALID_DEVICE) && ordinals(call).any(|it| it == self.ordinal)
+            {
                 self.fault.hit(call, &format!("device {}", self.ordinal));
             }
             status
@@ -57,7 +59,7 @@ impl Layer for Visible {
         match symbol.name {
             "cuInit" if self.count == 0 => hook(|call| {
                 self.fault
-                    .may_refuse(call, "the driver", Error::NO_DEVICE)?;
+                    .may_refuse(call, "the driver", Status::NO_DEVICE)?;
                 call.proceed()
             }),
             "cuDeviceGetCount" => hook(|call| report_count(self.fault, call, self.count)),
@@ -73,7 +75,7 @@ fn ordinals(call: &Call) -> impl Iterator<Item = i32> {
         .map(|&index| call.int(index))
 }
 
-fn report_count(fault: Fault, call: &mut Call, most: i32) -> Status {
+fn report_count(fault: Fault, call: &mut Call, most: i32) -> Result {
     call.proceed()?;
     if fault.is_active() {
         // SAFETY: the argument is `int *count`.
@@ -95,7 +97,7 @@ fn refuse(
         // What the driver would refuse anyway is not the fault's doing.
         let exists = |ordinal| driver::device_count().is_ok_and(|count| ordinal < count);
         if let Some(ordinal) = ordinals(call).find(|&it| is_hidden(it) && exists(it)) {
-            fault.may_refuse(call, &format!("device {ordinal}"), Error::INVALID_DEVICE)?;
+            fault.may_refuse(call, &format!("device {ordinal}"), Status::INVALID_DEVICE)?;
         }
         call.proceed()
     })

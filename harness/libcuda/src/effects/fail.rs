@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use shakedown_cuda::{Result, Status};
 use shakedown_wire::Calls;
 
 use super::sticky::Sticky;
@@ -11,13 +12,12 @@ use crate::fault::{self, Fault};
 use crate::kernels::Launch;
 use crate::layer::{Hook, Layer, hook};
 use crate::queue::{Step, context_of};
-use crate::status::{Error, Status};
 use crate::symbol::Symbol;
 
 pub struct Fail {
     fault: Fault,
     calls: Calls,
-    error: Error,
+    error: Status,
     sticky: Option<Sticky>,
     init_refused: AtomicBool,
 }
@@ -37,7 +37,7 @@ impl Layer for Fail {
             }
             // The driver never saw the refused `cuInit`, so it answers this by itself.
             let status = call.proceed();
-            if status == Err(Error::NOT_INITIALIZED) && self.init_refused.load(Relaxed) {
+            if status == Err(Status::NOT_INITIALIZED) && self.init_refused.load(Relaxed) {
                 self.fault.hit(call, "the driver");
             }
             status
@@ -50,7 +50,7 @@ impl Layer for Fail {
 }
 
 impl Fail {
-    pub fn new(fault: Fault, calls: Calls, error: Error, sticky: bool) -> Self {
+    pub fn new(fault: Fault, calls: Calls, error: Status, sticky: bool) -> Self {
         if let Calls::Named(name) = &calls
             && Entry::variants(name).next().is_none()
         {
@@ -79,7 +79,7 @@ impl Fail {
         }
     }
 
-    fn may_refuse(&self, call: &Call) -> Status {
+    fn may_refuse(&self, call: &Call) -> Result {
         let object = object(call);
         self.fault
             .may_refuse(call, &object, self.error)

@@ -7,11 +7,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use shakedown_cuda::{Lock, Result, Status};
+
 use crate::abi::Call;
 use crate::driver::{self, Context};
 use crate::fault::Fault;
-use crate::layer::{Hook, Layer, hook, lock};
-use crate::status::{Error, Status};
+use crate::layer::{Hook, Layer, hook};
 use crate::symbol::Symbol;
 
 const PITCH_ALIGNMENT: u64 = 512;
@@ -40,7 +41,7 @@ struct Allocation {
 
 impl Layer for FreeMemory {
     fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        let wanted: fn(&Call) -> Status<Allocation> = match symbol.name {
+        let wanted: fn(&Call) -> Result<Allocation> = match symbol.name {
             "cuMemGetInfo_v2" => return hook(|call| self.report(call)),
             "cuMemFree_v2"
             | "cuMemFreeAsync"
@@ -73,7 +74,7 @@ impl Layer for FreeMemory {
     }
 
     fn context_closed(&self, context: Context) {
-        let mut ledger = lock(&self.ledger);
+        let mut ledger = self.ledger.locked();
         let owned = ledger
             .allocations
             .extract_if(.., |_, it| it.owner == Some(context));
@@ -92,13 +93,14 @@ impl FreeMemory {
         }
     }
 
-    fn allocate(&self, call: &mut Call, allocation: Allocation) -> Status {
+    fn allocate(&self, call: &mut Call, allocation: Allocation) -> Result {
         let Allocation { device, bytes, .. } = allocation;
-        let mut ledger = lock(&self.ledger);
+        let mut ledger = self.ledger.locked();
         let free = self.allowance.saturating_sub(*ledger.used(device));
         if bytes > free {
             let object = format!("{bytes} bytes on device {device}, with {free} free");
-            self.fault.may_refuse(call, &object, Error::OUT_OF_MEMORY)?;
+            self.fault
+                .may_refuse(call, &object, Status::OUT_OF_MEMORY)?;
         }
         // Charged first, so that two threads cannot both have the last of it.
         ledger.charge(allocation);
@@ -108,7 +110,7 @@ impl FreeMemory {
         let made = call
             .proceed()
             .and_then(|()| unsafe { call.pointer(0) }.get());
-        let mut ledger = lock(&self.ledger);
+        let mut ledger = self.ledger.locked();
         let key = made.inspect_err(|_| ledger.refund(allocation))?;
         if let Some(stale) = ledger.allocations.insert(key, allocation) {
             ledger.refund(stale);
@@ -116,22 +118,22 @@ impl FreeMemory {
         Ok(())
     }
 
-    fn free(&self, call: &mut Call) -> Status {
+    fn free(&self, call: &mut Call) -> Result {
         // Taken out first, since another thread may be given the address at once.
         let key = call.word(0);
-        let allocation = lock(&self.ledger).allocations.remove(&key);
+        let allocation = self.ledger.locked().allocations.remove(&key);
         let status = call.proceed();
         match (allocation, status) {
-            (Some(allocation), Ok(())) => lock(&self.ledger).refund(allocation),
+            (Some(allocation), Ok(())) => self.ledger.locked().refund(allocation),
             (Some(allocation), Err(_)) => {
-                lock(&self.ledger).allocations.insert(key, allocation);
+                self.ledger.locked().allocations.insert(key, allocation);
             }
             (None, _) => {}
         }
         status
     }
 
-    fn report(&self, call: &mut Call) -> Status {
+    fn report(&self, call: &mut Call) -> Result {
         call.proceed()?;
         // SAFETY: the first argument is `size_t *free`.
         let free = unsafe { call.pointer::<u64>(0) };
@@ -140,7 +142,7 @@ impl FreeMemory {
         {
             let left = self
                 .allowance
-                .saturating_sub(*lock(&self.ledger).used(device));
+                .saturating_sub(*self.ledger.locked().used(device));
             let left = left.min(really_free);
             free.set(left)?;
             self.fault
@@ -167,7 +169,7 @@ impl Ledger {
     }
 }
 
-fn in_context(bytes: u64) -> Status<Allocation> {
+fn in_context(bytes: u64) -> Result<Allocation> {
     let owner = Some(driver::current_context());
     Ok(Allocation {
         device: driver::current_device()?,
@@ -176,7 +178,7 @@ fn in_context(bytes: u64) -> Status<Allocation> {
     })
 }
 
-fn physical(call: &Call) -> Status<Allocation> {
+fn physical(call: &Call) -> Result<Allocation> {
     // SAFETY: `CUmemAllocationProp` begins with two enums and a location's type and id.
     let [_, _, location, device] = unsafe { call.pointer::<[i32; 4]>(2) }.get()?;
     let bytes = if location == LOCATION_DEVICE {
@@ -199,7 +201,7 @@ struct ArrayDescriptor<const DIMENSIONS: usize> {
     channels: u32,
 }
 
-fn array<const DIMENSIONS: usize>(call: &Call) -> Status<Allocation> {
+fn array<const DIMENSIONS: usize>(call: &Call) -> Result<Allocation> {
     // SAFETY: the second argument points to the descriptor.
     let array = unsafe { call.pointer::<ArrayDescriptor<DIMENSIONS>>(1) }.get()?;
     let channel_bytes = match array.format {

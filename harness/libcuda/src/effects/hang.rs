@@ -8,15 +8,18 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use shakedown_cuda::{Lock, Result, Status};
+
 use super::sticky::Sticky;
 use crate::abi::Call;
 use crate::driver::Context;
 use crate::fault::Fault;
 use crate::kernels::Launch;
-use crate::layer::{Hook, Layer, hook, lock};
+use crate::layer::{Hook, Layer, hook};
 use crate::queue::{Step, Timeline, context_of};
-use crate::status::{Error, Status};
 use crate::symbol::Symbol;
+
+const TIMED_OUT: Status = Status(702);
 
 pub struct Hang {
     fault: Fault,
@@ -43,8 +46,8 @@ impl Layer for Hang {
     }
 
     fn context_closed(&self, context: Context) {
-        lock(&self.timeline).close(context);
-        lock(&self.hung).remove(&context);
+        self.timeline.locked().close(context);
+        self.hung.locked().remove(&context);
         self.timed_out.clear(context);
     }
 }
@@ -56,40 +59,41 @@ impl Hang {
             watchdog,
             timeline: Mutex::default(),
             hung: Mutex::default(),
-            timed_out: Sticky::new(fault, Error::LAUNCH_TIMEOUT),
+            timed_out: Sticky::new(fault, TIMED_OUT),
         }
     }
 
-    fn take(&self, step: Step, call: &mut Call) -> Status {
+    fn take(&self, step: Step, call: &mut Call) -> Result {
         let stuck = match step {
-            Step::Wait(wait) => !lock(&self.timeline).before(wait.target).is_empty(),
+            Step::Wait(wait) => !self.timeline.locked().before(wait.target).is_empty(),
             _ => step
                 .stream()
-                .is_some_and(|on| !lock(&self.timeline).after(on).is_empty()),
+                .is_some_and(|on| !self.timeline.locked().after(on).is_empty()),
         };
         match step {
             Step::Wait(wait) if stuck && wait.blocks => return self.block(call),
-            Step::Wait(_) if stuck => return Err(Error::NOT_READY),
+            Step::Wait(_) if stuck => return Err(Status::NOT_READY),
             Step::Launch(_) | Step::Transfer(_) | Step::Callback(_) if stuck => {}
             Step::Launch(stream) => {
                 let kernel = Launch::of(call).describe();
                 if !self.fault.strikes(call.symbol.family, &kernel) {
                     return call.proceed();
                 }
-                lock(&self.hung)
+                self.hung
+                    .locked()
                     .entry(stream.context)
                     .or_insert((kernel, Instant::now()));
             }
             Step::Record { .. } | Step::Follow { .. } => call.proceed()?,
             _ => return call.proceed(),
         }
-        lock(&self.timeline).add(step);
+        self.timeline.locked().add(step);
         Ok(())
     }
 
-    fn block(&self, call: &Call) -> Status {
+    fn block(&self, call: &Call) -> Result {
         let context = context_of(call);
-        let hung = lock(&self.hung);
+        let hung = self.hung.locked();
         // The wait may be for an event from another context.
         let culprit = hung.get(&context).or_else(|| hung.values().next()).cloned();
         drop(hung);
@@ -107,7 +111,7 @@ impl Hang {
         let Some(watchdog) = self.watchdog else {
             return;
         };
-        for (&context, (kernel, began)) in lock(&self.hung).iter() {
+        for (&context, (kernel, began)) in self.hung.locked().iter() {
             if began.elapsed() >= watchdog {
                 self.timed_out.set(context, kernel.clone());
             }

@@ -6,14 +6,15 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use shakedown_cuda::{Lock, Result, Status};
+
 use super::sticky::Sticky;
 use crate::abi::Call;
 use crate::driver::Context;
 use crate::fault::Fault;
 use crate::kernels::Launch;
-use crate::layer::{Hook, Layer, hook, lock};
+use crate::layer::{Hook, Layer, hook};
 use crate::queue::{Step, context_of};
-use crate::status::{Error, Status};
 use crate::symbol::Symbol;
 
 pub struct KernelFailure {
@@ -38,13 +39,13 @@ impl Layer for KernelFailure {
     }
 
     fn context_closed(&self, context: Context) {
-        lock(&self.unreported).remove(&context);
+        self.unreported.locked().remove(&context);
         self.sticky.clear(context);
     }
 }
 
 impl KernelFailure {
-    pub fn new(fault: Fault, kernel: Option<String>, error: Error) -> Self {
+    pub fn new(fault: Fault, kernel: Option<String>, error: Status) -> Self {
         let sticky = Sticky::new(fault, error);
         Self {
             fault,
@@ -54,9 +55,9 @@ impl KernelFailure {
         }
     }
 
-    fn take(&self, step: Step, call: &mut Call) -> Status {
+    fn take(&self, step: Step, call: &mut Call) -> Result {
         let context = context_of(call);
-        let dead = lock(&self.unreported).get(&context).cloned();
+        let dead = self.unreported.locked().get(&context).cloned();
         match (step, dead) {
             (Step::Launch(_), None) => self.launch(call, context),
             (Step::Launch(_) | Step::Transfer(_), Some(_)) => Ok(()),
@@ -69,13 +70,13 @@ impl KernelFailure {
         }
     }
 
-    fn launch(&self, call: &mut Call, context: Context) -> Status {
+    fn launch(&self, call: &mut Call, context: Context) -> Result {
         let launch = Launch::of(call);
         let is_named = |part: &String| launch.kernel().is_some_and(|name| name.contains(part));
         if self.kernel.as_ref().is_none_or(is_named) {
             let kernel = launch.describe();
             if self.fault.strikes(call.symbol.family, &kernel) {
-                lock(&self.unreported).insert(context, kernel);
+                self.unreported.locked().insert(context, kernel);
                 return Ok(());
             }
         }

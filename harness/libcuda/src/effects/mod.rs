@@ -11,11 +11,11 @@ mod kernel_failure;
 mod old_driver;
 mod sticky;
 
+use shakedown_cuda::Status;
 use shakedown_wire::{GpuEffect, Plan};
 
 use crate::fault::Fault;
 use crate::layer::Layer;
-use crate::status::Error;
 
 pub fn layers(plan: &Plan) -> impl Iterator<Item = Box<dyn Layer>> {
     plan.effects
@@ -29,7 +29,7 @@ fn layer(fault: Fault, effect: GpuEffect) -> Option<Box<dyn Layer>> {
             calls,
             code,
             sticky,
-        } => Box::new(fail::Fail::new(fault, calls, Error(code), sticky)),
+        } => Box::new(fail::Fail::new(fault, calls, Status(code), sticky)),
         GpuEffect::AbsentDevice { ordinal } => Box::new(devices::Absent { fault, ordinal }),
         GpuEffect::RefuseDevices { ordinals } => Box::new(devices::Refused { fault, ordinals }),
         GpuEffect::VisibleDevices { count } => {
@@ -45,7 +45,7 @@ fn layer(fault: Fault, effect: GpuEffect) -> Option<Box<dyn Layer>> {
         GpuEffect::KernelFails { kernel, code } => Box::new(kernel_failure::KernelFailure::new(
             fault,
             kernel,
-            Error(code),
+            Status(code),
         )),
         GpuEffect::Hang { watchdog } => Box::new(hang::Hang::new(fault, watchdog)),
         // A part of the `managed` layer.

@@ -3,12 +3,13 @@
 //! A runtime that finds the version too old refuses by itself, with error 35. Machine code still
 //! loads, and calls that the old driver lacked are still there.
 
+use shakedown_cuda::{Result, Status};
+
 use crate::abi::Call;
 use crate::driver;
 use crate::fault::Fault;
 use crate::image::{Image, PtxVersion};
 use crate::layer::{Hook, Layer, hook};
-use crate::status::{Error, Status};
 use crate::symbol::Symbol;
 
 pub struct OldDriver {
@@ -27,7 +28,7 @@ impl Layer for OldDriver {
 }
 
 impl OldDriver {
-    fn report(&self, call: &mut Call) -> Status {
+    fn report(&self, call: &mut Call) -> Result {
         call.proceed()?;
         // SAFETY: the argument is `int *driverVersion`.
         let version = unsafe { call.pointer::<i32>(0) };
@@ -39,16 +40,15 @@ impl OldDriver {
         Ok(())
     }
 
-    fn load(&self, call: &mut Call) -> Status {
-        // A library is loaded with no context, for every device.
-        let capability = driver::capability(driver::current_device().unwrap_or(0));
+    fn load(&self, call: &mut Call) -> Result {
+        let capability = driver::capability();
         let needed = Image::loaded_by(call).and_then(|image| image.ptx_for(capability.ok()?));
         if let Some(needed @ (major, minor)) = needed
             && needed > newest_ptx(self.version)
         {
             let object = format!("PTX {major}.{minor}");
             self.fault
-                .may_refuse(call, &object, Error::UNSUPPORTED_PTX_VERSION)?;
+                .may_refuse(call, &object, Status::UNSUPPORTED_PTX_VERSION)?;
         }
         call.proceed()
     }

@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use shakedown_cuda::{Lock, Result, Status};
+
 use crate::abi::Call;
 use crate::driver::Context;
 use crate::fault::Fault;
-use crate::layer::lock;
 use crate::queue::context_of;
-use crate::status::{Error, Status};
 
 pub struct Sticky {
     fault: Fault,
-    error: Error,
+    error: Status,
     /// What broke each context.
     causes: Mutex<BTreeMap<Context, String>>,
 }
 
 impl Sticky {
-    pub fn new(fault: Fault, error: Error) -> Self {
+    pub fn new(fault: Fault, error: Status) -> Self {
         Self {
             fault,
             error,
@@ -27,20 +27,20 @@ impl Sticky {
     }
 
     pub fn set(&self, context: Context, cause: String) {
-        lock(&self.causes).entry(context).or_insert(cause);
+        self.causes.locked().entry(context).or_insert(cause);
     }
 
     pub fn clear(&self, context: Context) {
-        lock(&self.causes).remove(&context);
+        self.causes.locked().remove(&context);
     }
 
     /// Fails if the call's context is broken.
-    pub fn check(&self, call: &Call) -> Status {
-        if lock(&self.causes).is_empty() || !call.symbol.needs_healthy_context() {
+    pub fn check(&self, call: &Call) -> Result {
+        if self.causes.locked().is_empty() || !call.symbol.needs_healthy_context() {
             return Ok(());
         }
         let context = context_of(call);
-        let Some(cause) = lock(&self.causes).get(&context).cloned() else {
+        let Some(cause) = self.causes.locked().get(&context).cloned() else {
             return Ok(());
         };
         self.fault.hit(call, &cause);

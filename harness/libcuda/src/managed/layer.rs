@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, OnceLock};
 
+use shakedown_cuda::{Lock, Result};
 use shakedown_wire::{GpuEffect, Plan};
 
 use super::pages::Fence;
@@ -13,9 +14,8 @@ use super::{allocate, hints, variables};
 use crate::abi::Call;
 use crate::driver::{self, Context};
 use crate::fault::Fault;
-use crate::layer::{Hook, Layer, hook, lock};
+use crate::layer::{Hook, Layer, hook};
 use crate::queue::{Horizon, Step, Stream, Target, Transfer, Wait};
-use crate::status::Status;
 use crate::symbol::Symbol;
 
 const CONCURRENT_MANAGED_ACCESS: i32 = 89;
@@ -49,7 +49,7 @@ impl Layer for Managed {
     }
 
     fn context_closed(&self, context: Context) {
-        lock(self.regions).close(context);
+        self.regions.locked().close(context);
     }
 }
 
@@ -80,7 +80,7 @@ impl Managed {
         })
     }
 
-    fn work(&self, call: &mut Call) -> Status {
+    fn work(&self, call: &mut Call) -> Result {
         let step = self.fault.and_then(|_| Step::of(call));
         match step {
             None | Some(Step::Captured) => self.proceed(call),
@@ -88,13 +88,13 @@ impl Managed {
             Some(Step::Callback(stream)) => self.enqueue_callback(call, stream),
             Some(step) => {
                 self.proceed(call)?;
-                lock(self.regions).timeline.add(step);
+                self.regions.locked().timeline.add(step);
                 match step {
                     Step::Launch(stream) if self.launches_block => {
-                        let horizon = lock(self.regions).timeline.after(stream);
+                        let horizon = self.regions.locked().timeline.after(stream);
                         self.drain(stream, &horizon)?;
                     }
-                    Step::Launch(_) => lock(self.regions).settle(),
+                    Step::Launch(_) => self.regions.locked().settle(),
                     _ => {}
                 }
                 Ok(())
@@ -104,12 +104,12 @@ impl Managed {
 
     /// Copies may use managed memory at any time, and a driver does some of them on the host.
     /// So they go through the alias, which is never fenced.
-    fn proceed(&self, call: &mut Call) -> Status {
+    fn proceed(&self, call: &mut Call) -> Result {
         let Some(transfer) = Transfer::made_by(call.symbol) else {
             return call.proceed();
         };
         let alias = |address| {
-            let mut regions = lock(self.regions);
+            let mut regions = self.regions.locked();
             let Region { pages, origin, .. } = regions.containing(address)?;
             (*origin == Origin::StandIn).then(|| pages.alias + (address - pages.view))
         };
@@ -117,23 +117,23 @@ impl Managed {
         unsafe { transfer.proceed_through(call, alias) }
     }
 
-    fn wait(&self, call: &mut Call, wait: Wait) -> Status {
+    fn wait(&self, call: &mut Call, wait: Wait) -> Result {
         // Taken first: another thread's launch during the wait is not covered by it.
-        let horizon = lock(self.regions).timeline.before(wait.target);
+        let horizon = self.regions.locked().timeline.before(wait.target);
         let status = self.proceed(call);
         match (wait.target, status) {
             (Target::Stream(stream), Ok(())) if Transfer::made_by(call.symbol).is_some() => {
                 return self.drain(stream, &horizon);
             }
             (_, Ok(())) => self.complete(&horizon),
-            (_, Err(error)) if error.ends_all_work() => self.complete(&horizon),
+            (_, Err(error)) if driver::is_sticky(error) => self.complete(&horizon),
             _ => {}
         }
         status
     }
 
     /// Makes sure of a wait that a driver might have skipped, such as in a host-to-host copy.
-    fn drain(&self, stream: Stream, horizon: &Horizon) -> Status {
+    fn drain(&self, stream: Stream, horizon: &Horizon) -> Result {
         let status = if horizon.is_empty() {
             Ok(())
         } else {
@@ -144,19 +144,19 @@ impl Managed {
     }
 
     fn complete(&self, horizon: &Horizon) {
-        let mut regions = lock(self.regions);
+        let mut regions = self.regions.locked();
         regions.timeline.complete(horizon);
         regions.settle();
     }
 
-    fn enqueue_callback(&self, call: &mut Call, stream: Stream) -> Status {
+    fn enqueue_callback(&self, call: &mut Call, stream: Stream) -> Result {
         if call.word(1) == 0 {
             return call.proceed();
         }
         let callback = Box::into_raw(Box::new(Callback {
             regions: self.regions,
             stream,
-            horizon: lock(self.regions).timeline.after(stream),
+            horizon: self.regions.locked().timeline.after(stream),
             function: call.word(1) as *const c_void,
             data: call.word(2),
         }));
@@ -174,13 +174,13 @@ impl Managed {
             drop(unsafe { Box::from_raw(callback) });
             return Err(error);
         }
-        lock(self.regions).timeline.add(Step::Callback(stream));
+        self.regions.locked().timeline.add(Step::Callback(stream));
         Ok(())
     }
 
-    fn destroy_stream(&self, call: &mut Call) -> Status {
+    fn destroy_stream(&self, call: &mut Call) -> Result {
         call.proceed()?;
-        let mut regions = lock(self.regions);
+        let mut regions = self.regions.locked();
         for region in regions.iter_mut() {
             if matches!(region.attach, Attach::Single(stream) if stream.handle == call.word(0)) {
                 region.attach = region.first_attach;
@@ -190,7 +190,7 @@ impl Managed {
     }
 }
 
-fn attribute(fault: Fault, call: &mut Call) -> Status {
+fn attribute(fault: Fault, call: &mut Call) -> Result {
     call.proceed()?;
     let concurrent = call.int(1) == CONCURRENT_MANAGED_ACCESS;
     if (concurrent || DEPENDENT_ATTRIBUTES.contains(&call.int(1))) && fault.is_active() {
@@ -233,7 +233,7 @@ impl Callback {
     fn update(&self, change: impl FnOnce(&mut Regions)) {
         // The panic hook reports a panic, which must not reach the driver's thread.
         let _ = panic::catch_unwind(AssertUnwindSafe(|| {
-            let mut regions = lock(self.regions);
+            let mut regions = self.regions.locked();
             change(&mut regions);
             regions.settle();
         }));

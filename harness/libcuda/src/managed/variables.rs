@@ -6,13 +6,14 @@
 use std::fs;
 use std::sync::LazyLock;
 
+use shakedown_cuda::{Lock, Result, Status};
+
 use super::Managed;
 use super::pages::{PAGE, Pages};
 use super::regions::{Attach, Origin, Region};
 use crate::abi::Call;
 use crate::image::Image;
-use crate::layer::{self, Hook, lock};
-use crate::status::{Error, Status};
+use crate::layer::{self, Hook};
 use crate::symbol::Symbol;
 use crate::{driver, fault};
 
@@ -40,22 +41,24 @@ pub fn hook(managed: &'static Managed, symbol: Symbol) -> Option<Hook> {
     layer::hook(move |call| handler(managed, call))
 }
 
-fn refuse() -> Status {
+fn refuse() -> Result {
     let what = "__managed__ variables on this driver, which keeps them in real managed memory: use --gpu virtual";
     fault::unsupported(what.into());
-    Err(Error::NOT_SUPPORTED)
+    Err(Status::NOT_SUPPORTED)
 }
 
-fn load(_: &Managed, call: &mut Call) -> Status {
-    let on_hardware = driver::device_count().is_ok() && *ON_HARDWARE;
-    if on_hardware && Image::loaded_by(call).is_some_and(|image| image.has_managed_variables()) {
+fn load(_: &Managed, call: &mut Call) -> Result {
+    if let Ok(capability) = driver::capability()
+        && *ON_HARDWARE
+        && Image::loaded_by(call).is_some_and(|image| image.has_managed_variables(capability))
+    {
         return refuse();
     }
     call.proceed()
 }
 
 /// The host cannot touch a variable before it has asked for the address.
-fn adopt(managed: &Managed, call: &mut Call) -> Status {
+fn adopt(managed: &Managed, call: &mut Call) -> Result {
     let (mut address, mut bytes) = (0_u64, 0_u64);
     // SAFETY: the arguments begin `CUdeviceptr *dptr, size_t *bytes`. Either may be null, so the
     // driver is given places of ours, which outlive the call.
@@ -72,7 +75,7 @@ fn adopt(managed: &Managed, call: &mut Call) -> Status {
     address_out.set(address)?;
     let _ = bytes_out.set(bytes);
 
-    let is_known = lock(managed.regions).containing(address).is_some();
+    let is_known = managed.regions.locked().containing(address).is_some();
     if is_known || !driver::is_managed(address) {
         return Ok(());
     }
@@ -85,13 +88,16 @@ fn adopt(managed: &Managed, call: &mut Call) -> Status {
     };
     let origin = Origin::Variable(call.word(2));
     let context = (call.symbol.family == "cuModuleGetGlobal").then(driver::current_context);
-    lock(managed.regions).insert(Region::new(pages, bytes, origin, context, Attach::Global));
+    managed
+        .regions
+        .locked()
+        .insert(Region::new(pages, bytes, origin, context, Attach::Global));
     Ok(())
 }
 
-fn unload(managed: &Managed, call: &mut Call) -> Status {
+fn unload(managed: &Managed, call: &mut Call) -> Result {
     let origin = Origin::Variable(call.word(0));
-    let mut regions = lock(managed.regions);
+    let mut regions = managed.regions.locked();
     let owned = regions.iter_mut().filter(|region| region.origin == origin);
     let addresses: Vec<_> = owned.map(|region| region.pages.view).collect();
     for address in addresses {

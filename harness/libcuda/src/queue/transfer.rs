@@ -1,9 +1,10 @@
 //! Copies and fills: where their ends are, and whether the host waits for them.
 
+use shakedown_cuda::Result;
+
 use super::{Step, Stream, Target, Wait};
 use crate::abi::Call;
 use crate::driver::{self, memory_type};
-use crate::status::Status;
 use crate::symbol::Symbol;
 
 use memory_type::{DEVICE, HOST, UNIFIED};
@@ -151,7 +152,7 @@ impl Transfer {
         self,
         call: &mut Call,
         alias: impl Fn(u64) -> Option<u64>,
-    ) -> Status {
+    ) -> Result {
         let (mut words, ends) = self.ends(call);
         for (at, _) in ends.into_iter().flatten() {
             let Some(address) = alias(words[at]) else {
