@@ -94,3 +94,34 @@ pub enum MemoryMeasure {
     /// The same, summed over the node. More gets the largest process killed.
     ResidentPerNode,
 }
+
+impl Effect {
+    /// Whether a program can learn of it and keep clear. To tell that from having had nothing
+    /// to avoid, the control rehearses such effects.
+    pub fn gives_notice(&self) -> bool {
+        match self {
+            Self::Gpu(
+                GpuEffect::Fail { .. } | GpuEffect::KernelFails { .. } | GpuEffect::Hang { .. },
+            ) => false,
+            Self::ReadOnly { .. }
+            | Self::MemoryLimit { .. }
+            | Self::LimitSpace { .. }
+            | Self::Gpu(_) => true,
+            _ => false,
+        }
+    }
+
+    /// How long it makes even a good program wait.
+    pub fn wait(&self) -> Duration {
+        match *self {
+            Self::Signal { grace: wait, .. }
+            | Self::Delay {
+                delay: Some(wait), ..
+            }
+            | Self::Gpu(GpuEffect::Hang {
+                watchdog: Some(wait),
+            }) => wait,
+            _ => Duration::ZERO,
+        }
+    }
+}

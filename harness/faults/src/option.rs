@@ -28,6 +28,8 @@ pub enum Kind {
     /// Kept as written until a run gives `~` and the variables their meaning.
     Path,
     Text,
+    /// The name of a system call.
+    Syscall,
     Choice(&'static [&'static str]),
     Flag,
     /// A whole number, no less than this.
@@ -75,7 +77,9 @@ impl Kind {
         match self {
             Self::Path | Self::Text if text.is_empty() => Err("this value is empty".into()),
             Self::Choice(choices) if !choices.contains(&text) => Err(invalid()),
-            Self::Path | Self::Text | Self::Choice(_) => Ok(Value::Text(text.into())),
+            Self::Path | Self::Text | Self::Syscall | Self::Choice(_) => {
+                Ok(Value::Text(text.into()))
+            }
             Self::Flag => match text.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "on" => Ok(Value::Flag(true)),
                 "false" | "no" | "off" => Ok(Value::Flag(false)),
@@ -105,6 +109,7 @@ impl Kind {
         match self {
             Self::Path => "a path".into(),
             Self::Text => "a name".into(),
+            Self::Syscall => "a system call".into(),
             Self::Choice(choices) => format!("`{}`", choices.join("` or `")),
             Self::Flag => "`true` or `false`".into(),
             Self::AtLeast(least) => format!("a whole number from {least}"),

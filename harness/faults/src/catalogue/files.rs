@@ -122,7 +122,7 @@ pub const FAULTS: &[Definition] = &[
         remedy: "Look up the errno for that call.",
         advice: "Check the call's result, and print the system's reason.",
         options: &[
-            option("call", Kind::Text, Required, "The system call, such as `fsync`."),
+            option("call", Kind::Syscall, Required, "The system call, such as `fsync`."),
             option("errno", Kind::Errno, Default("EIO"), "The error."),
             option("path", Kind::Path, Optional, "Only at or below this path."),
         ],

@@ -1,0 +1,222 @@
+//! A scenario that flags describe. It becomes a document, and is read like any file's.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::flags::{Variables, assignment};
+use super::named_files::NamedFiles;
+use crate::error::{Context, Error, Result};
+use crate::scenario::{RUN_VARIABLES, Scenario};
+use crate::yaml::{self, Node, Problem};
+
+/// A scenario's keys, as flags.
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "With a command")]
+pub struct Keys {
+    /// Start this many ranks
+    #[arg(long, value_name = "N")]
+    ranks: Option<String>,
+    /// mpiexec, srun, or a template such as '[srun, -K, -n, $RANKS]'
+    #[arg(long)]
+    launcher: Option<String>,
+    /// The number of devices, or '{count: 2, memory: 1G}'
+    #[arg(long, value_name = "YAML")]
+    devices: Option<String>,
+    /// More exit codes that mean success
+    #[arg(long, value_name = "CODES", value_delimiter = ',')]
+    exit_ok: Vec<String>,
+    /// How long a run may take
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<String>,
+    /// A command to run first, without faults
+    #[arg(long, value_name = "COMMAND")]
+    setup: Vec<String>,
+    /// An input to copy into the run's directory
+    #[arg(long, value_name = "PATH")]
+    file: Vec<String>,
+    /// A variable for the run
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Exception types that are the program's proper way to report an error
+    #[arg(long, value_name = "TYPES", value_delimiter = ',')]
+    raises: Vec<String>,
+    /// What must equal the control's, such as '{lines: ^energy, tolerance: 1e-6}'
+    #[arg(long, value_name = "YAML")]
+    result: Option<String>,
+    /// The program's executable, where the default guesses wrong
+    #[arg(long, value_name = "NAME")]
+    under_test: Vec<String>,
+    /// A file that the program writes its errors to
+    #[arg(long, value_name = "PATH")]
+    log: Vec<String>,
+    /// Outcomes, such as crash,killed; or '{outcome: crash, signal: SIGBUS}'
+    #[arg(long, value_name = "YAML")]
+    expect: Option<String>,
+}
+
+impl Keys {
+    /// The scenario for this command and these faults.
+    pub fn scenario(
+        &self,
+        faults: &[String],
+        command: &[String],
+        variables: &Variables,
+    ) -> Result<Scenario> {
+        let dir = std::env::current_dir().cannot("find the current directory")?;
+        let name = crate::text::shell_line(command);
+        let document = self.document(faults, command)?;
+        let mut scenario = variables
+            .loader()
+            .document(&document, &dir, &name)
+            .map_err(usage)?
+            .remove(0);
+        let faults = faults.iter().map(|fault| format!("--fault={fault}"));
+        scenario.replay = faults
+            .chain(self.replay())
+            .chain(variables.replay())
+            .chain(["--".into()])
+            .chain(command.to_vec())
+            .collect();
+        Ok(scenario)
+    }
+
+    fn document(&self, faults: &[String], command: &[String]) -> Result<Node> {
+        let mut named = NamedFiles::default();
+        let words = command.iter().enumerate().map(|(index, word)| {
+            let before = index.checked_sub(1).map(|before| &*command[before]);
+            Node::scalar(template(&named.bring_in(word, before.is_none()), before))
+        });
+        let words = Node::list(words);
+        self.setup
+            .iter()
+            .for_each(|command| named.bring_in_named_by(command));
+        let texts = |texts: &[String]| Node::list(texts.iter().map(Node::scalar));
+        let given = self
+            .file
+            .iter()
+            .map(|file| yaml_or(file, || Node::scalar(escape(file))));
+        let files: Result<Vec<_>> = named.nodes().map(Ok).chain(given).collect();
+
+        let mut keys = vec![
+            ("command", words),
+            (
+                "faults",
+                Node::list(
+                    faults
+                        .iter()
+                        .map(|fault| parse(fault))
+                        .collect::<Result<Vec<_>>>()?,
+                ),
+            ),
+            ("files", Node::list(files?)),
+            ("exit-ok", texts(&self.exit_ok)),
+            ("setup", texts(&self.setup)),
+            ("raises", texts(&self.raises)),
+            ("under-test", texts(&self.under_test)),
+            ("logs", texts(&self.log)),
+            (
+                "env",
+                Node::map(
+                    self.env
+                        .iter()
+                        .map(|(name, value)| (name, Node::scalar(template(value, None)))),
+                ),
+            ),
+        ];
+        for (key, value) in self.single_values() {
+            let plain = || match key {
+                "expect" => Node::list(value.split(',').map(|name| Node::scalar(name.trim()))),
+                _ => Node::scalar(value),
+            };
+            keys.push((key, yaml_or(value, plain)?));
+        }
+        Ok(Node::map(keys))
+    }
+
+    fn single_values(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let keys = [
+            ("ranks", &self.ranks),
+            ("launcher", &self.launcher),
+            ("devices", &self.devices),
+            ("timeout", &self.timeout),
+            ("result", &self.result),
+            ("expect", &self.expect),
+        ];
+        keys.into_iter()
+            .filter_map(|(key, value)| Some((key, value.as_ref()?)))
+    }
+
+    fn replay(&self) -> impl Iterator<Item = String> {
+        let lists = [
+            ("exit-ok", &self.exit_ok),
+            ("setup", &self.setup),
+            ("file", &self.file),
+            ("raises", &self.raises),
+            ("under-test", &self.under_test),
+            ("log", &self.log),
+        ];
+        let repeated = lists
+            .into_iter()
+            .flat_map(|(flag, values)| values.iter().map(move |value| (flag, value)));
+        let env = self
+            .env
+            .iter()
+            .map(|(name, value)| format!("--env={name}={value}"));
+        self.single_values()
+            .chain(repeated)
+            .map(|(flag, value)| format!("--{flag}={value}"))
+            .chain(env)
+    }
+}
+
+pub fn usage(problem: Problem) -> Error {
+    match problem.help {
+        Some(help) => Error::usage(problem.message, &help),
+        None => Error::Usage(problem.message),
+    }
+}
+
+pub fn parse(text: &str) -> Result<Node> {
+    let in_flag = |problem: Problem| {
+        usage(Problem {
+            message: format!("in `{text}`: {}", problem.message),
+            ..problem
+        })
+    };
+    let mut documents = yaml::parse(text).map_err(in_flag)?;
+    documents
+        .pop()
+        .filter(|_| documents.is_empty())
+        .ok_or_else(|| in_flag(Problem::new("expected one value")))
+}
+
+fn yaml_or(text: &str, plain: impl FnOnce() -> Node) -> Result<Node> {
+    let is_yaml = text.trim_start().starts_with(['[', '{']) || text.contains(": ");
+    if is_yaml && !Path::new(text).exists() {
+        parse(text)
+    } else {
+        Ok(plain())
+    }
+}
+
+pub fn escape(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+/// The caller's shell has had its turn, so a word is literal, but for the variables that only a
+/// run can give. A script after `-c` expands even those itself, in each rank.
+pub fn template(word: &str, before: Option<&str>) -> String {
+    static RUN_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        let names = RUN_VARIABLES.join("|");
+        Regex::new(&format!(r"\$(\$(\{{({names})\}}|({names})(?-u:\b)))")).expect("a valid pattern")
+    });
+    let follows_dash_c = before.is_some_and(|flag| {
+        flag.len() <= 5 && flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c')
+    });
+    if !word.contains('$') || follows_dash_c && word.contains(char::is_whitespace) {
+        return escape(word);
+    }
+    RUN_VARIABLE.replace_all(&escape(word), "$1").into_owned()
+}

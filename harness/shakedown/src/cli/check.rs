@@ -1,0 +1,47 @@
+//! `shakedown check`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::flags::{JsonFlag, Variables};
+use super::output;
+use crate::error::{Error, Result};
+use crate::scenario::Diagnostic;
+use crate::text::count;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Scenario files and folders [default: scenarios]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    variables: Variables,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn main(arguments: Arguments) -> Result<u8> {
+    let json = arguments.json.json.as_deref();
+    match arguments.variables.load(&arguments.paths) {
+        Ok(scenarios) => {
+            let text = format!("{}, no errors\n", count(scenarios.len() as u64, "scenario"));
+            output::present(
+                &text,
+                json,
+                json!({"scenarios": scenarios.len(), "errors": []}),
+            )
+            .map(|()| 0)
+        }
+        Err(Error::BadFiles(diagnostics)) => {
+            let entry = |bad: &Diagnostic| {
+                let line = bad.excerpt.as_ref().map(|at| at.line);
+                json!({"file": bad.file, "line": line, "message": bad.message, "help": bad.help})
+            };
+            let errors: Vec<_> = diagnostics.iter().map(entry).collect();
+            output::present("", json, json!({"scenarios": 0, "errors": errors}))?;
+            Err(Error::BadFiles(diagnostics))
+        }
+        Err(error) => Err(error),
+    }
+}

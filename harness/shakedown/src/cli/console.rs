@@ -1,0 +1,62 @@
+//! Results as they come, above a progress bar if there is a terminal.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::output;
+use crate::error::Result;
+use crate::report::{Summary, terminal};
+
+pub struct Console {
+    bar: ProgressBar,
+    total: usize,
+    /// A report has standard output.
+    on_stderr: bool,
+    started: Instant,
+}
+
+impl Console {
+    pub fn new(total: usize, on_stderr: bool) -> Self {
+        let style = ProgressStyle::with_template("Running [{bar:30}] {pos}/{len} {elapsed}")
+            .expect("a valid template");
+        let bar = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(250));
+        }
+        Self {
+            bar,
+            total,
+            on_stderr,
+            started: Instant::now(),
+        }
+    }
+
+    pub fn show(&mut self, text: &str) -> Result<()> {
+        self.bar.inc(1);
+        self.bar.suspend(|| self.write(text))
+    }
+
+    pub fn finish(&mut self, summary: &Summary, run: usize) -> Result<()> {
+        self.bar.finish_and_clear();
+        self.write(&terminal::summary(
+            summary,
+            self.total - run,
+            self.started.elapsed(),
+        ))
+    }
+
+    fn write(&self, text: &str) -> Result<()> {
+        if self.on_stderr {
+            output::warn(text.strip_suffix('\n').unwrap_or(text));
+            return Ok(());
+        }
+        output::print(text)
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,92 @@
+//! The subcommands and the exit status.
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use super::{check, doctor, exec, faults, init, output, run, signals};
+use crate::error::{Error, Result};
+use crate::report::terminal::BAD;
+use crate::text::printable;
+
+pub const FINDING: u8 = 1;
+pub const USAGE: u8 = 2;
+pub const UNSUPPORTED: u8 = 3;
+
+const EXIT_STATUS: &str = "\
+Exit status: 0 all as expected; 1 a finding; 2 wrong usage, a bad file, or nothing selected;
+3 no finding, but something was unsupported.";
+
+/// Runs a program under the faults that clusters really have, and passes it only if it says what
+/// went wrong.
+#[derive(Parser)]
+#[command(name = "shakedown", version, after_help = EXIT_STATUS)]
+enum Command {
+    /// Run scenario files and folders, or judge one command under --fault
+    Run(Box<run::Arguments>),
+    /// Just run a command on the chosen GPU, under the faults, with no verdict
+    Exec(exec::Arguments),
+    /// Validate scenarios without running them
+    Check(check::Arguments),
+    /// Describe the faults
+    Faults(faults::Arguments),
+    /// Print the JSON Schema of a scenario, for editors
+    Schema,
+    /// Say what this machine can do
+    Doctor(doctor::Arguments),
+    /// Write a first scenario
+    Init(init::Arguments),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The whole of the `shakedown` binary.
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    let failure = if matches!(command, Command::Exec(_)) {
+        exec::HARNESS_FAILED
+    } else {
+        USAGE
+    };
+    match dispatch(command) {
+        Ok(status) => status.into(),
+        Err(Error::Interrupted) => signals::end_as_interrupted(),
+        Err(error) => fail(&error, failure),
+    }
+}
+
+fn dispatch(command: Command) -> Result<u8> {
+    match command {
+        Command::Run(arguments) => run::main(*arguments),
+        Command::Exec(arguments) => exec::main(arguments),
+        Command::Check(arguments) => check::main(arguments),
+        Command::Faults(arguments) => faults::main(arguments),
+        Command::Schema => {
+            output::print(&format!("{:#}\n", crate::scenario::schema().as_value())).map(|()| 0)
+        }
+        Command::Doctor(arguments) => doctor::main(arguments),
+        Command::Init(arguments) => init::main(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "shakedown", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+    }
+}
+
+/// Shows an error of the harness's own.
+pub fn fail(error: &Error, status: u8) -> ExitCode {
+    output::warn(&match error {
+        Error::BadFiles(_) => error.to_string(),
+        _ => format!(
+            "{BAD}error{BAD:#}: {}",
+            error
+                .to_string()
+                .lines()
+                .map(printable)
+                .collect::<Vec<_>>()
+                .join("\n")
+        ),
+    });
+    status.into()
+}

@@ -1,0 +1,71 @@
+//! Flags that several subcommands share.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::scenario::{Loader, Scenario, is_name, load_all};
+
+pub const GPU_VARIABLE: &str = "SHAKEDOWN_GPU";
+
+#[derive(clap::Args)]
+pub struct GpuFlag {
+    /// The driver: auto, virtual, real, or the path of any other libcuda.so.1
+    #[arg(long, value_name = "GPU", default_value = "auto", env = GPU_VARIABLE)]
+    pub gpu: Gpu,
+}
+
+#[derive(clap::Args)]
+pub struct JsonFlag {
+    /// Also write the result as JSON; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Variables {
+    /// Define a variable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+impl Variables {
+    pub fn loader(&self) -> Loader {
+        Loader::new(self.set.iter().cloned())
+    }
+
+    /// The same flags again, for a replay.
+    pub fn replay(&self) -> impl Iterator<Item = String> {
+        self.set
+            .iter()
+            .map(|(name, value)| format!("--set={name}={value}"))
+    }
+
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Vec<Scenario>> {
+        let default = [PathBuf::from("scenarios")];
+        if paths.is_empty() && !default[0].exists() {
+            let help = "name a file or folder, or write a first scenario with `shakedown init`";
+            return Err(Error::usage("there is no `scenarios` folder here", help));
+        }
+        let paths = if paths.is_empty() { &default } else { paths };
+        let mut scenarios = load_all(paths, &self.loader()).map_err(Error::BadFiles)?;
+        if scenarios.is_empty() {
+            return Err(Error::Usage(format!(
+                "there is no .yaml or .yml file in {}",
+                paths[0].display()
+            )));
+        }
+        scenarios
+            .iter_mut()
+            .for_each(|scenario| scenario.replay.extend(self.replay()));
+        Ok(scenarios)
+    }
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| is_name(name))
+        .ok_or("write it as NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}

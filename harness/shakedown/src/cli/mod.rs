@@ -1,0 +1,19 @@
+//! The `shakedown` command: one module for each subcommand, and what they share.
+
+mod ad_hoc;
+mod check;
+mod console;
+mod doctor;
+mod entry;
+mod exec;
+mod faults;
+mod flags;
+mod init;
+mod named_files;
+mod output;
+mod run;
+mod signals;
+
+pub use entry::{USAGE, fail, main};
+pub use flags::GPU_VARIABLE;
+pub use signals::stop_runs_on_signals;

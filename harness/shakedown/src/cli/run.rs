@@ -1,0 +1,305 @@
+//! `shakedown run`.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::ad_hoc::{Keys, usage};
+use super::console::Console;
+use super::entry::{FINDING, UNSUPPORTED};
+use super::flags::{GpuFlag, JsonFlag, Variables};
+use super::output::{self, Destination};
+use crate::error::{Error, Result};
+use crate::report::{Report, Status, Summary, json, junit, terminal};
+use crate::run::{Options, Runner, inherited};
+use crate::scenario::Scenario;
+use crate::text::printable;
+use crate::yaml::Problem;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Scenario files and folders [default: scenarios]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// With a command: an entry of `faults:`, in YAML. Without: only scenarios with this fault
+    #[arg(long, value_name = "FAULT")]
+    fault: Vec<String>,
+    #[command(flatten)]
+    variables: Variables,
+    #[command(flatten)]
+    gpu: GpuFlag,
+    /// Runs at a time [default: the number of cores; on a real GPU, 1]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Start no more runs after a finding
+    #[arg(long)]
+    fail_fast: bool,
+    /// Leave each run's directory in place, and say where it is
+    #[arg(long)]
+    keep: bool,
+    /// Run each scenario this many times; an outcome that changes is a finding
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroUsize,
+    /// Count a skipped scenario as a failure
+    #[arg(long)]
+    no_skip: bool,
+    /// Exit with this code when something was skipped and nothing failed
+    #[arg(long, value_name = "CODE", conflicts_with = "no_skip")]
+    skip_code: Option<u8>,
+    /// The command to judge, in place of scenario files
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    keys: Keys,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Selection")]
+struct Filter {
+    /// Only scenarios whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    name: Vec<String>,
+    /// Take --name as the whole name
+    #[arg(long, requires = "name")]
+    exact: bool,
+    /// Only scenarios with this tag
+    #[arg(long, value_delimiter = ',')]
+    tag: Vec<String>,
+    /// Leave out scenarios with this tag
+    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    skip_tag: Vec<String>,
+    /// Only the Kth of N even parts, counted from 1, for a job array
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+    /// List the selected scenarios, and run none
+    #[arg(long)]
+    list: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
+struct Reports {
+    #[command(flatten)]
+    json: JsonFlag,
+    /// Also write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Show the details of scenarios that pass, too
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+pub fn main(arguments: Arguments) -> Result<u8> {
+    let scenarios = arguments.scenarios()?;
+    if arguments.filter.list {
+        return list(&scenarios, &arguments.reports.json).map(|()| 0);
+    }
+    let json = Destination::optional(arguments.reports.json.json.as_deref())?;
+    let junit = Destination::optional(arguments.reports.junit.as_deref())?;
+    let mut console = Console::new(
+        scenarios.len() * arguments.repeat.get(),
+        json.iter().chain(&junit).any(Destination::is_stdout),
+    );
+    let reports = arguments.run(&scenarios, &mut console)?;
+
+    let mut summary = Summary::of(&reports);
+    if arguments.no_skip {
+        summary.failed += std::mem::take(&mut summary.skipped);
+    }
+    console.finish(&summary, reports.len())?;
+    json.map_or(Ok(()), |file| file.write(&json::render(&reports)))?;
+    junit.map_or(Ok(()), |file| {
+        file.write(&junit::render(&reports, arguments.no_skip))
+    })?;
+    Ok(match summary {
+        Summary { failed: 1.., .. } => FINDING,
+        Summary {
+            unsupported: 1.., ..
+        } => UNSUPPORTED,
+        Summary { skipped: 1.., .. } => arguments.skip_code.unwrap_or(0),
+        _ => 0,
+    })
+}
+
+impl Arguments {
+    fn scenarios(&self) -> Result<Vec<Scenario>> {
+        if !self.command.is_empty() {
+            if self.fault.is_empty() {
+                return Err(Error::usage(
+                    "a command needs a --fault to run under",
+                    "`shakedown faults` lists them",
+                ));
+            }
+            // `--fault a b -- CMD` leaves `b` among the paths.
+            let more = self.paths.iter().map(|fault| fault.display().to_string());
+            let faults: Vec<_> = self.fault.iter().cloned().chain(more).collect();
+            return Ok(vec![self.keys.scenario(
+                &faults,
+                &self.command,
+                &self.variables,
+            )?]);
+        } else if self.keys != Keys::default() {
+            return Err(Error::usage(
+                "flags such as --ranks and --timeout go with a command after `--`",
+                "a scenario file has keys for them",
+            ));
+        }
+        let known: Vec<_> = shakedown_faults::catalogue()
+            .map(|fault| fault.name)
+            .collect();
+        if let Some(name) = self
+            .fault
+            .iter()
+            .find(|name| !known.contains(&name.as_str()))
+        {
+            let problem = Problem::unknown("fault", name, &known);
+            return Err(usage(if name.contains(':') {
+                problem.help("to run a command under it, put the command after `--`")
+            } else {
+                problem
+            }));
+        }
+        let mut scenarios = self.variables.load(&self.paths)?;
+        let has_fault = |scenario: &Scenario| {
+            scenario
+                .spec
+                .faults
+                .iter()
+                .any(|entry| self.fault.iter().any(|name| name == entry.0.name()))
+        };
+        scenarios.retain(|scenario| {
+            self.filter.admits(scenario) && (self.fault.is_empty() || has_fault(scenario))
+        });
+        if scenarios.is_empty() {
+            return Err(Error::usage(
+                "no scenario matches the filters",
+                "`shakedown run --list` shows what there is",
+            ));
+        }
+        // A job array may well have more tasks than there are scenarios, so an empty part is fine.
+        let (part, parts) = self.filter.shard.unwrap_or((1, 1));
+        Ok(scenarios
+            .into_iter()
+            .skip(part - 1)
+            .step_by(parts)
+            .collect())
+    }
+
+    /// The reports, in the order of the scenarios.
+    fn run(&self, scenarios: &[Scenario], console: &mut Console) -> Result<Vec<Report>> {
+        super::stop_runs_on_signals();
+        let runner = Runner::new(
+            Options {
+                gpu: self.gpu.gpu.clone(),
+                jobs: self.jobs,
+                keep: self.keep,
+            },
+            inherited(),
+        )?;
+        let verbose = self.reports.verbose || self.keep || !self.command.is_empty();
+        let mut reports = Vec::new();
+        let mut first_outcomes = HashMap::new();
+        let mut shown = Ok(());
+        let mut go_on = true;
+        for _ in 0..self.repeat.get() {
+            runner.run(scenarios, |mut report| {
+                let first = *first_outcomes
+                    .entry((report.file.clone(), report.name.clone()))
+                    .or_insert(report.outcome);
+                if first != report.outcome {
+                    report.passed = false;
+                    report.unmet.push(format!(
+                        "it is flaky: the first time, its outcome was {first}"
+                    ));
+                }
+                let failed = report.status() == Status::Failed
+                    || self.no_skip && report.status() == Status::Skipped;
+                if shown.is_ok() {
+                    shown = console.show(&terminal::render(&report, verbose));
+                }
+                reports.push(report);
+                go_on &= shown.is_ok() && !(failed && self.fail_fast);
+                if go_on {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
+            })?;
+            if !go_on {
+                break;
+            }
+        }
+        let file = |scenario: &Scenario| {
+            scenario
+                .file
+                .as_ref()
+                .map(|file| file.display().to_string())
+        };
+        let order: HashMap<_, _> = scenarios
+            .iter()
+            .enumerate()
+            .map(|(index, scenario)| ((file(scenario), scenario.name.clone()), index))
+            .collect();
+        reports.sort_by_cached_key(|report| {
+            order
+                .get(&(report.file.clone(), report.name.clone()))
+                .copied()
+        });
+        shown.map(|()| reports)
+    }
+}
+
+impl Filter {
+    fn admits(&self, scenario: &Scenario) -> bool {
+        let named = |name: &String| {
+            if self.exact {
+                scenario.name == *name
+            } else {
+                scenario.name.contains(name)
+            }
+        };
+        let tagged = |tag| scenario.spec.tags.contains(tag);
+        (self.name.is_empty() || self.name.iter().any(named))
+            && (self.tag.is_empty() || self.tag.iter().any(tagged))
+            && !self.skip_tag.iter().any(tagged)
+    }
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let parsed = text
+        .split_once('/')
+        .and_then(|(part, parts)| part.parse().ok().zip(parts.parse().ok()));
+    parsed
+        .filter(|(part, parts)| (1..=*parts).contains(part))
+        .ok_or("write it as K/N, with K from 1 to N")
+}
+
+fn list(scenarios: &[Scenario], json: &JsonFlag) -> Result<()> {
+    let names: String = scenarios
+        .iter()
+        .map(|scenario| printable(&scenario.name) + "\n")
+        .collect();
+    let entry = |scenario: &Scenario| {
+        let faults: Vec<_> = scenario
+            .spec
+            .faults
+            .iter()
+            .map(|entry| json!({"name": entry.0.name()}))
+            .collect();
+        let file = scenario.file.as_ref().map(|file| file.to_string_lossy());
+        let (command, tags) = (scenario.spec.command.to_string(), &scenario.spec.tags);
+        json!({"name": scenario.name, "file": file, "command": command, "faults": faults, "tags": tags})
+    };
+    output::present(
+        &names,
+        json.json.as_deref(),
+        json!({"scenarios": scenarios.iter().map(entry).collect::<Vec<_>>()}),
+    )
+}

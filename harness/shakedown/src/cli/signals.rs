@@ -1,0 +1,42 @@
+//! Ctrl-C ends the runs, removes their folders, and only then ends the harness.
+
+use std::ffi::c_int;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use nix::sys::signal::{SigHandler, Signal, raise, signal};
+
+static RECEIVED: AtomicI32 = AtomicI32::new(Signal::SIGINT as i32);
+
+extern "C" fn interrupt(received: c_int) {
+    RECEIVED.store(received, Ordering::Relaxed);
+    shakedown_supervisor::interrupt();
+}
+
+pub fn stop_runs_on_signals() {
+    for kind in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+        // SAFETY: the handler stores an atomic and calls an async-signal-safe function.
+        let before = unsafe { signal(kind, SigHandler::Handler(interrupt)) };
+        if kind == Signal::SIGHUP && matches!(before, Ok(SigHandler::SigIgn)) {
+            // SAFETY: this restores what `nohup` set.
+            let _ = unsafe { signal(kind, SigHandler::SigIgn) };
+        }
+    }
+}
+
+pub fn end_as_interrupted() -> ExitCode {
+    end_by(RECEIVED.load(Ordering::Relaxed)).into()
+}
+
+/// Ends this process by a signal, so that its caller sees that. If it survives, returns the
+/// status that a shell would give.
+pub fn end_by(number: i32) -> u8 {
+    if let Ok(kind) = Signal::try_from(number) {
+        // A core of the harness would only mislead.
+        let _ = nix::sys::prctl::set_dumpable(false);
+        // SAFETY: the default action needs no handler.
+        let _ = unsafe { signal(kind, SigHandler::SigDfl) };
+        let _ = raise(kind);
+    }
+    128 + number as u8
+}

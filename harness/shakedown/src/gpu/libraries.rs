@@ -1,0 +1,68 @@
+//! The folder of libraries that a program loads in place of NVIDIA's.
+//!
+//! They are embedded in the binary and served from memory, so they need no installation, no
+//! writable home and no folder that allows execution.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use tempfile::TempDir;
+
+struct Embedded {
+    name: &'static str,
+    bytes: &'static [u8],
+    file: OnceLock<File>,
+}
+
+macro_rules! embedded {
+    ($name:literal) => {
+        Embedded {
+            name: $name,
+            bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $name)),
+            file: OnceLock::new(),
+        }
+    };
+}
+
+static FAULT_LAYER: Embedded = embedded!("libshakedown_cuda.so");
+static VIRTUAL_DRIVER: Embedded = embedded!("libshakedown_vgpu.so");
+static RUNTIME_12: Embedded = embedded!("libshakedown_cudart12.so");
+static RUNTIME_13: Embedded = embedded!("libshakedown_cudart13.so");
+
+impl Embedded {
+    /// A path that other processes can open while this one lives.
+    fn path(&self) -> io::Result<PathBuf> {
+        let file = match self.file.get() {
+            Some(file) => file,
+            None => {
+                let mut file = File::from(memfd_create(self.name, MFdFlags::MFD_CLOEXEC)?);
+                file.write_all(self.bytes)?;
+                self.file.get_or_init(|| file)
+            }
+        };
+        Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into())
+    }
+}
+
+/// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too.
+pub fn folder(driver: Option<&Path>, runtime: bool) -> io::Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("lib-").tempdir()?;
+    let link = |target: &Path, name| symlink(target, folder.path().join(name));
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        link(&FAULT_LAYER.path()?, name)?;
+    }
+    link(
+        &driver.map_or_else(|| VIRTUAL_DRIVER.path(), |path| Ok(path.into()))?,
+        "libshakedown-driver.so",
+    )?;
+    if runtime {
+        link(&RUNTIME_12.path()?, "libcudart.so.12")?;
+        link(&RUNTIME_13.path()?, "libcudart.so.13")?;
+    }
+    Ok(folder)
+}

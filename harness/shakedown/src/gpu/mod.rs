@@ -1,0 +1,8 @@
+//! Which driver a run gets, and the libraries that stand between the two.
+
+mod choice;
+mod libraries;
+mod probe;
+
+pub use choice::{Driver, Gpu, Gpus, Refusal};
+pub use probe::Probe;

@@ -1,0 +1,151 @@
+//! How a run ended, as far as the program is concerned. A wrapper's exit code can hide that.
+
+use std::collections::HashSet;
+
+use nix::libc::SIGPIPE;
+use shakedown_faults::signal_name;
+use shakedown_supervisor::evidence::{End, Evidence, Process, Role, Sender};
+
+use crate::scenario::Spec;
+
+#[derive(Debug)]
+pub enum Ending<'a> {
+    Hang,
+    Killed(&'a Process),
+    Crashed(&'a Process),
+    /// With the process, where the command as a whole claimed success.
+    Failed(End, Option<&'a Process>),
+    Succeeded,
+}
+
+/// `control` is `None` for a run that must succeed by itself.
+pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) -> Ending<'a> {
+    let first = |test: fn(&Process) -> bool| {
+        run.processes
+            .iter()
+            .filter(|process| test(process))
+            .min_by_key(|process| process.ended_at)
+    };
+    if run.timed_out {
+        Ending::Hang
+    } else if let Some(process) = first(was_killed) {
+        Ending::Killed(process)
+    } else if let Some(process) = first(crashed) {
+        Ending::Crashed(process)
+    } else if !succeeded(spec, run.end) {
+        Ending::Failed(run.end, None)
+    } else if let Some(process) = hidden_failure(spec, run, control) {
+        Ending::Failed(process.end, Some(process))
+    } else {
+        Ending::Succeeded
+    }
+}
+
+pub fn succeeded(spec: &Spec, end: End) -> bool {
+    matches!(end, End::Exited(code) if spec.accepts(code))
+}
+
+fn was_killed(process: &Process) -> bool {
+    process.role != Role::Helper
+        && process.crash.is_none()
+        && matches!(
+            (process.end, process.ended_by),
+            (End::Signalled(_), Some(Sender::Fault(_)))
+        )
+}
+
+fn crashed(process: &Process) -> bool {
+    let by_its_own_signal = process.ended_by.is_none()
+        && matches!(process.end, End::Signalled(signal) if signal != SIGPIPE);
+    process.role == Role::Program
+        && !is_bystander(process)
+        && (process.crash.is_some() || by_its_own_signal)
+}
+
+/// It was ended because something else had failed or finished.
+pub fn is_bystander(process: &Process) -> bool {
+    matches!(
+        process.ended_by,
+        Some(Sender::Launcher | Sender::Supervisor)
+    )
+}
+
+/// A failure behind `prog | tee log` or `prog; exit 0`.
+fn hidden_failure<'a>(
+    spec: &Spec,
+    run: &'a Evidence,
+    control: Option<&Evidence>,
+) -> Option<&'a Process> {
+    let failed = |process: &Process| {
+        let was_stopped = process.end == End::Signalled(SIGPIPE)
+            || process
+                .ended_by
+                .is_some_and(|by| !matches!(by, Sender::Fault(_)));
+        !succeeded(spec, process.end) && !was_stopped
+    };
+    let started = started_by_the_command(run);
+    let Some(control) = control.map(started_by_the_command) else {
+        // Some steps of a script may fail, as `grep` does, but not all of them.
+        return started
+            .first()
+            .copied()
+            .filter(|_| started.iter().all(|process| failed(process)));
+    };
+    let tally = |processes: &[&Process], name: &str, failing: bool| {
+        processes
+            .iter()
+            .filter(|process| process.name == name && failed(process) == failing)
+            .count()
+    };
+    // `prog || prog --cpu` is a script's way to recover: the same program then succeeds.
+    let was_retried = |process: &Process| {
+        started
+            .iter()
+            .any(|later| later.name == process.name && later.id > process.id && !failed(later))
+            && tally(&started, &process.name, false) >= tally(&control, &process.name, false)
+    };
+    started.iter().copied().find(|process| {
+        failed(process)
+            && tally(&started, &process.name, true) > tally(&control, &process.name, true)
+            && !was_retried(process)
+    })
+}
+
+/// The program's processes, less those whose failure is their parent's to report.
+fn started_by_the_command(run: &Evidence) -> Vec<&Process> {
+    let inner = run
+        .processes
+        .iter()
+        .filter(|process| matches!(process.role, Role::Program | Role::Helper));
+    let inner: HashSet<_> = inner.map(|process| process.id).collect();
+    let is_outermost = |process: &&Process| {
+        process.role == Role::Program
+            && process.parent.is_none_or(|parent| !inner.contains(&parent))
+    };
+    run.processes.iter().filter(is_outermost).collect()
+}
+
+/// `solver`, or `solver (rank 2)`.
+pub fn describe(process: &Process) -> String {
+    match process.rank {
+        Some(rank) => format!("{} (rank {rank})", process.name),
+        None => process.name.clone(),
+    }
+}
+
+/// To follow the name of what ended.
+pub fn describe_end(end: End) -> String {
+    match end {
+        End::Exited(code) => format!("exited with code {code}"),
+        End::Signalled(signal) => format!("ended by {}", signal_name(signal)),
+    }
+}
+
+/// The signal that began a crash, or else the one that ended the process.
+pub fn fatal_signal(process: &Process) -> Option<i32> {
+    match (&process.crash, process.end) {
+        (Some(crash), _) => Some(crash.signal),
+        (None, End::Signalled(signal)) => Some(signal),
+        (None, End::Exited(_)) => None,
+    }
+}

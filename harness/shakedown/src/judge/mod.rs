@@ -1,0 +1,18 @@
+//! The judge: pure functions from the evidence of runs to an outcome.
+
+mod compare;
+mod ending;
+mod expect;
+mod outcome;
+pub mod record;
+mod speech;
+#[cfg(test)]
+mod tests;
+mod trial;
+mod uncaught;
+
+pub use compare::NeedsSecondControl;
+pub use ending::{describe, describe_end, fatal_signal};
+pub use expect::unmet;
+pub use outcome::{Outcome, Verdict};
+pub use trial::{Texts, Trial, control, faulted, resumed};

@@ -1,0 +1,54 @@
+//! All that is known of a finished run.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use shakedown_supervisor::evidence::Evidence;
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub evidence: Evidence,
+    /// The folder that held the run's folders, which differs from run to run.
+    pub root: String,
+    /// The lines of the files under `logs`.
+    pub logs: Vec<String>,
+    pub product: Product,
+}
+
+/// What the run produced.
+#[derive(Clone, Debug)]
+pub enum Product {
+    /// What `result` names.
+    Declared(Vec<Item>),
+    /// With no `result`: the output, and the sizes of the files in the run's directory.
+    Default {
+        stdout: Output,
+        files: BTreeMap<PathBuf, u64>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub label: String,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Text(Output),
+    Binary {
+        size: u64,
+        digest: u64,
+    },
+    /// With the reason.
+    Absent(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Output {
+    Lines(Vec<String>),
+    /// Too much to hold.
+    Digest(u64),
+    /// Too much even to read.
+    Truncated,
+}

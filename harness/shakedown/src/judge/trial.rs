@@ -1,0 +1,362 @@
+//! The table of outcomes, row by row.
+
+use std::collections::BTreeSet;
+
+use shakedown_faults::{Effect, Injection, signal_name};
+use shakedown_supervisor::evidence::{Encounters, End, Evidence, Gap, Process, Role, Sender};
+use shakedown_wire::GpuEffect;
+
+use super::compare::{Difference, Extent, NeedsSecondControl, compare};
+use super::ending::{
+    Ending, describe, describe_end, ending, fatal_signal, is_bystander, succeeded,
+};
+use super::record::{Content, Product, Record};
+use super::speech::{self, Said};
+use super::{Outcome, Verdict, expect, uncaught};
+use crate::scenario::Spec;
+
+/// A faulted run, with all that it is judged against.
+pub struct Trial<'a> {
+    pub spec: &'a Spec,
+    pub texts: &'a Texts,
+    /// One for each of the scenario's faults, as are `rehearsed`.
+    pub injections: &'a [Injection],
+    pub rehearsed: &'a [Encounters],
+    pub control: &'a Record,
+    pub faulted: &'a Record,
+}
+
+/// The texts of `expect`, expanded for the faulted run.
+#[derive(Default)]
+pub struct Texts {
+    pub message: Vec<String>,
+    pub absent: Vec<String>,
+}
+
+/// What stops a control from serving, if anything does.
+pub fn control(spec: &Spec, control: &Record) -> Option<Verdict> {
+    let run = &control.evidence;
+    let ending = ending(spec, run, None);
+    let failure = account(&ending)
+        .map(|how| format!("without the fault, {how}"))
+        .or_else(|| nothing_to_judge(spec, control));
+    let verdict = match blocking_gap(run, None, failure.is_some()) {
+        Some(gap) => Verdict::new(Outcome::Unsupported, &gap.what),
+        None => detailed(Outcome::ControlFailed, failure?, &ending, run),
+    };
+    Some(verdict.with_output(run))
+}
+
+fn nothing_to_judge(spec: &Spec, control: &Record) -> Option<String> {
+    if !spec.under_test.is_empty()
+        && !control
+            .evidence
+            .processes
+            .iter()
+            .any(|process| process.role == Role::Program)
+    {
+        return Some("nothing that `under-test` names was started".into());
+    }
+    let Product::Declared(items) = &control.product else {
+        return None;
+    };
+    items.iter().find_map(|item| match &item.content {
+        Content::Absent(why) => Some(format!(
+            "`result` names {}, and without the fault {why}",
+            item.label
+        )),
+        _ => None,
+    })
+}
+
+pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsSecondControl> {
+    let (run, control) = (&trial.faulted.evidence, &trial.control.evidence);
+    let ending = ending(trial.spec, run, Some(control));
+    let said = speech::of_the_program(trial.faulted, trial.control);
+    let failed = |said: &Said| {
+        said.by.is_none_or(|by| {
+            !succeeded(trial.spec, by.end) && by.ended_by != Some(Sender::Supervisor)
+        })
+    };
+    let reading = uncaught::read(&said, &trial.spec.raises, failed);
+    let new: Vec<_> = reading
+        .messages
+        .iter()
+        .copied()
+        .filter(|said| said.is_new)
+        .collect();
+    let cause = expect::line_with_the_cause(trial, &new);
+    let how = account(&ending).unwrap_or_default();
+
+    let (outcome, reason) = match &ending {
+        Ending::Hang => (
+            Outcome::Hang,
+            format!("{how}{}", fate_of_the_first_hit(run)),
+        ),
+        Ending::Killed(_) => (Outcome::Killed, how),
+        Ending::Crashed(_) => (Outcome::Crash, how),
+        Ending::Failed(..) if reading.uncaught.is_some() => {
+            (Outcome::Crash, format!("{how} after an uncaught error"))
+        }
+        Ending::Failed(..) => match &cause {
+            Ok(_) => (Outcome::ClearError, how),
+            Err(lack) => (Outcome::VagueError, format!("{how}, and {lack}")),
+        },
+        Ending::Succeeded if cause.is_ok() && was_told_to_stop(trial) => {
+            (Outcome::ClearError, "it stopped within the grace".into())
+        }
+        Ending::Succeeded => success(trial, second)?,
+    };
+
+    let went_wrong = !matches!(outcome, Outcome::Recovered | Outcome::NotTriggered);
+    let met = run
+        .faults
+        .iter()
+        .any(|fault| fault.hits + fault.notices > 0);
+    let mut verdict = if let Some(gap) = blocking_gap(run, Some(control), went_wrong) {
+        Verdict::new(Outcome::Unsupported, &gap.what)
+    } else if went_wrong && outcome.is_verdict() && !met {
+        detailed(
+            Outcome::ControlFailed,
+            format!("it met no fault, and yet {reason}"),
+            &ending,
+            run,
+        )
+    } else {
+        detailed(outcome, reason, &ending, run)
+    };
+    let uncaught = reading.uncaught.filter(|_| went_wrong);
+    let nearest = || {
+        new.iter()
+            .copied()
+            .rfind(|said| went_wrong && said.by.is_none_or(|by| !is_bystander(by)))
+    };
+    verdict.line = uncaught
+        .or(cause.ok())
+        .or_else(nearest)
+        .map(|said| said.text.trim().into());
+    Ok(verdict.with_output(run))
+}
+
+/// The outcome of a run that claimed success.
+fn success(
+    trial: &Trial,
+    second: Option<&Record>,
+) -> Result<(Outcome, String), NeedsSecondControl> {
+    let (run, control) = (&trial.faulted.evidence, &trial.control.evidence);
+    let difference = if run.end == control.end {
+        compare(
+            trial.control,
+            second,
+            trial.faulted,
+            tolerance(trial.spec),
+            Extent::Whole,
+        )?
+    } else {
+        Difference::Found(format!(
+            "it {} where the control {}",
+            describe_end(run.end),
+            describe_end(control.end)
+        ))
+    };
+    Ok(match difference {
+        Difference::Found(how) => (
+            Outcome::WrongResult,
+            format!("it claimed success, but {how}"),
+        ),
+        Difference::Unrepeatable(how) => (
+            Outcome::ControlFailed,
+            format!("its result changes without the fault: {how}"),
+        ),
+        Difference::Unknown(why) => (Outcome::Unsupported, why),
+        Difference::None if run.faults.iter().any(|fault| fault.hits > 0) => (
+            Outcome::Recovered,
+            "it met the fault, and gave the control's result".into(),
+        ),
+        Difference::None if (0..run.faults.len()).any(|fault| avoided(trial, fault)) => (
+            Outcome::Recovered,
+            "it learnt of the fault, kept clear, and gave the control's result".into(),
+        ),
+        Difference::None => (
+            Outcome::NotTriggered,
+            "it had no hit and nothing to avoid, so this says nothing of its error handling".into(),
+        ),
+    })
+}
+
+/// Whether a notice made the program keep clear of what the control ran into.
+fn avoided(trial: &Trial, fault: usize) -> bool {
+    let (run, control) = (&trial.faulted.evidence, &trial.control.evidence);
+    let (met, injection) = (&run.faults[fault], &trial.injections[fault]);
+    let ranks = |run: &Evidence| {
+        run.processes
+            .iter()
+            .filter_map(|process| process.rank)
+            .collect::<BTreeSet<_>>()
+    };
+    let avoids = |effect: &Effect| match *effect {
+        // The peak is of all ranks and all times, so it must have come down to speak for one.
+        Effect::MemoryLimit { bytes, measure } => {
+            control.peak_memory.by(measure) > bytes
+                && (run.peak_memory.by(measure) <= bytes || trial.rehearsed[fault].hits > 0)
+        }
+        Effect::Gpu(GpuEffect::AbsentDevice { ordinal }) => {
+            met.inquiries > 0
+                && !control.devices.is_empty()
+                && !run.devices.contains(&ordinal)
+                && !control.devices.contains(&ordinal)
+        }
+        Effect::SetVariable { .. } => ranks(run) != ranks(control),
+        _ => trial.rehearsed[fault].hits > 0,
+    };
+    met.notices > 0 && injection.effects.iter().any(avoids)
+}
+
+fn was_told_to_stop(trial: &Trial) -> bool {
+    let mut faults = trial.injections.iter().zip(&trial.faulted.evidence.faults);
+    faults.any(|(injection, met)| {
+        met.hits > 0
+            && injection
+                .effects
+                .iter()
+                .any(|effect| matches!(effect, Effect::Signal { .. }))
+    })
+}
+
+/// What is wrong with the run that `expect.resume` started, if anything is.
+pub fn resumed(
+    spec: &Spec,
+    control: &Record,
+    second: Option<&Record>,
+    resumed: &Record,
+) -> Result<Option<String>, NeedsSecondControl> {
+    let run = &resumed.evidence;
+    let failure = account(&ending(spec, run, Some(&control.evidence)));
+    if let Some(gap) = blocking_gap(run, Some(&control.evidence), failure.is_some()) {
+        return Ok(Some(format!(
+            "the restart could not be tried: {}",
+            gap.what
+        )));
+    } else if let Some(how) = failure {
+        let last = run
+            .lines
+            .last()
+            .map(|line| format!(": {}", line.text))
+            .unwrap_or_default();
+        return Ok(Some(format!("on the restart {how}{last}")));
+    } else if run.end != control.evidence.end {
+        return Ok(Some(format!(
+            "the restart {}, unlike the control",
+            describe_end(run.end)
+        )));
+    }
+    Ok(
+        match compare(control, second, resumed, tolerance(spec), Extent::LastLine)? {
+            Difference::None => None,
+            Difference::Found(how) | Difference::Unknown(how) => {
+                Some(format!("after the restart {how}"))
+            }
+            Difference::Unrepeatable(how) => {
+                Some(format!("the result changes without the fault: {how}"))
+            }
+        },
+    )
+}
+
+fn tolerance(spec: &Spec) -> f64 {
+    spec.result.as_ref().map_or(0.0, |result| result.tolerance)
+}
+
+/// A tolerable gap matters when the program then failed, unless the control showed that it can
+/// do without.
+fn blocking_gap<'a>(
+    run: &'a Evidence,
+    control: Option<&Evidence>,
+    failed: bool,
+) -> Option<&'a Gap> {
+    let is_new = |gap: &Gap| control.is_none_or(|control| !control.gaps.contains(gap));
+    let fatal = run.gaps.iter().find(|gap| !gap.tolerable);
+    fatal.or_else(|| run.gaps.iter().rfind(|gap| failed && is_new(gap)))
+}
+
+/// What went wrong, as a clause.
+fn account(ending: &Ending) -> Option<String> {
+    let signal = |process: &Process| fatal_signal(process).map(signal_name).unwrap_or_default();
+    Some(match *ending {
+        Ending::Succeeded => return None,
+        Ending::Hang => "it was still running at the timeout".into(),
+        Ending::Killed(process) => {
+            format!("{} was killed by {}", describe(process), signal(process))
+        }
+        Ending::Crashed(process) => match process.crash.as_ref().and_then(|crash| crash.address) {
+            Some(address) => format!(
+                "{} took {} at address {address:#x}",
+                describe(process),
+                signal(process)
+            ),
+            None => format!("{} took {}", describe(process), signal(process)),
+        },
+        Ending::Failed(end, None) => format!("it {}", describe_end(end)),
+        Ending::Failed(end, Some(process)) => format!(
+            "{} {}, which the command hid",
+            describe(process),
+            describe_end(end)
+        ),
+    })
+}
+
+/// In a hang, the others often wait for the process that met the fault.
+fn fate_of_the_first_hit(run: &Evidence) -> String {
+    let hit = run
+        .faults
+        .iter()
+        .filter_map(|fault| fault.first_hit.as_ref())
+        .min_by_key(|hit| hit.at);
+    let Some(process) = hit.and_then(|hit| {
+        run.processes
+            .iter()
+            .find(|process| process.id == hit.process)
+    }) else {
+        return String::new();
+    };
+    let frames = process.stuck.iter().flat_map(|thread| &thread.backtrace);
+    let mut functions = frames
+        .filter_map(|frame| frame.function.as_deref())
+        .map(|name| name.strip_prefix('P').unwrap_or(name));
+    let fate = match functions.rfind(|name| name.starts_with("MPI_")) {
+        Some(call) => format!("was waiting in {call}"),
+        None if is_bystander(process) || !process.stuck.is_empty() => "had not ended".into(),
+        None => format!("had {}", describe_end(process.end)),
+    };
+    format!("; {}, which met the fault, {fate}", describe(process))
+}
+
+fn detailed(outcome: Outcome, reason: String, ending: &Ending, run: &Evidence) -> Verdict {
+    let mut verdict = Verdict::new(outcome, reason);
+    match *ending {
+        Ending::Killed(process) | Ending::Crashed(process) => {
+            verdict.culprit = Some(process.clone().into())
+        }
+        Ending::Hang => {
+            let stuck = run.processes.iter().filter(|process| {
+                !process.stuck.is_empty() && matches!(process.role, Role::Program | Role::Helper)
+            });
+            verdict.stuck = stuck.cloned().collect();
+        }
+        Ending::Failed(..) | Ending::Succeeded => {}
+    }
+    let died = |process: &&Process| {
+        process.role == Role::Helper
+            && matches!(process.end, End::Signalled(_))
+            && !is_bystander(process)
+    };
+    let helpers = run.processes.iter().filter(died).take(3);
+    verdict.notes.extend(helpers.map(|helper| {
+        format!(
+            "the helper {} {}",
+            describe(helper),
+            describe_end(helper.end)
+        )
+    }));
+    verdict
+}

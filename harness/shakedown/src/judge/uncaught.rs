@@ -1,0 +1,125 @@
+//! How language runtimes report an error that the program did not handle.
+//!
+//! C++ needs nothing here: its runtime aborts.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use super::speech::Said;
+
+/// Lines that a runtime prints. After the first of them, Rust's, the message has its own line.
+const BANNERS: [&str; 11] = [
+    r"thread '.*'( \(\d+\))? panicked at .*:$",
+    r"thread '.*' panicked at '",
+    // gfortran, then Intel's and NVIDIA's Fortran.
+    r"^\s*Fortran runtime error:",
+    r"^\s*Operating system error:",
+    r"^In file '.*', around line \d+: Error (re)?allocating",
+    r"^forrtl: (severe|error) \(\d+\)",
+    r"^(FORTRAN|PGF|FIO)\w*-F-\d+",
+    // Go, Julia, CPython itself, and the sanitizers.
+    r"^goroutine \d+ \[running",
+    r"^Stacktrace:$",
+    r"^Fatal Python error:",
+    r"==\d+==\s*ERROR: \w+Sanitizer",
+];
+
+pub struct Reading<'s, 'a> {
+    /// The first error that was left to the runtime.
+    pub uncaught: Option<&'s Said<'a>>,
+    /// The lines that are the program's own words: no traceback, and no source code from one.
+    pub messages: Vec<&'s Said<'a>>,
+}
+
+/// Sorts the program's lines. `failed` says whether a line's writer failed: a program that logs
+/// a traceback and carries on has not crashed.
+pub fn read<'s, 'a>(
+    lines: &'s [Said<'a>],
+    raises: &[String],
+    failed: impl Fn(&Said) -> bool,
+) -> Reading<'s, 'a> {
+    static BANNER: LazyLock<RegexSet> =
+        LazyLock::new(|| RegexSet::new(BANNERS).expect("valid patterns"));
+    let mut writers: HashMap<_, Writer> = HashMap::new();
+    let mut messages = Vec::new();
+    for (index, said) in lines.iter().enumerate() {
+        let writer = writers.entry(said.by.map(|by| by.id)).or_default();
+        let text = without_rank_tag(&said.text);
+        if text.contains("Traceback (most recent call last):") {
+            writer.in_traceback = true;
+        } else if writer.in_traceback && text.starts_with([' ', '\t']) {
+            // An exception group is indented to its very end.
+            writer.exception = text
+                .trim_start()
+                .starts_with('|')
+                .then_some((index, false))
+                .or(writer.exception);
+        } else if let Some(exception) = take(&mut writer.in_traceback)
+            .then_some(text)
+            .or_else(|| java_exception(text))
+        {
+            // Of chained exceptions, the last is the one that got out.
+            writer.exception = Some((index, is_one_of(exception, raises)));
+            messages.push(said);
+        } else if take(&mut writer.awaits_message) {
+            writer.banner = Some(index).filter(|_| said.is_new).or(writer.banner);
+        } else if let Some(kind) = BANNER.matches(text).iter().next().filter(|_| said.is_new) {
+            writer.awaits_message = kind == 0 && writer.banner.is_none();
+            writer.banner.get_or_insert(index);
+        } else {
+            messages.push(said);
+        }
+    }
+    let left = |writer: &Writer| {
+        [
+            writer.banner,
+            writer
+                .exception
+                .filter(|(_, proper)| !proper)
+                .map(|(index, _)| index),
+        ]
+    };
+    let indices = writers.values().flat_map(left).flatten();
+    let uncaught = indices
+        .filter(|&index| lines[index].is_new && failed(&lines[index]))
+        .min();
+    Reading {
+        uncaught: uncaught.map(|index| &lines[index]),
+        messages,
+    }
+}
+
+#[derive(Default)]
+struct Writer {
+    in_traceback: bool,
+    awaits_message: bool,
+    banner: Option<usize>,
+    /// Its last exception, and whether `raises` names it.
+    exception: Option<(usize, bool)>,
+}
+
+/// PyTorch puts `[rank3]: ` before each line of a traceback.
+fn without_rank_tag(text: &str) -> &str {
+    text.strip_prefix("[rank")
+        .and_then(|rest| rest.split_once("]: "))
+        .map_or(text, |(_, rest)| rest)
+}
+
+fn java_exception(text: &str) -> Option<&str> {
+    Some(
+        text.strip_prefix("Exception in thread \"")?
+            .split_once("\" ")?
+            .1,
+    )
+}
+
+/// Only the last name counts: a library exports its types under shorter paths than a traceback shows.
+fn is_one_of(exception: &str, types: &[String]) -> bool {
+    let qualified = exception.split(':').next().unwrap_or_default().trim();
+    types
+        .iter()
+        .any(|name| name.rsplit('.').next() == qualified.rsplit('.').next())
+}

@@ -1,0 +1,277 @@
+//! One scenario's result. The field names are the public JSON format.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use shakedown_faults::{Fault, signal_name};
+use shakedown_supervisor::evidence::{self, Encounter, Evidence};
+
+use crate::gpu::Driver;
+use crate::judge::{Outcome, Verdict, describe, fatal_signal};
+use crate::scenario::Scenario;
+use crate::text::{shell_line, shorten};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub name: String,
+    pub command: String,
+    pub outcome: Outcome,
+    pub passed: bool,
+    /// The outcome that the scenario marks as today's, if it marks one.
+    pub known: Option<Outcome>,
+    pub expected: Vec<Outcome>,
+    /// Why it has this outcome.
+    pub reason: String,
+    /// What else was expected and did not hold.
+    pub unmet: Vec<String>,
+    pub faults: Vec<FaultReport>,
+    /// `virtual`, `real`, or the path of the driver.
+    pub gpu: String,
+    pub card: Option<String>,
+    pub signal: Option<String>,
+    /// In hexadecimal, since a JSON number cannot hold every address.
+    pub address: Option<String>,
+    pub backtrace: Vec<Frame>,
+    /// In a hang, where each thread was.
+    pub waiting: Vec<Waiting>,
+    /// The program's own line.
+    pub message: Option<String>,
+    pub notes: Vec<String>,
+    /// The end of what the run printed.
+    pub output: Vec<String>,
+    pub seconds: f64,
+    pub replay: String,
+    pub file: Option<String>,
+    pub about: Option<String>,
+    pub source: Option<String>,
+    pub tags: Vec<String>,
+    /// With `--keep`, the run's directory.
+    #[serde(serialize_with = "lossy_path")]
+    pub kept: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FaultReport {
+    pub name: &'static str,
+    pub hits: u64,
+    pub notices: u64,
+    pub first_hit: Option<Meeting>,
+    pub first_notice: Option<Meeting>,
+    /// What the program's maintainer can do about it.
+    pub advice: &'static str,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Meeting {
+    pub process: String,
+    pub rank: Option<u32>,
+    pub call: String,
+    pub object: String,
+    pub seconds: f64,
+    pub backtrace: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub object: String,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Waiting {
+    pub process: String,
+    pub call: Option<String>,
+    pub backtrace: Vec<Frame>,
+}
+
+/// How a result counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    Known,
+    Failed,
+    Skipped,
+    Unsupported,
+}
+
+impl Report {
+    /// `run` is the faulted run, if there was one.
+    pub fn new(
+        scenario: &Scenario,
+        driver: &Driver,
+        verdict: Verdict,
+        run: Option<&Evidence>,
+    ) -> Self {
+        const MAX_THREADS: usize = 64;
+        let spec = &scenario.spec;
+        let as_expected =
+            spec.expect.outcomes().contains(&verdict.outcome) && verdict.unmet.is_empty();
+        let crash = verdict
+            .culprit
+            .as_ref()
+            .and_then(|process| process.crash.as_ref());
+        let threads = verdict.stuck.iter().flat_map(|process| {
+            process.stuck.iter().map(|thread| Waiting {
+                process: describe(process),
+                call: thread.call.clone(),
+                backtrace: frames(&thread.backtrace),
+            })
+        });
+        let replay = [
+            "shakedown".into(),
+            "run".into(),
+            format!("--gpu={}", driver.gpu),
+        ];
+        Self {
+            name: scenario.name.clone(),
+            command: spec.command.to_string(),
+            outcome: verdict.outcome,
+            passed: spec
+                .known
+                .map_or(as_expected, |known| known == verdict.outcome),
+            known: spec.known,
+            expected: spec.expect.outcomes().into(),
+            faults: spec
+                .faults
+                .iter()
+                .enumerate()
+                .map(|(index, entry)| FaultReport::new(&entry.0, index, run))
+                .collect(),
+            gpu: driver.gpu.to_string(),
+            card: driver.card().map(String::from),
+            signal: verdict
+                .culprit
+                .as_deref()
+                .and_then(fatal_signal)
+                .map(signal_name),
+            address: crash
+                .and_then(|crash| crash.address)
+                .map(|address| format!("{address:#x}")),
+            backtrace: crash
+                .map(|crash| frames(&crash.backtrace))
+                .unwrap_or_default(),
+            waiting: threads.take(MAX_THREADS).collect(),
+            message: verdict.line.map(|line| shorten(&line, 1000)),
+            reason: verdict.reason,
+            unmet: verdict.unmet,
+            notes: verdict.notes,
+            output: verdict.output,
+            seconds: 0.0,
+            replay: shell_line(replay.iter().chain(&scenario.replay)),
+            file: scenario
+                .file
+                .as_ref()
+                .map(|file| file.display().to_string()),
+            about: spec.about.as_ref().map(|about| about.0.clone()),
+            source: spec.source.as_ref().map(|source| source.0.clone()),
+            tags: spec.tags.clone(),
+            kept: None,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.outcome {
+            Outcome::Skipped => Status::Skipped,
+            Outcome::Unsupported => Status::Unsupported,
+            _ if !self.passed => Status::Failed,
+            _ if self.known.is_some() => Status::Known,
+            _ => Status::Passed,
+        }
+    }
+
+    /// What was expected, if the outcome is not that.
+    pub fn surprise(&self) -> Option<String> {
+        let as_expected = self.expected.contains(&self.outcome);
+        let expected: Vec<_> = self.expected.iter().map(Outcome::to_string).collect();
+        match self.known {
+            _ if !self.outcome.is_verdict() => None,
+            Some(known) if known == self.outcome => None,
+            Some(known) if as_expected => Some(format!(
+                "this was known as {known} and is mended: remove `known`"
+            )),
+            Some(known) => Some(format!(
+                "known as {known}, and should be {}",
+                expected.join(" or ")
+            )),
+            None => (!as_expected).then(|| expected.join(" or ")),
+        }
+    }
+}
+
+impl FaultReport {
+    pub fn new(fault: &Fault, index: usize, run: Option<&Evidence>) -> Self {
+        let met = run
+            .and_then(|run| run.faults.get(index))
+            .cloned()
+            .unwrap_or_default();
+        let meeting = |encounter: Encounter| {
+            let process = run.and_then(|run| {
+                run.processes
+                    .iter()
+                    .find(|process| process.id == encounter.process)
+            });
+            Meeting {
+                process: process
+                    .map(|process| process.name.clone())
+                    .unwrap_or_default(),
+                rank: process.and_then(|process| process.rank),
+                backtrace: frames(&encounter.backtrace),
+                call: encounter.call,
+                object: encounter.object,
+                seconds: encounter.at.as_secs_f64(),
+            }
+        };
+        Self {
+            name: fault.name(),
+            hits: met.hits,
+            notices: met.notices,
+            first_hit: met.first_hit.map(meeting),
+            first_notice: met.first_notice.map(meeting),
+            advice: fault.definition.advice,
+        }
+    }
+}
+
+impl fmt::Display for Meeting {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let rank = self
+            .rank
+            .map(|rank| format!(" (rank {rank})"))
+            .unwrap_or_default();
+        f.write_str(format!("{}{rank}: {} {}", self.process, self.call, self.object).trim())
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let function = shorten(self.function.as_deref().unwrap_or("?"), 120);
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{function} at {file}:{line}"),
+            _ => write!(f, "{function} in {}+{:#x}", self.object, self.offset),
+        }
+    }
+}
+
+fn frames(frames: &[evidence::Frame]) -> Vec<Frame> {
+    let frame = |frame: evidence::Frame| Frame {
+        function: frame.function,
+        file: frame.file,
+        line: frame.line,
+        object: frame.object,
+        offset: frame.offset,
+    };
+    frames.iter().cloned().map(frame).collect()
+}
+
+fn lossy_path<S: serde::Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    path.as_ref()
+        .map(|path| path.to_string_lossy())
+        .serialize(serializer)
+}

@@ -1,0 +1,183 @@
+//! Results for a person to read. They have colours, which the stream strips where it should.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{FaultReport, Frame, Report, Status, Summary};
+use crate::judge::Outcome;
+use crate::text::{count, printable};
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+const MAX_FRAMES: usize = 12;
+
+/// A headline and the program's own line; for a finding, or with `verbose`, all the details.
+pub fn render(report: &Report, verbose: bool) -> String {
+    let (label, style) = match report.status() {
+        Status::Passed => ("PASS", GOOD),
+        Status::Known => ("KNOWN", DOUBTFUL),
+        Status::Failed => ("FAIL", BAD),
+        Status::Skipped => ("SKIP", DOUBTFUL),
+        Status::Unsupported => ("UNSUP", DOUBTFUL),
+    };
+    let (outcome, name, seconds, gpu) = (
+        report.outcome,
+        printable(&report.name),
+        report.seconds,
+        printable(&report.gpu),
+    );
+    let mut page = Page(format!(
+        "{style}{label:>7}{style:#} {outcome:<14} {name} {FAINT}({seconds:.2} s, {gpu} GPU){FAINT:#}\n"
+    ));
+    match report.status() {
+        Status::Skipped => page.row("why", &report.reason),
+        Status::Passed | Status::Known if !verbose => {
+            if matches!(
+                outcome,
+                Outcome::Crash | Outcome::Killed | Outcome::Hang | Outcome::WrongResult
+            ) {
+                page.row("why", &report.reason);
+            }
+            page.rows("said", &report.message);
+            page.rows(
+                "not met",
+                report
+                    .faults
+                    .iter()
+                    .filter(|fault| fault.hits + fault.notices == 0)
+                    .map(|fault| fault.name),
+            );
+        }
+        _ => page.details(report),
+    }
+    page.0
+}
+
+pub fn summary(summary: &Summary, not_run: usize, elapsed: Duration) -> String {
+    let style = match summary {
+        Summary { failed: 1.., .. } => BAD,
+        Summary {
+            unsupported: 0,
+            skipped: 0,
+            ..
+        } => GOOD,
+        _ => DOUBTFUL,
+    };
+    let not_run = if not_run > 0 {
+        format!(", {not_run} not run")
+    } else {
+        String::new()
+    };
+    let gpus = printable(&Vec::from_iter(summary.gpus.iter().cloned()).join(" and "));
+    format!(
+        "{style}Summary{style:#} {summary}{not_run} in {:.1} s; GPU: {gpus}\n",
+        elapsed.as_secs_f64()
+    )
+}
+
+struct Page(String);
+
+impl Page {
+    fn details(&mut self, report: &Report) {
+        self.row("why", &report.reason);
+        self.rows("expected", report.surprise());
+        self.rows("unmet", &report.unmet);
+        self.rows("said", &report.message);
+        if report.outcome.is_verdict() {
+            report
+                .faults
+                .iter()
+                .for_each(|fault| self.fault(fault, report.outcome));
+        }
+        self.backtrace("stack", &report.backtrace);
+        for threads in report
+            .waiting
+            .chunk_by(|a, b| (&a.process, &a.backtrace) == (&b.process, &b.backtrace))
+        {
+            let (thread, number) = (&threads[0], count(threads.len() as u64, "thread"));
+            let call = thread
+                .call
+                .as_ref()
+                .map_or("running".into(), |call| format!("in {call}"));
+            self.row("waiting", format!("{}: {number} {call}", thread.process));
+            self.backtrace("", &thread.backtrace);
+        }
+        self.rows("note", &report.notes);
+        self.rows("output", &report.output);
+        if report.outcome.is_verdict()
+            && !matches!(
+                report.outcome,
+                Outcome::ClearError | Outcome::Recovered | Outcome::NotTriggered
+            )
+        {
+            self.rows(
+                "advice",
+                report
+                    .faults
+                    .iter()
+                    .filter(|fault| fault.hits + fault.notices > 0)
+                    .map(|fault| fault.advice),
+            );
+        }
+        self.rows(
+            "kept",
+            report.kept.as_ref().map(|dir| dir.to_string_lossy()),
+        );
+        self.row("replay", &report.replay);
+        self.0.push('\n');
+    }
+
+    fn fault(&mut self, fault: &FaultReport, outcome: Outcome) {
+        match (&fault.first_hit, &fault.first_notice) {
+            (Some(hit), _) => {
+                self.row(
+                    "hit",
+                    format!("{}, {}; first {hit}", fault.name, count(fault.hits, "time")),
+                );
+                // Here the call whose error was ignored is the thing to mend.
+                if matches!(outcome, Outcome::WrongResult | Outcome::VagueError) {
+                    self.backtrace("", &hit.backtrace);
+                }
+            }
+            (None, Some(notice)) => self.row("notice", format!("{}; first {notice}", fault.name)),
+            (None, None) => self.row("not met", fault.name),
+        }
+    }
+
+    fn backtrace(&mut self, label: &str, frames: &[Frame]) {
+        // The innermost frames of an abort are the runtime's, and the program's own come later.
+        let own = frames.iter().position(is_the_programs).unwrap_or(0);
+        let skipped = own.saturating_sub(MAX_FRAMES / 3);
+        let shown = frames.iter().enumerate().skip(skipped).take(MAX_FRAMES);
+        self.rows(
+            label,
+            shown.map(|(depth, frame)| format!("#{depth} {frame}")),
+        );
+    }
+
+    fn row(&mut self, label: &str, text: impl AsRef<str>) {
+        // The bar also keeps a program's line from starting a line of a CI log.
+        let _ = writeln!(
+            self.0,
+            "{FAINT}{label:>12} │{FAINT:#} {}",
+            printable(text.as_ref())
+        );
+    }
+
+    fn rows(&mut self, label: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) {
+        for (index, text) in texts.into_iter().enumerate() {
+            self.row(if index == 0 { label } else { "" }, text);
+        }
+    }
+}
+
+fn is_the_programs(frame: &Frame) -> bool {
+    let is_runtime =
+        |file: &String| file.starts_with("/rustc/") || file.starts_with("/usr/include/");
+    frame.file.as_ref().is_some_and(|file| !is_runtime(file)) && !frame.object.starts_with("libc.")
+}

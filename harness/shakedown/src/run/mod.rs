@@ -1,0 +1,16 @@
+//! Runs scenarios as experiments. It prints nothing: each finished scenario is a [`Report`].
+//!
+//! [`Report`]: crate::report::Report
+
+mod environment;
+mod experiment;
+mod inputs;
+mod outputs;
+mod pool;
+mod stage;
+mod workspace;
+
+pub use environment::{Env, find_program, inherited};
+pub use inputs::stays_below;
+pub use pool::{Options, Runner};
+pub use stage::{stands_in_managed, tidy, variables};

@@ -1,0 +1,202 @@
+//! Shares runs out among threads. A faulted run becomes ready when its control has finished.
+
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+
+use indexmap::IndexMap;
+
+use super::Env;
+use super::experiment::{Control, Experiment, control_key};
+use super::stage::Stage;
+use crate::error::Result;
+use crate::gpu::{Gpu, Gpus, Refusal};
+use crate::judge::{Outcome, Verdict};
+use crate::report::Report;
+use crate::scenario::Scenario;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub gpu: Gpu,
+    /// By default, one for each core, and on a real card one run at a time.
+    pub jobs: Option<NonZeroUsize>,
+    /// Leave each run's folders in place.
+    pub keep: bool,
+}
+
+pub struct Runner {
+    options: Options,
+    gpus: Gpus,
+    inherited: Env,
+}
+
+enum Task<'a> {
+    Control(&'a Experiment<'a>),
+    Faulted(&'a Experiment<'a>, usize, Arc<Control>),
+}
+
+struct Queue<'a> {
+    state: Mutex<State<'a>>,
+    changed: Condvar,
+}
+
+struct State<'a> {
+    ready: VecDeque<Task<'a>>,
+    running: usize,
+    closed: bool,
+}
+
+impl Runner {
+    pub fn new(options: Options, inherited: Env) -> Result<Self> {
+        Ok(Self {
+            gpus: Gpus::new(&options.gpu)?,
+            options,
+            inherited,
+        })
+    }
+
+    /// Why a scenario would be skipped.
+    pub fn skip_reason(&self, scenario: &Scenario) -> Result<Option<String>> {
+        match self.gpus.choose(&scenario.spec) {
+            Err((_, Refusal::Skipped(reason))) => Ok(Some(reason)),
+            Ok(driver) if !scenario.spec.requires.is_empty() => {
+                Stage::new(scenario, driver, &self.inherited)?.missing()
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Hands each report to `consume`, on this thread, as it comes. After a `Break`, runs that
+    /// have begun finish and no others begin.
+    pub fn run(
+        &self,
+        scenarios: &[Scenario],
+        mut consume: impl FnMut(Report) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut experiments = IndexMap::new();
+        for scenario in scenarios {
+            match self.gpus.choose(&scenario.spec) {
+                Ok(driver) => {
+                    let new = || Experiment {
+                        scenarios: Vec::new(),
+                        driver,
+                        inherited: &self.inherited,
+                        keep: self.options.keep,
+                    };
+                    experiments
+                        .entry(control_key(scenario))
+                        .or_insert_with(new)
+                        .scenarios
+                        .push(scenario);
+                }
+                Err((driver, refusal)) => {
+                    let verdict = match refusal {
+                        Refusal::Skipped(reason) => Verdict::new(Outcome::Skipped, reason),
+                        Refusal::Unsupported(reason) => Verdict::new(Outcome::Unsupported, reason),
+                    };
+                    if consume(Report::new(scenario, driver, verdict, None)).is_break() {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+
+        let state = State {
+            ready: experiments.values().map(Task::Control).collect(),
+            running: 0,
+            closed: false,
+        };
+        let queue = Queue {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        };
+        let cores = || thread::available_parallelism().ok();
+        let workers = self
+            .options
+            .jobs
+            .or_else(cores)
+            .map_or(1, usize::from)
+            .min(scenarios.len());
+        let (sender, reports) = mpsc::sync_channel(0);
+        thread::scope(|scope| {
+            for sender in std::iter::repeat_n(sender, workers) {
+                let queue = &queue;
+                scope.spawn(move || self.work(queue, &sender));
+            }
+            let mut ended = Ok(());
+            for report in reports {
+                match report.map(&mut consume) {
+                    Ok(ControlFlow::Continue(())) => continue,
+                    Ok(ControlFlow::Break(())) => {}
+                    Err(error) => ended = ended.and(Err(error)),
+                }
+                queue.update(|state| state.closed = true);
+            }
+            ended
+        })
+    }
+
+    fn work<'a>(&self, queue: &Queue<'a>, reports: &mpsc::SyncSender<Result<Report>>) {
+        let send = |report| drop(reports.send(report));
+        while let Some(task) = queue.take() {
+            let _running = Running(queue);
+            let (Task::Control(experiment) | Task::Faulted(experiment, ..)) = task;
+            let _turn = self
+                .options
+                .jobs
+                .is_none()
+                .then(|| experiment.driver.take_turn());
+            let indices = 0..experiment.scenarios.len();
+            match task {
+                Task::Faulted(_, index, control) => send(experiment.faulted(index, &control)),
+                Task::Control(_) => match experiment.control() {
+                    Err(error) => send(Err(error)),
+                    Ok(Err(stopped)) => indices
+                        .for_each(|index| send(Ok(experiment.report_stopped(index, &stopped)))),
+                    Ok(Ok(control)) => {
+                        // At the front, so that few controls are held in memory at once.
+                        let control = Arc::new(control);
+                        let tasks = indices
+                            .rev()
+                            .map(|index| Task::Faulted(experiment, index, control.clone()));
+                        queue.update(|state| tasks.for_each(|task| state.ready.push_front(task)));
+                    }
+                },
+            }
+        }
+    }
+}
+
+impl<'a> Queue<'a> {
+    fn take(&self) -> Option<Task<'a>> {
+        let more_may_come =
+            |state: &mut State| state.ready.is_empty() && state.running > 0 && !state.closed;
+        let mut state = self
+            .changed
+            .wait_while(self.lock(), more_may_come)
+            .unwrap_or_else(PoisonError::into_inner);
+        let task = state.ready.pop_front().filter(|_| !state.closed)?;
+        state.running += 1;
+        Some(task)
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State<'a>)) {
+        change(&mut self.lock());
+        self.changed.notify_all();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Ends a task even by a panic, so that the other workers do not wait for it for ever.
+struct Running<'q, 'a>(&'q Queue<'a>);
+
+impl Drop for Running<'_, '_> {
+    fn drop(&mut self) {
+        self.0.update(|state| state.running -= 1);
+    }
+}

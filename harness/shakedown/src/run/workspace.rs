@@ -1,0 +1,86 @@
+//! A run's own folders. Their names are neutral, so that no path in a message names a cause.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Context, Result};
+
+pub struct Workspace {
+    root: PathBuf,
+    keep: bool,
+}
+
+impl Workspace {
+    pub fn new() -> Result<Self> {
+        let create = || {
+            let parent = std::env::temp_dir().canonicalize()?;
+            let root = tempfile::Builder::new()
+                .prefix("run")
+                .rand_bytes(8)
+                .tempdir_in(parent)?
+                .keep();
+            let workspace = Self { root, keep: false };
+            [
+                workspace.run_dir(),
+                workspace.home(),
+                workspace.tmp(),
+                workspace.private(),
+            ]
+            .iter()
+            .try_for_each(fs::create_dir)?;
+            std::io::Result::Ok(workspace)
+        };
+        create().cannot(format!(
+            "make a run's folders in {}",
+            std::env::temp_dir().display()
+        ))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn run_dir(&self) -> PathBuf {
+        self.root.join("work")
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    pub fn tmp(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    /// For the harness's and the launcher's own files.
+    pub fn private(&self) -> PathBuf {
+        self.root.join("var")
+    }
+
+    /// Leaves the folders in place.
+    pub fn keep(&mut self) -> PathBuf {
+        self.keep = true;
+        self.run_dir()
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        if !self.keep && fs::remove_dir_all(&self.root).is_err() {
+            unlock(&self.root);
+            // Nothing more can be done about what still resists.
+            let _ = fs::remove_dir_all(&self.root);
+        }
+    }
+}
+
+/// A program may leave folders that their owner cannot empty. Links are not followed.
+fn unlock(dir: &Path) {
+    let _ = fs::set_permissions(dir, Permissions::from_mode(0o700));
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            unlock(&entry.path());
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Scenario files: their format, and how they are found and read.
+
+mod diagnostic;
+mod discover;
+mod fault_entry;
+mod format;
+mod load;
+mod schema;
+mod template;
+#[cfg(test)]
+mod tests;
+mod values;
+
+pub use diagnostic::Diagnostic;
+pub use discover::load_all;
+pub use fault_entry::FaultEntry;
+pub use format::{Comparison, Devices, Expect, GpuKind, Input, Requirement, Spec};
+pub use load::{Loader, RUN_VARIABLES, Scenario};
+pub use schema::schema;
+pub use template::{Template, is_name};
+pub use values::{CommandLine, Launcher};

@@ -1,0 +1,154 @@
+//! Scenarios as tests.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsStr;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::cli;
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::report::terminal;
+use crate::run::{Options, Runner, inherited};
+use crate::scenario::{Loader, Scenario, load_all};
+
+/// Scenario files, each scenario a test of its own.
+///
+/// A scenario whose `requires` is not met is an ignored test, never a passed one.
+/// `SHAKEDOWN_GPU` chooses the driver, as `--gpu` does.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Suite {
+    paths: Vec<PathBuf>,
+    search: Vec<PathBuf>,
+    variables: BTreeMap<String, String>,
+}
+
+impl Suite {
+    /// The scenarios in a file or folder. Tests start in their package's folder.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self {
+            paths: vec![path.into()],
+            search: Vec::new(),
+            variables: BTreeMap::new(),
+        }
+    }
+
+    /// Adds the scenarios in another file or folder.
+    pub fn and(mut self, path: impl Into<PathBuf>) -> Self {
+        self.paths.push(path.into());
+        self
+    }
+
+    /// Lets scenarios start this executable, and those beside it, by name.
+    pub fn program(mut self, executable: impl AsRef<Path>) -> Self {
+        let executable =
+            std::path::absolute(&executable).unwrap_or_else(|_| executable.as_ref().into());
+        self.search
+            .extend(executable.parent().map(Path::to_path_buf));
+        self
+    }
+
+    /// Defines a variable, as `--set` does.
+    pub fn set(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.variables.insert(name.into(), value.into());
+        self
+    }
+
+    /// Lists or runs the tests, as the command line of the test binary asks.
+    pub fn run(self) -> ExitCode {
+        let arguments = Arguments::from_args();
+        cli::stop_runs_on_signals();
+        match self.trials(&arguments) {
+            Ok(trials) => libtest_mimic::run(&arguments, trials).exit_code(),
+            Err(error) => cli::fail(&error, cli::USAGE),
+        }
+    }
+
+    fn trials(self, arguments: &Arguments) -> Result<Vec<Trial>> {
+        let set = self
+            .variables
+            .iter()
+            .map(|(name, value)| format!("--set={name}={value}"))
+            .collect::<Vec<_>>();
+        let scenarios =
+            load_all(&self.paths, &Loader::new(self.variables)).map_err(Error::BadFiles)?;
+        if scenarios.is_empty() {
+            return Err(Error::Usage(format!(
+                "there is no scenario in {}",
+                self.paths[0].display()
+            )));
+        }
+        let mut env = inherited();
+        let rest = env.remove(OsStr::new("PATH")).unwrap_or_default();
+        let search = env::join_paths(self.search.into_iter().chain(env::split_paths(&rest)));
+        env.insert(
+            "PATH".into(),
+            search.map_err(|error| Error::Usage(error.to_string()))?,
+        );
+        let Ok(gpu) = env::var(cli::GPU_VARIABLE).map_or(Ok(Gpu::Auto), |gpu| gpu.parse());
+        let runner = Arc::new(Runner::new(
+            Options {
+                gpu,
+                ..Options::default()
+            },
+            env,
+        )?);
+
+        let mut trials = Vec::new();
+        for mut scenario in scenarios {
+            let name = test_name(&scenario);
+            // nextest starts this binary for each test, which should not check the others' needs.
+            if arguments.exact
+                && arguments
+                    .filter
+                    .as_ref()
+                    .is_some_and(|wanted| *wanted != name)
+            {
+                continue;
+            }
+            scenario.replay.extend(set.iter().cloned());
+            let skipped = runner.skip_reason(&scenario)?.is_some();
+            let runner = runner.clone();
+            trials.push(
+                Trial::test(name, move || test(&runner, scenario)).with_ignored_flag(skipped),
+            );
+        }
+        Ok(trials)
+    }
+}
+
+/// Unlike a scenario's own name, this is unique.
+fn test_name(scenario: &Scenario) -> String {
+    let file = scenario
+        .file
+        .as_deref()
+        .unwrap_or(Path::new(""))
+        .display()
+        .to_string();
+    let name = if scenario.name.starts_with(&file) {
+        scenario.name.clone()
+    } else {
+        format!("{file}::{}", scenario.name)
+    };
+    crate::text::printable(name.trim_start_matches("../"))
+}
+
+fn test(runner: &Runner, scenario: Scenario) -> Result<(), Failed> {
+    let mut result = Err("the scenario was not run".into());
+    runner.run(&[scenario], |report| {
+        let shown = anstream::adapter::strip_str(&terminal::render(&report, true)).to_string();
+        result = if report.passed {
+            Ok(())
+        } else {
+            Err(shown.into())
+        };
+        ControlFlow::Continue(())
+    })?;
+    result
+}

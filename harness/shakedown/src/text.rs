@@ -1,0 +1,103 @@
+//! Keeps other people's text from becoming anything else.
+
+use std::io;
+
+/// Text that a terminal or a CI log shows and does not obey: control characters are spelled out.
+pub fn printable(text: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => shown.push(' '),
+            _ if c.is_control() || reorders(c) => shown.extend(c.escape_default()),
+            _ => shown.push(c),
+        }
+    }
+    // GitHub's runner takes this for a command anywhere in a line.
+    shown.replace("##[", r"##\[")
+}
+
+/// At most `limit` characters.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// A line that a shell splits into exactly these words.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let quote = |word: &str| {
+        if !word.is_empty()
+            && word
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_-+=.,:/@%".contains(c))
+        {
+            word.to_owned()
+        } else if word.contains(char::is_control) {
+            // Only this form keeps the line whole and free of control characters.
+            let escaped = word.bytes().map(|byte| match byte {
+                b'\'' | b'\\' => format!("\\{}", byte as char),
+                b' '..=b'~' => (byte as char).to_string(),
+                b'\n' => r"\n".into(),
+                _ => format!("\\{byte:03o}"),
+            });
+            format!("$'{}'", escaped.collect::<String>())
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''").replace("##[", "##''["))
+        }
+    };
+    words
+        .into_iter()
+        .map(|word| quote(word.as_ref()))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// The system's words for an error, without its number.
+pub fn reason(error: &io::Error) -> String {
+    error
+        .to_string()
+        .split(" (os error")
+        .next()
+        .unwrap_or_default()
+        .into()
+}
+
+/// `1 hit`, `2 hits`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_gets_the_same_words_back() {
+        let words = [
+            "plain",
+            "",
+            "a b",
+            "it's",
+            "$(id) `id` *",
+            "two\nlines\x1b[0m\\é",
+            "##[x]",
+            "~",
+        ];
+        let line = shell_line(words);
+        assert_eq!(printable(&line), line);
+        let script = format!("printf '%s\\0' {line}");
+        let echoed = std::process::Command::new("bash")
+            .args(["-c", &script])
+            .output()
+            .unwrap()
+            .stdout;
+        assert_eq!(String::from_utf8(echoed).unwrap(), words.join("\0") + "\0");
+    }
+
+    #[test]
+    fn escape_sequences_are_spelled_out() {
+        assert_eq!(printable("\x1b]0;x\x07\ré"), r"\u{1b}]0;x\u{7}\ré");
+    }
+}
