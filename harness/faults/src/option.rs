@@ -30,6 +30,8 @@ pub enum Kind {
     Text,
     /// The name of a system call.
     Syscall,
+    /// The name of a driver call, with or without a suffix such as `_v2`.
+    DriverCall,
     Choice(&'static [&'static str]),
     Flag,
     /// A whole number, no less than this.
@@ -80,6 +82,12 @@ impl Kind {
             Self::Path | Self::Text | Self::Syscall | Self::Choice(_) => {
                 Ok(Value::Text(text.into()))
             }
+            Self::DriverCall => {
+                let unversioned = text.split('_').next();
+                let call = shakedown_wire::driver_calls().find(|&call| Some(call) == unversioned);
+                call.map(|call| Value::Text(call.into()))
+                    .ok_or_else(invalid)
+            }
             Self::Flag => match text.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "on" => Ok(Value::Flag(true)),
                 "false" | "no" | "off" => Ok(Value::Flag(false)),
@@ -110,6 +118,7 @@ impl Kind {
             Self::Path => "a path".into(),
             Self::Text => "a name".into(),
             Self::Syscall => "a system call".into(),
+            Self::DriverCall => "a driver call, like `cuMemAlloc`".into(),
             Self::Choice(choices) => format!("`{}`", choices.join("` or `")),
             Self::Flag => "`true` or `false`".into(),
             Self::AtLeast(least) => format!("a whole number from {least}"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use nix::errno::Errno;
-use regex::{Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::{Fault, Kind, Value, cuda};
 
@@ -68,7 +68,8 @@ impl Words {
             // Of a tool's path, the name stays.
             compile(&format!("(?:{rooted})?{tool}|{rooted}|{source}"))
         });
-        let prose = PATH.replace_all(line, " ");
+        let line = line.as_bytes();
+        let prose = PATH.replace_all(line, b" ");
         let passes = |test: &Test| {
             test.pattern
                 .is_match(if test.sees_paths { line } else { &prose })
@@ -144,7 +145,10 @@ fn compile(pattern: &str) -> Regex {
     static COMPILED: LazyLock<Mutex<HashMap<String, Regex>>> = LazyLock::new(Mutex::default);
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     let build = || {
-        let regex = RegexBuilder::new(pattern).case_insensitive(true).build();
+        let regex = RegexBuilder::new(pattern)
+            .unicode(false)
+            .case_insensitive(true)
+            .build();
         regex.expect("the catalogue's patterns are tested, and values are escaped")
     };
     compiled

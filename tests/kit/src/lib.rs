@@ -163,3 +163,9 @@ fn lock(dir: &Path) -> File {
     file.lock().expect("the target directory supports locks");
     file
 }
+
+/// Brings the release build of the workloads up to date, and returns the folder that holds them.
+#[track_caller]
+pub fn workloads() -> PathBuf {
+    build(&["mini-pic", "mini-solver", "mini-sat"])
+}

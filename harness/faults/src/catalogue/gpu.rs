@@ -229,15 +229,13 @@ pub const FAULTS: &[Definition] = &[
         remedy: "Look up the code for that call.",
         advice: "Check the call's result, and print the error's name.",
         options: &[
-            option("call", Kind::Text, Required, "The driver call, such as `cuMemAlloc`."),
+            option("call", Kind::DriverCall, Required, "A runtime call fails through the driver call beneath it."),
             option("code", Kind::CudaCode, Default("999"), "The error."),
         ],
         timing: Timing::Calls,
         signs: &[says(&["<code>"]).unless(r"unknown error:? \d")],
         effects: |fault, _| {
-            let call = fault.name_in("call");
-            let unversioned = call.split('_').next().unwrap_or_default();
-            fail(Calls::Named(unversioned.into()), fault.number("code"))
+            fail(Calls::Named(fault.name_in("call")), fault.number("code"))
         },
     },
 ];

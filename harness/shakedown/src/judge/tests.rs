@@ -1,1 +1,386 @@
+//! The judge on made-up evidence. `tests/scenarios/outcomes` does the same with real programs.
 
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use shakedown_faults::{Effect, Injection, Schedule};
+use shakedown_supervisor::evidence::{
+    Crash, Encounters, End, Evidence, Gap, Line, Process, Role, Sender,
+};
+use shakedown_wire::FaultId;
+
+use super::Outcome::{self, *};
+use super::record::{Content, Item, Output, Product, Record};
+use super::{Texts, Trial};
+use crate::scenario::Loader;
+
+const CAUSE: &str = "cache: Read-only file system";
+
+/// A run of one process that printed `stdout` and met no fault.
+fn run(stdout: &[&str]) -> Record {
+    let program = Process {
+        name: "prog".into(),
+        ..Process::default()
+    };
+    let evidence = Evidence {
+        processes: vec![program],
+        faults: vec![Encounters::default()],
+        ..Evidence::default()
+    };
+    let stdout = Output::Lines(stdout.iter().map(ToString::to_string).collect());
+    Record {
+        evidence,
+        root: "/tmp/run1".into(),
+        logs: Vec::new(),
+        product: Product::Default {
+            stdout,
+            files: [].into(),
+        },
+    }
+}
+
+impl Record {
+    fn hit(mut self) -> Self {
+        self.evidence.faults[0].hits = 1;
+        self
+    }
+
+    fn exits(mut self, code: i32) -> Self {
+        self.evidence.end = End::Exited(code);
+        self.evidence.processes[0].end = End::Exited(code);
+        self
+    }
+
+    /// The process that was added last says it.
+    fn says(mut self, text: &str) -> Self {
+        let process = self.evidence.processes.len() - 1;
+        self.evidence.lines.extend(text.lines().map(|text| Line {
+            process,
+            text: text.into(),
+            ..Line::default()
+        }));
+        self
+    }
+
+    fn with(mut self, process: Process) -> Self {
+        self.evidence.processes.push(Process {
+            id: self.evidence.processes.len(),
+            ..process
+        });
+        self
+    }
+
+    fn lacking(mut self, tolerable: bool) -> Self {
+        self.evidence.gaps.push(Gap {
+            what: "cuSomething".into(),
+            tolerable,
+        });
+        self
+    }
+
+    fn yielding(self, line: &str) -> Self {
+        let content = Content::Text(Output::Lines(vec![line.into()]));
+        Self {
+            product: Product::Declared(vec![Item {
+                label: "x".into(),
+                content,
+            }]),
+            ..self
+        }
+    }
+}
+
+fn judge(keys: &str, controls: [&Record; 2], faulted: &Record) -> Outcome {
+    let text = format!("command: prog\nfaults: [read-only-dir]\n{keys}");
+    let spec = &Loader::new([])
+        .text(Path::new(""), Path::new("/"), &text)
+        .unwrap()[0]
+        .spec;
+    let texts = Texts {
+        message: spec
+            .expect
+            .message
+            .iter()
+            .map(|text| text.as_str().into())
+            .collect(),
+        ..Texts::default()
+    };
+    let injections = [Injection {
+        effects: vec![Effect::ReadOnly { path: "/".into() }],
+        schedule: Schedule::default(),
+    }];
+    let trial = Trial {
+        spec,
+        texts: &texts,
+        injections: &injections,
+        rehearsed: &controls[0].evidence.faults,
+        control: controls[0],
+        faulted,
+    };
+    super::faulted(&trial, None)
+        .or_else(|_| super::faulted(&trial, Some(controls[1])))
+        .unwrap()
+        .outcome
+}
+
+fn outcome(keys: &str, faulted: Record) -> Outcome {
+    judge(keys, [&run(&[]), &run(&[])], &faulted)
+}
+
+fn failed() -> Record {
+    run(&[]).hit().exits(1)
+}
+
+fn crashing(role: Role, ended_by: Option<Sender>) -> Process {
+    Process {
+        role,
+        ended_by,
+        end: End::Signalled(11),
+        crash: Some(Crash {
+            signal: 11,
+            ..Crash::default()
+        }),
+        ..Process::default()
+    }
+}
+
+#[test]
+fn only_the_programs_own_words_count() {
+    assert_eq!(outcome("", failed().says(CAUSE)), ClearError);
+    assert_eq!(
+        outcome("", failed().says("\x1b[31mread\x1b[0m-only")),
+        ClearError
+    );
+    for role in [Role::Helper, Role::Wrapper, Role::Launcher] {
+        assert_eq!(
+            outcome(
+                "",
+                failed()
+                    .with(Process {
+                        role,
+                        ..Process::default()
+                    })
+                    .says(CAUSE)
+            ),
+            VagueError
+        );
+    }
+    let named = Process {
+        name: "read-only-test".into(),
+        ..Process::default()
+    };
+    assert_eq!(
+        outcome("", failed().with(named).says("read-only-test: failed")),
+        VagueError
+    );
+}
+
+#[test]
+fn a_line_is_new_only_if_more_than_its_numbers_and_paths_are() {
+    let control = Record {
+        root: "/tmp/runX".into(),
+        ..run(&[]).says("read-only inputs in /tmp/runX/work:  9 (0x1f)")
+    };
+    let faulted = failed().says("read-only inputs in /tmp/run1/work: 10 (0xa0)\nfailed");
+    assert_eq!(judge("", [&control; 2], &faulted), VagueError);
+    assert_eq!(
+        judge(
+            "expect: {message: [read-only, failed]}",
+            [&control; 2],
+            &faulted
+        ),
+        VagueError
+    );
+}
+
+#[test]
+fn expected_texts_replace_the_faults_words_for_a_clear_error_only() {
+    assert_eq!(
+        outcome(
+            "expect: {message: [E17, sorry]}",
+            failed().says("Sorry\nE17")
+        ),
+        ClearError
+    );
+    assert_eq!(
+        outcome("expect: {message: [E17]}", failed().says(CAUSE)),
+        VagueError
+    );
+    assert_eq!(
+        outcome(
+            "expect: {outcome: vague-error, message: [E17]}",
+            failed().says("E17")
+        ),
+        VagueError
+    );
+}
+
+#[test]
+fn the_death_of_a_helper_or_a_bystander_is_no_crash() {
+    let clear = || failed().says(CAUSE);
+    assert_eq!(
+        outcome("", clear().with(crashing(Role::Program, None))),
+        Crash
+    );
+    assert_eq!(
+        outcome("", clear().with(crashing(Role::Helper, None))),
+        ClearError
+    );
+    assert_eq!(
+        outcome(
+            "",
+            clear().with(crashing(Role::Program, Some(Sender::Launcher)))
+        ),
+        ClearError
+    );
+    let killed = |role| Process {
+        role,
+        end: End::Signalled(9),
+        ended_by: Some(Sender::Fault(FaultId(0))),
+        ..Process::default()
+    };
+    assert_eq!(outcome("", clear().with(killed(Role::Program))), Killed);
+    assert_eq!(outcome("", clear().with(killed(Role::Helper))), ClearError);
+}
+
+#[test]
+fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
+    let python = |last: &str| {
+        failed().says(&format!("Traceback (most recent call last):\n  File \"x\", line 1\n    raise E('read-only')\n{last}"))
+    };
+    assert_eq!(outcome("", python("OSError: Read-only file system")), Crash);
+    assert_eq!(
+        outcome("raises: OSError", python("OSError: Read-only file system")),
+        ClearError
+    );
+    assert_eq!(
+        outcome("raises: lib.Oops", python("lib.errors.Oops: sorry")),
+        VagueError
+    );
+    assert_eq!(
+        outcome(
+            "raises: OSError",
+            python("OSError: read-only")
+                .says("Traceback (most recent call last):\n  x\nKeyError: 1")
+        ),
+        Crash
+    );
+    assert_eq!(
+        outcome("", python("OSError: Read-only file system").exits(0)),
+        Recovered
+    );
+    for banner in [
+        "thread 'main' (7) panicked at src/main.rs:1:2:",
+        "Fortran runtime error: no",
+        "Exception in thread \"main\" java.io.IOException: no",
+    ] {
+        assert_eq!(
+            outcome("", failed().says(CAUSE).says(banner)),
+            Crash,
+            "{banner}"
+        );
+    }
+}
+
+#[test]
+fn a_gap_never_blames_the_program() {
+    assert_eq!(outcome("", run(&[]).hit().lacking(false)), Unsupported);
+    assert_eq!(outcome("", failed().says(CAUSE).lacking(true)), Unsupported);
+    assert_eq!(outcome("", run(&[]).hit().lacking(true)), Recovered);
+    let control = run(&[]).lacking(true);
+    assert_eq!(
+        judge("", [&control; 2], &failed().says(CAUSE).lacking(true)),
+        ClearError
+    );
+}
+
+#[test]
+fn a_notice_counts_only_if_the_control_had_something_to_avoid() {
+    let mut noticed = run(&[]);
+    noticed.evidence.faults[0].notices = 1;
+    assert_eq!(judge("", [&run(&[]); 2], &noticed), NotTriggered);
+    assert_eq!(judge("", [&run(&[]).hit(); 2], &noticed), Recovered);
+    assert_eq!(judge("", [&run(&[]).hit(); 2], &run(&[])), NotTriggered);
+}
+
+#[test]
+fn output_counts_where_two_controls_agree() {
+    let controls = [
+        &run(&["step", "step", "sum 42", "took 1.5 s"]),
+        &run(&["step", "step", "sum 42", "took 12 s"]),
+    ];
+    let given = |lines: &[&str]| judge("", controls, &run(lines).hit());
+    assert_eq!(
+        given(&["warning", "step", "step", "sum 42", "took 3 s"]),
+        Recovered
+    );
+    assert_eq!(given(&["step", "step", "sum 0", "took 3 s"]), WrongResult);
+    assert_eq!(given(&["step", "sum 42", "took 3 s"]), WrongResult);
+    assert_eq!(given(&["step", "step", "sum 42"]), WrongResult);
+}
+
+#[test]
+fn numbers_may_differ_by_the_tolerance() {
+    let control = run(&[]).yielding("e = 1.0e2");
+    let given = |line| {
+        judge(
+            "result: {lines: e, tolerance: 1e-3}",
+            [&control; 2],
+            &run(&[]).hit().yielding(line),
+        )
+    };
+    assert_eq!(given("e = 100.05"), Recovered);
+    assert_eq!(given("e =  1.0005D+02"), Recovered);
+    for wrong in [
+        "e = 100.2",
+        "e = -100",
+        "e = nan",
+        "e = 1e999",
+        "f = 100",
+        "e = 100 1",
+    ] {
+        assert_eq!(given(wrong), WrongResult, "{wrong}");
+    }
+    let controls = [&control, &run(&[]).yielding("e = 7")];
+    assert_eq!(
+        judge(
+            "result: {lines: e}",
+            controls,
+            &run(&[]).hit().yielding("e = 8")
+        ),
+        ControlFailed
+    );
+}
+
+prop_compose! {
+    fn any_run()(code in 0..2, hits in 0..2_u64, timed_out: bool, names_it: bool, same: bool) -> Record {
+        let mut record = run(if same { &["42"] } else { &[] }).exits(code).says(if names_it { CAUSE } else { "no" });
+        record.evidence.faults[0].hits = hits;
+        record.evidence.timed_out = timed_out;
+        record
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_pass_needs_a_hit_and_either_the_words_or_the_result(faulted in any_run()) {
+        let control = run(&["42"]);
+        let run = &faulted.evidence;
+        let did_well = match run.end {
+            End::Exited(0) => matches!(&faulted.product, Product::Default { stdout: Output::Lines(lines), .. } if !lines.is_empty()),
+            _ => run.lines[0].text == CAUSE,
+        };
+        let passed = matches!(judge("", [&control; 2], &faulted), ClearError | Recovered);
+        prop_assert_eq!(passed, did_well && run.faults[0].hits > 0 && !run.timed_out);
+    }
+
+    #[test]
+    fn a_crash_is_never_a_pass(faulted in any_run()) {
+        let control = run(&["42"]);
+        let outcome = judge("", [&control; 2], &faulted.with(crashing(Role::Program, None)));
+        prop_assert!(matches!(outcome, Crash | Hang | ControlFailed), "{outcome}");
+    }
+}

@@ -14,7 +14,7 @@ mod values;
 pub use diagnostic::Diagnostic;
 pub use discover::load_all;
 pub use fault_entry::FaultEntry;
-pub use format::{Comparison, Devices, Expect, GpuKind, Input, Requirement, Spec};
+pub use format::{Comparison, Devices, GpuKind, Input, Spec};
 pub use load::{Loader, RUN_VARIABLES, Scenario};
 pub use schema::schema;
 pub use template::{Template, is_name};

@@ -11,4 +11,4 @@ mod read;
 pub use node::{Node, Value};
 pub use parse::{locate, parse};
 pub use problem::{Place, Problem, nearest};
-pub use read::{Expander, NAMED, SHORTHAND, TEMPLATE, Verbatim, read};
+pub use read::{Expander, NAMED, TEMPLATE, Verbatim, read};

@@ -11,7 +11,7 @@ use serde::de::{Deserialize, Deserializer, Error, IntoDeserializer, Unexpected, 
 use super::{Node, Place, Problem, Value};
 
 /// A struct of this name can be written as the value of its first field alone.
-pub const SHORTHAND: &str = "shorthand";
+const SHORTHAND: &str = "shorthand";
 
 /// A newtype of this name gets its text checked, and not yet expanded.
 pub const TEMPLATE: &str = "template";

@@ -1,0 +1,168 @@
+//! A harness that cannot fail is worthless: each way to fail a scenario, and its exit status.
+
+use crate::project::Project;
+
+#[test]
+fn only_a_clear_error_or_a_recovery_passes_by_default() {
+    let project = Project::new();
+    let cases = [
+        ("-- ./prog clear", "clear-error", 0),
+        ("-- ./prog carries-on", "recovered", 0),
+        ("-- sh -c './prog segv; exit 0'", "crash", 1),
+        ("-- ./prog chatty", "vague-error", 1),
+        ("-- ./prog wrong", "wrong-result", 1),
+        ("--timeout 3s -- ./prog hangs", "hang", 1),
+        ("-- ./prog never-writes", "not-triggered", 1),
+        ("-- ./prog broken", "control-failed", 1),
+        ("-- sh -c './prog broken; exit 0'", "control-failed", 1),
+        ("-- ./no-such-program", "control-failed", 1),
+        ("--setup false -- ./prog clear", "control-failed", 1),
+        ("--file no-such-input -- ./prog clear", "control-failed", 1),
+        ("--under-test other -- ./prog clear", "control-failed", 1),
+        (
+            "--result 'lines: no such line' -- ./prog carries-on",
+            "control-failed",
+            1,
+        ),
+    ];
+    for (arguments, outcome, status) in cases {
+        let (code, result) = project.judge(arguments);
+        assert_eq!(
+            (result["outcome"].as_str(), code),
+            (Some(outcome), status),
+            "{arguments}: {result:#}"
+        );
+        assert_eq!(result["passed"], status == 0);
+    }
+    assert_eq!(project.leftovers(), 0);
+}
+
+#[test]
+fn each_part_of_expect_can_fail_a_scenario() {
+    let project = Project::new();
+    let cases = [
+        ("{absent: READ-ONLY}", "./prog clear", "a line has"),
+        (
+            "{outcome: crash, matches: ^sorry}",
+            "./prog segv",
+            "no line matches",
+        ),
+        (
+            "{outcome: crash, signal: SIGBUS}",
+            "./prog segv",
+            "did not end by SIGBUS",
+        ),
+        (
+            "{within: 100ms}",
+            "sh -c './prog clear || { sleep 0.3; exit 1; }'",
+            "not within",
+        ),
+        (
+            "{then: test -f answer.txt}",
+            "./prog clear",
+            "then exited with code 1",
+        ),
+        ("{resume: ./prog broken}", "./prog clear", "on the restart"),
+        (
+            "{resume: echo answer 42}",
+            "./prog clear",
+            "answer.txt is missing",
+        ),
+    ];
+    for (expect, command, complaint) in cases {
+        let (code, result) =
+            project.judge(&format!("--file prog --expect '{expect}' -- {command}"));
+        assert!(
+            code == 1 && result["unmet"].to_string().contains(complaint),
+            "{expect}: {result:#}"
+        );
+    }
+    let (code, result) = project.judge("--file prog --expect '{then: test ! -f answer.txt, resume: ./prog, within: 1m}' -- ./prog clear");
+    assert_eq!(code, 0, "{result:#}");
+}
+
+#[test]
+fn a_known_failure_fails_once_it_is_mended_or_worse() {
+    let project = Project::new();
+    project.write(
+        "s.yaml",
+        "command: $SCENARIO_DIR/prog $HABIT\nfaults: read-only-dir\nknown: vague-error",
+    );
+    let known = project.run("run s.yaml --set HABIT=number");
+    assert!(
+        known.code == Some(0) && known.stdout.contains("0 passed, 0 failed, 1 known"),
+        "{}",
+        known.stdout
+    );
+    assert_eq!(project.run("run s.yaml --set HABIT=segv").code, Some(1));
+    let mended = project.run("run s.yaml --set HABIT=clear");
+    assert!(mended.code == Some(1) && mended.stdout.contains("remove `known`"));
+}
+
+#[test]
+fn a_skip_is_never_a_pass() {
+    let project = Project::new();
+    for requires in ["no-such-tool", "{gpu: real}", "{run: 'false'}"] {
+        project.write(
+            "s.yaml",
+            &format!("command: 'true'\nfaults: []\nrequires: [{requires}]"),
+        );
+        let ran = project.run("run s.yaml --json -");
+        let result = &ran.json()["scenarios"][0];
+        assert!(
+            ran.code == Some(0) && result["outcome"] == "skipped" && result["passed"] == false,
+            "{result:#}"
+        );
+        assert!(ran.stderr.contains("0 passed, 0 failed, 1 skipped"));
+    }
+    assert_eq!(project.run("run s.yaml --no-skip").code, Some(1));
+    assert_eq!(project.run("run s.yaml --skip-code 77").code, Some(77));
+}
+
+#[test]
+fn what_cannot_be_traced_is_unsupported() {
+    let project = Project::new();
+    let inner = format!(
+        "{} run --json - --fault read-only-dir -- ./prog clear",
+        env!("CARGO_BIN_EXE_shakedown")
+    );
+    let ran = project.run(&format!("exec -- {inner}"));
+    assert_eq!(ran.json()["scenarios"][0]["outcome"], "unsupported");
+    assert_eq!(ran.code, Some(3));
+}
+
+#[test]
+fn a_bad_file_stops_everything_before_anything_runs() {
+    let project = Project::new();
+    project.write(
+        "scenarios/a.yaml",
+        "command: touch $SCENARIO_DIR/ran\nfaults: []",
+    );
+    project.write("scenarios/b.yaml", "command: x\nfaults:\n  - read-only-dri");
+    project.write("scenarios/c.yml", "command: x\nfaults: []\n\nmesage: x");
+    for command in ["run", "check"] {
+        let ran = project.run(command);
+        assert_eq!(ran.code, Some(2));
+        for part in [
+            "scenarios/b.yaml:3",
+            "did you mean `read-only-dir`?",
+            "scenarios/c.yml:4",
+        ] {
+            assert!(ran.stderr.contains(part), "{}", ran.stderr);
+        }
+    }
+    assert!(!project.path("scenarios/ran").exists());
+}
+
+#[test]
+fn an_outcome_that_changes_between_repeats_is_a_finding() {
+    let project = Project::new();
+    // The third run, which is the second control, is the first to fail.
+    let flaky = "command: echo >> $SCENARIO_DIR/n; test $(wc -l < $SCENARIO_DIR/n) -lt 3\nfaults: []\nexpect: not-triggered";
+    let ran = project.write("s.yaml", flaky).run("run s.yaml --repeat 2");
+    assert!(
+        ran.code == Some(1) && ran.stdout.contains("flaky"),
+        "{}",
+        ran.stdout
+    );
+}

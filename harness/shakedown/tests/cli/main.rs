@@ -1,0 +1,7 @@
+//! The command, as a user meets it.
+
+mod clean_up;
+mod commands;
+mod findings;
+mod project;
+mod reports;
