@@ -24,7 +24,7 @@ pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) ->
         run.processes
             .iter()
             .filter(|process| test(process))
-            .min_by_key(|process| process.ended_at)
+            .min_by_key(|process| (process.role != Role::Program, process.ended_at))
     };
     if run.timed_out {
         Ending::Hang

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::sync::LazyLock;
 
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 
 use super::speech::Said;
 
@@ -26,6 +26,14 @@ const BANNERS: [&str; 11] = [
     r"^Fatal Python error:",
     r"==\d+==\s*ERROR: \w+Sanitizer",
 ];
+
+/// What Open MPI's signal handler, gfortran and Rust print around a death.
+static STACK_DUMP: LazyLock<Regex> = LazyLock::new(|| {
+    let open_mpi =
+        r"^\[\S+:[0-9]+\] (\*\*\* (Process received|End of error)|\[ ?[0-9]+\]|Signal|Failing at)";
+    let others = r"^#[0-9]+ +0x|^Error termination\. Backtrace:|^note: run with `RUST_BACKTRACE";
+    Regex::new(&format!("{open_mpi}|{others}")).expect("a valid pattern")
+});
 
 pub struct Reading<'s, 'a> {
     /// The first error that was left to the runtime.
@@ -69,7 +77,7 @@ pub fn read<'s, 'a>(
         } else if let Some(kind) = BANNER.matches(text).iter().next().filter(|_| said.is_new) {
             writer.awaits_message = kind == 0 && writer.banner.is_none();
             writer.banner.get_or_insert(index);
-        } else {
+        } else if !STACK_DUMP.is_match(text) {
             messages.push(said);
         }
     }
