@@ -1,0 +1,23 @@
+name: illegal-address/careless
+setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog careless
+faults: [{ illegal-address: { kernel: fill } }]
+expect: { outcome: wrong-result }
+---
+name: illegal-address/careful
+setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog careful
+faults: [{ illegal-address: { kernel: fill } }]
+expect: { outcome: clear-error }
+---
+name: illegal-address/other-kernel
+setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog careful
+faults: [{ illegal-address: { kernel: other } }]
+expect: { outcome: not-triggered }
+---
+name: illegal-address/late-and-sticky
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog sticky
+faults: [illegal-address]
+expect: { outcome: clear-error, message: ["statuses 0 700 700 700 0 0 0."] }
