@@ -147,22 +147,27 @@ pub(crate) fn with_nvrtc(source: &Source, capability: u32) -> Result<String> {
 /// Toolkits often keep NVRTC off the loader's path, so look beside their `bin` too.
 fn load_nvrtc() -> Result<()> {
     const NAME: &str = "libnvrtc.so.13";
-    library::load(NAME).or_else(|reason| {
-        let path = env::var_os("PATH").unwrap_or_default();
-        let beside_path =
-            env::split_paths(&path).filter_map(|bin| bin.parent().map(Path::to_owned));
-        let named = env::var_os("CUDA_HOME").map(PathBuf::from);
-        let toolkits = named.into_iter().chain(beside_path);
-        toolkits
-            .filter(|toolkit| toolkit.is_absolute())
-            .find_map(|toolkit| library::load(toolkit.join("lib64").join(NAME)).ok())
-            .ok_or_else(|| {
-                Error::new(
-                    format!("cannot compile the kernels without nvcc or NVRTC: {reason}"),
-                    "load the CUDA toolkit (module load cuda), or set CUDA_HOME to it",
-                )
-            })
-    })
+    let Err(reason) = library::load(NAME) else {
+        return Ok(());
+    };
+    let path = env::var_os("PATH").unwrap_or_default();
+    let beside_path = env::split_paths(&path).filter_map(|bin| bin.parent().map(Path::to_owned));
+    let named = env::var_os("CUDA_HOME").map(PathBuf::from);
+    let toolkits = named.into_iter().chain(beside_path);
+    for lib in toolkits
+        .filter(|toolkit| toolkit.is_absolute())
+        .map(|toolkit| toolkit.join("lib64"))
+    {
+        // NVRTC asks for its builtins by name alone, which works once they are loaded.
+        let builtins = |minor| library::load(lib.join(format!("libnvrtc-builtins.so.13.{minor}")));
+        if library::load(lib.join(NAME)).is_ok() && (0..10).any(|minor| builtins(minor).is_ok()) {
+            return Ok(());
+        }
+    }
+    Err(Error::new(
+        format!("cannot compile the kernels without nvcc or NVRTC: {reason}"),
+        "load the CUDA toolkit (module load cuda), or set CUDA_HOME to it",
+    ))
 }
 
 impl Cause for CompileError {

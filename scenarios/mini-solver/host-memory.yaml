@@ -1,0 +1,7 @@
+about: The job wants 768 MiB for room for every iterate, and allocations past 640 MiB fail.
+command: mini-solver --poisson 16 --iterates iterates.mtx --max-iterations 24576
+faults:
+  - host-memory: { limit: 640MiB }
+expect:
+  outcome: clear-error
+  message: [not enough host memory, lower --max-iterations]
