@@ -20,7 +20,7 @@ pub struct Evidence {
     pub timed_out: bool,
     /// In the order of their start. Uneventful ones may be dropped from a very long list.
     pub processes: Vec<Process>,
-    /// What processes wrote to descriptors 1 and 2, in order. Of a flood, the start, the end
+    /// What processes wrote to their standard streams, in order. Of a flood, the start, the end
     /// and what followed the first hit are kept.
     pub lines: Vec<Line>,
     /// Some lines were dropped.

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use libc::user_regs_struct;
 use syscalls::Sysno;
 
-use crate::{Remote, Stopped};
+use crate::{Remote, Stopped, Trap, filter};
 
 /// What a function may use below the stack pointer.
 const RED_ZONE: u64 = 128;
@@ -51,7 +51,7 @@ pub struct Entry {
     /// The lowest address in use on the thread's stack, by it or by us.
     floor: Remote,
     pub(crate) needs_exit: bool,
-    answered: bool,
+    pub(crate) repeats: bool,
 }
 
 impl Entry {
@@ -61,7 +61,7 @@ impl Entry {
             thread,
             call,
             needs_exit: false,
-            answered: false,
+            repeats: false,
         }
     }
 
@@ -74,16 +74,11 @@ impl Entry {
         let registers = self.thread.edit_registers();
         registers.orig_rax = u64::MAX;
         registers.rax = value as u64;
-        self.answered = true;
     }
 
     /// Skips the call, which fails with `errno`.
     pub fn fail(&mut self, errno: i32) {
         self.answer(-i64::from(errno));
-    }
-
-    pub fn is_answered(&self) -> bool {
-        self.answered
     }
 
     /// Asks for the call's [`Exit`].
@@ -99,10 +94,32 @@ impl Entry {
 
     /// Points an argument at a copy of `bytes`, which is put below the thread's stack.
     pub fn substitute(&mut self, arg: usize, bytes: &[u8]) -> io::Result<()> {
+        let copy = self.lend(bytes)?;
+        self.set_arg(arg, copy.0);
+        Ok(())
+    }
+
+    /// Has the process install more traps, for all its threads and its children to come, and
+    /// then make this call again.
+    pub fn add_traps_and_repeat(&mut self, traps: &[Trap]) -> io::Result<()> {
+        let program = filter::compile(traps);
+        let instructions = self.lend(&filter::encode(&program))?;
+        let header = [program.len() as u64, instructions.0].map(u64::to_ne_bytes);
+        self.substitute(2, header.as_flattened())?;
+        self.set_arg(0, libc::SECCOMP_SET_MODE_FILTER.into());
+        self.set_arg(
+            1,
+            libc::SECCOMP_FILTER_FLAG_TSYNC | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+        );
+        self.thread.edit_registers().orig_rax = Sysno::seccomp.id() as u64;
+        self.repeats = true;
+        Ok(())
+    }
+
+    fn lend(&mut self, bytes: &[u8]) -> io::Result<Remote> {
         self.floor = Remote((self.floor - bytes.len() as u64).0 & !15);
         self.thread.patch(self.floor, bytes)?;
-        self.set_arg(arg, self.floor.0);
-        Ok(())
+        Ok(self.floor)
     }
 }
 

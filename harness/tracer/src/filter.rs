@@ -69,6 +69,19 @@ pub(crate) fn compile(traps: &[Trap]) -> Vec<sock_filter> {
     program
 }
 
+/// The program as it lies in memory.
+pub(crate) fn encode(program: &[sock_filter]) -> Vec<u8> {
+    let bytes = |it: &sock_filter| {
+        [
+            &it.code.to_ne_bytes()[..],
+            &[it.jt, it.jf],
+            &it.k.to_ne_bytes(),
+        ]
+        .concat()
+    };
+    program.iter().flat_map(bytes).collect()
+}
+
 fn decide(same_call: &[Trap]) -> Vec<sock_filter> {
     let stop = finish(libc::SECCOMP_RET_TRACE);
     let mut body = Vec::new();

@@ -61,6 +61,8 @@ struct Thread {
     process: Pid,
     /// The call whose exit is awaited, as the program made it.
     in_call: Option<Syscall>,
+    /// Another call was made in its place, so it is still to be made.
+    repeats: bool,
     pausing: bool,
 }
 
@@ -131,7 +133,7 @@ impl Tracer {
     pub fn proceed(&mut self, entry: Entry) {
         let awaited = entry.needs_exit.then(|| *entry.call());
         if let Some(thread) = self.threads.get_mut(&entry.tid()) {
-            thread.in_call = awaited;
+            (thread.in_call, thread.repeats) = (awaited, entry.repeats);
             entry.thread.release(match awaited {
                 Some(_) => Control::UntilCallExit,
                 None => Control::Continue,
@@ -227,8 +229,13 @@ impl Tracer {
                 Some(Event::Entry(Entry::new(stopped, call)))
             }
             Change::CallExit => {
-                let call = thread.in_call.take()?;
-                Some(Event::Exit(Exit::new(stopped()?, call)))
+                let mut exit = Exit::new(stopped()?, thread.in_call.take()?);
+                if !thread.repeats {
+                    return Some(Event::Exit(exit));
+                }
+                exit.repeat();
+                exit.resume();
+                None
             }
             Change::Forked => {
                 let (parent, child) = (stopped()?, ptrace::event_message(tid).ok()?);
@@ -308,6 +315,7 @@ impl Tracer {
         let thread = Thread {
             process,
             in_call: None,
+            repeats: false,
             pausing: false,
         };
         self.threads.insert(tid, thread);

@@ -1,15 +1,12 @@
-//! Turns writes to descriptors 1 and 2 into lines, each with its writer.
+//! Turns writes to the standard streams into lines, each with its writer.
 //!
 //! A write is read when it returns, so that only what really went out is recorded: a short
 //! write, or one that would block, is never recorded twice.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::fd::{AsRawFd, BorrowedFd};
-use std::path::PathBuf;
 use std::time::Duration;
 
-use shakedown_tracer::{Exit, Remote, Syscall, Sysno, Trap, procfs};
+use shakedown_tracer::{Exit, Remote, Sysno};
 
 use super::log::Log;
 use crate::evidence::{Line, Stream};
@@ -17,9 +14,8 @@ use crate::evidence::{Line, Stream};
 /// In bytes.
 const LONGEST_LINE: usize = 8 << 10;
 
+#[derive(Default)]
 pub struct Lines {
-    /// What `/proc` calls the run's standard error, if that tells it from standard output.
-    stderr: Option<PathBuf>,
     /// By process id, and whether it is standard error.
     unfinished: BTreeMap<(usize, bool), (Vec<u8>, Duration)>,
     logs: [Log; 2],
@@ -28,43 +24,18 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub const TRAPS: [Trap; 4] = [
-        Trap::when_equal(Sysno::write, 0, 1),
-        Trap::when_equal(Sysno::write, 0, 2),
-        Trap::when_equal(Sysno::writev, 0, 1),
-        Trap::when_equal(Sysno::writev, 0, 2),
-    ];
-
-    pub fn new(stdout: BorrowedFd<'_>, stderr: BorrowedFd<'_>) -> Self {
-        let name =
-            |fd: BorrowedFd<'_>| fs::read_link(format!("/proc/self/fd/{}", fd.as_raw_fd())).ok();
-        Self {
-            stderr: name(stderr).filter(|stderr| Some(stderr) != name(stdout).as_ref()),
-            unfinished: BTreeMap::new(),
-            logs: Default::default(),
-            count: 0,
-            buffer: Vec::new(),
-        }
-    }
-
-    pub fn wants(call: &Syscall) -> bool {
-        matches!(call.number, Sysno::write | Sysno::writev) && matches!(call.int(0), 1 | 2)
-    }
-
     /// Records what a write put out, and shows `observe` each line that it finished.
     pub fn record(
         &mut self,
         exit: &Exit,
         process: usize,
+        stream: Stream,
         now: Duration,
         mut observe: impl FnMut(&str),
     ) -> std::io::Result<()> {
         let call = exit.call();
         let mut left = exit.result().unwrap_or(0);
-        // A shell writes `>&2` through descriptor 1.
-        let is_stderr = call.int(0) == 2
-            || (self.stderr.is_some()
-                && fs::read_link(procfs::path(exit.tid(), "fd/1")).ok() == self.stderr);
+        let is_stderr = stream == Stream::Stderr;
 
         let mut buffer = std::mem::take(&mut self.buffer);
         let mut vector = call.pointer(1);

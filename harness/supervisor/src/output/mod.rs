@@ -4,7 +4,9 @@ mod buffering;
 mod capture;
 mod lines;
 mod log;
+mod streams;
 
 pub use buffering::LineBuffering;
 pub use capture::{Pipes, capture};
 pub use lines::Lines;
+pub use streams::StandardStreams;

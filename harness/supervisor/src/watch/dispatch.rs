@@ -8,11 +8,11 @@ use shakedown_tracer::{Entry, Exit, Pid};
 
 use super::events::{Watch, earliest};
 use crate::calls::Call;
-use crate::evidence::Role;
+use crate::evidence::{Role, Stream};
 use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Action, Edit, loader};
-use crate::output::{LineBuffering, Lines};
+use crate::output::{LineBuffering, StandardStreams};
 use crate::requests::Requests;
 use crate::signals;
 
@@ -24,6 +24,7 @@ pub struct Awaited {
     pub process: Pid,
     injectors: Vec<usize>,
     creates: Option<PathBuf>,
+    writes: Option<Stream>,
 }
 
 /// A call that is kept waiting.
@@ -56,6 +57,19 @@ impl Watch<'_> {
         }
 
         let call = Call::new(&entry);
+        // A shell copies its streams only to put them back after a redirection.
+        let member = self.scene.tree.get(entry.pid());
+        if member.is_some_and(|member| !member.record.shell && member.role() != Role::Launcher)
+            && self.streams.note_copy(&call)
+        {
+            if entry
+                .add_traps_and_repeat(&StandardStreams::ALL_WRITES)
+                .is_err()
+            {
+                self.scene.unreadable(entry.pid(), "the output", true);
+            }
+            return self.scene.tracer.proceed(entry);
+        }
         signals::note_kill(&call, &mut self.scene);
         self.leftovers.on_call(&call);
         let decision = self.decide(&call);
@@ -65,6 +79,7 @@ impl Watch<'_> {
             process: entry.pid(),
             injectors: decision.watchers,
             creates: creates.map(|target| target.path.clone()),
+            writes: self.streams.written_by(&call),
         };
         if call.was_unreadable() && !self.scene.job.faults.is_empty() {
             self.scene
@@ -75,7 +90,7 @@ impl Watch<'_> {
             Some(errno) => entry.fail(errno),
             None => self.edit(&mut entry, decision.edits),
         }
-        let is_output = Lines::wants(&syscall) || LineBuffering::wants(&syscall);
+        let is_output = awaited.writes.is_some() || LineBuffering::wants(&syscall);
         if is_output || !awaited.injectors.is_empty() || awaited.creates.is_some() {
             entry.await_exit();
             self.awaited.insert(entry.tid(), awaited);
@@ -149,8 +164,8 @@ impl Watch<'_> {
         let mut begun = false;
         if let Some(path) = awaited.creates.filter(|_| exit.result().is_ok()) {
             begun = observe(&mut self.gates, Occasion::Created(&path));
-        } else if Lines::wants(exit.call()) {
-            begun = self.record_output(&exit);
+        } else if let Some(stream) = awaited.writes {
+            begun = self.record_output(&exit, stream);
         } else if LineBuffering::wants(exit.call()) && self.gates.iter().any(Gate::awaits_line) {
             LineBuffering::on_return(&exit);
         }
@@ -162,14 +177,14 @@ impl Watch<'_> {
     }
 
     /// Returns whether a fault begins with one of the lines.
-    fn record_output(&mut self, exit: &Exit) -> bool {
+    fn record_output(&mut self, exit: &Exit, stream: Stream) -> bool {
         if !self.hit_seen && self.gates.iter().any(|gate| gate.encounters.hits > 0) {
             self.hit_seen = true;
             self.lines.keep_what_follows();
         }
         let (process, now) = (self.scene.tree.cite(exit.pid()), self.scene.now());
         let mut begun = false;
-        let recorded = self.lines.record(exit, process, now, |line| {
+        let recorded = self.lines.record(exit, process, stream, now, |line| {
             begun |= observe(&mut self.gates, Occasion::Printed(line));
         });
         if recorded.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {

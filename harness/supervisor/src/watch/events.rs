@@ -12,7 +12,7 @@ use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Armed, Injector, Start};
 use crate::leftovers::Leftovers;
-use crate::output::{LineBuffering, Lines};
+use crate::output::{LineBuffering, Lines, StandardStreams};
 use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
@@ -26,6 +26,7 @@ pub struct Watch<'a> {
     pub scene: Scene<'a>,
     pub gates: Vec<Gate>,
     pub injectors: Vec<Armed>,
+    pub streams: StandardStreams,
     pub lines: Lines,
     pub requests: Requests,
     pub suspects: Suspects,
@@ -76,6 +77,7 @@ impl Watch<'_> {
                 self.scene.tree.fork(parent, child, shares_memory);
                 if let Some(parent) = parent {
                     self.requests.on_fork(parent, child);
+                    self.streams.on_fork(parent, child);
                 }
             }
             Event::Exec(thread) => self.on_exec(thread),
@@ -159,6 +161,7 @@ impl Watch<'_> {
         if let Some(member) = self.scene.tree.get(pid) {
             self.lines.flush(member.record.id);
         }
+        self.streams.on_ended(pid);
         self.scene.tree.end(pid, end, now);
         if pid == self.scene.tracer.root() && self.command_ended.is_none() {
             (self.scene.evidence.end, self.scene.evidence.duration) = (end, now);

@@ -12,7 +12,7 @@ use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
 use crate::evidence::Evidence;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
-use crate::output::{LineBuffering, Lines, Pipes};
+use crate::output::{LineBuffering, Lines, Pipes, StandardStreams};
 use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
@@ -57,11 +57,14 @@ pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
     options.push(if options.is_empty() { "" } else { ":" });
     options.push("detect_leaks=0");
 
-    let (streams, lines) = match pipes.map(Pipes::descriptors) {
-        Some(all @ [_, out, err]) => (tracer::Streams::Detached(all), Lines::new(out, err)),
+    let (streams, standard) = match pipes.map(Pipes::descriptors) {
+        Some(all @ [_, out, err]) => (
+            tracer::Streams::Detached(all),
+            StandardStreams::new(out, err),
+        ),
         None => {
-            let lines = Lines::new(io::stdout().as_fd(), io::stderr().as_fd());
-            (tracer::Streams::Inherit, lines)
+            let standard = StandardStreams::new(io::stdout().as_fd(), io::stderr().as_fd());
+            (tracer::Streams::Inherit, standard)
         }
     };
     let command = Command {
@@ -85,7 +88,8 @@ pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
         },
         gates,
         injectors,
-        lines,
+        streams: standard,
+        lines: Lines::default(),
         requests: Requests::default(),
         suspects: Default::default(),
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
@@ -101,7 +105,7 @@ pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
 
 fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
     let mut traps = vec![Requests::TRAP];
-    traps.extend(Lines::TRAPS);
+    traps.extend(StandardStreams::traps());
     traps.extend(signals::TRAPS);
     traps.extend(opens_with(libc::O_CREAT));
     traps.extend(injectors.iter().flat_map(|armed| armed.injector.traps()));

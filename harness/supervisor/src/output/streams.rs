@@ -1,0 +1,110 @@
+//! Which writes go to a process's standard streams.
+//!
+//! Trapping every write would slow any program that writes files, so at first only descriptors
+//! 1 and 2 are watched. A process that copies or reopens one of them, as pytest and Julia do,
+//! has all its writes trapped from then on.
+
+use std::collections::HashMap;
+use std::fs;
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::path::PathBuf;
+
+use shakedown_tracer::{Pid, Sysno, Trap, procfs};
+
+use crate::calls::Call;
+use crate::evidence::Stream;
+
+pub struct StandardStreams {
+    /// What `/proc` calls the run's standard error, if that tells it from standard output.
+    stderr: Option<PathBuf>,
+    /// By process: what it calls the streams that have been copied.
+    copied: HashMap<Pid, HashMap<PathBuf, Stream>>,
+}
+
+impl StandardStreams {
+    pub const ALL_WRITES: [Trap; 2] = [Trap::always(Sysno::write), Trap::always(Sysno::writev)];
+
+    pub fn traps() -> impl Iterator<Item = Trap> {
+        use Sysno::{dup, dup2, dup3, fcntl, write, writev};
+        let on_streams = |call| [1, 2].map(|fd| Trap::when_equal(call, 0, fd));
+        let copies =
+            [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC].map(|it| Trap::when_equal(fcntl, 1, it));
+        [write, writev, dup, dup2, dup3]
+            .into_iter()
+            .flat_map(on_streams)
+            .chain(copies)
+    }
+
+    pub fn new(stdout: BorrowedFd<'_>, stderr: BorrowedFd<'_>) -> Self {
+        let own = |fd: BorrowedFd<'_>| name_of(Pid(std::process::id() as i32), fd.as_raw_fd());
+        Self {
+            stderr: own(stderr).filter(|stderr| Some(stderr) != own(stdout).as_ref()),
+            copied: HashMap::new(),
+        }
+    }
+
+    pub fn written_by(&self, call: &Call<'_>) -> Option<Stream> {
+        if !matches!(call.number, Sysno::write | Sysno::writev) {
+            return None;
+        }
+        let (tid, fd) = (call.thread.tid(), call.int(0));
+        match fd {
+            1 | 2 => Some(self.stream_of(tid, fd)),
+            _ => self
+                .copied
+                .get(&call.thread.pid())?
+                .get(&name_of(tid, fd)?)
+                .copied(),
+        }
+    }
+
+    /// Notes a call that copies a stream. Returns whether it is the process's first.
+    pub fn note_copy(&mut self, call: &Call<'_>) -> bool {
+        let (pid, tid) = (call.thread.pid(), call.thread.tid());
+        let Some((fd, name)) = copied_by(call).and_then(|fd| Some((fd, name_of(tid, fd)?))) else {
+            return false;
+        };
+        let (stream, is_first) = (self.stream_of(tid, fd), !self.copied.contains_key(&pid));
+        self.copied.entry(pid).or_default().insert(name, stream);
+        is_first
+    }
+
+    pub fn on_fork(&mut self, parent: Pid, child: Pid) {
+        if let Some(copied) = self.copied.get(&parent).cloned() {
+            self.copied.insert(child, copied);
+        }
+    }
+
+    pub fn on_ended(&mut self, pid: Pid) {
+        self.copied.remove(&pid);
+    }
+
+    /// A shell writes `>&2` through descriptor 1.
+    fn stream_of(&self, tid: Pid, fd: i32) -> Stream {
+        if fd == 2 || (self.stderr.is_some() && name_of(tid, fd) == self.stderr) {
+            Stream::Stderr
+        } else {
+            Stream::Stdout
+        }
+    }
+}
+
+/// The stream of which a call makes a copy under another number.
+fn copied_by(call: &Call<'_>) -> Option<i32> {
+    let fd = match call.number {
+        Sysno::dup => call.int(0),
+        Sysno::dup2 | Sysno::dup3 if call.int(1) > 2 => call.int(0),
+        Sysno::fcntl if matches!(call.int(1), libc::F_DUPFD | libc::F_DUPFD_CLOEXEC) => call.int(0),
+        _ if call.open_flags() & libc::O_CREAT == 0 => return None,
+        _ => match call.written_path()?.to_str()? {
+            "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => 1,
+            "/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2" => 2,
+            _ => return None,
+        },
+    };
+    matches!(fd, 1 | 2).then_some(fd)
+}
+
+fn name_of(tid: Pid, fd: i32) -> Option<PathBuf> {
+    fs::read_link(procfs::path(tid, format_args!("fd/{fd}"))).ok()
+}

@@ -1,0 +1,15 @@
+//! The supervisor and its tracer on real programs. Started as root, most tests also run as
+//! `nobody`, who can see less of a process.
+
+mod case;
+mod crashes;
+mod endurance;
+mod files;
+mod libraries;
+mod memory;
+mod output;
+mod read_only;
+mod requests;
+mod roles;
+mod schedule;
+mod terminal;

@@ -1,0 +1,91 @@
+//! With the caller's streams, the harness is a transparent wrapper.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Stdio};
+use std::ptr;
+
+use shakedown_supervisor::Streams;
+use shakedown_supervisor::evidence::End;
+
+use crate::case::{Case, eventually, state_of};
+
+fn inheriting(script: &str) -> Case {
+    let mut case = Case::new();
+    case.script(script).job.streams = Streams::Inherit;
+    case
+}
+
+fn signal(child: &Child, signal: i32) {
+    // SAFETY: the process is our child.
+    unsafe { libc::kill(child.id() as i32, signal) };
+}
+
+#[test]
+fn the_command_has_the_terminal_and_takes_ctrl_c_itself() {
+    let case =
+        inheriting("trap 'exit 42' INT; test -t 0 && read word && echo got $word; read more");
+    let (mut master, mut slave) = (0, 0);
+    // SAFETY: the call makes two descriptors, which are then ours alone.
+    let (mut keyboard, terminal) = unsafe {
+        assert_eq!(
+            libc::openpty(
+                &mut master,
+                &mut slave,
+                ptr::null_mut(),
+                ptr::null(),
+                ptr::null()
+            ),
+            0
+        );
+        (File::from_raw_fd(master), OwnedFd::from_raw_fd(slave))
+    };
+    let mut harness = case.harness();
+    // SAFETY: the calls are async-signal-safe.
+    unsafe {
+        harness.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            libc::setsid();
+            libc::ioctl(0, libc::TIOCSCTTY, 0);
+            Ok(())
+        });
+    }
+    let mut harness = harness
+        .stdin(terminal)
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut output = BufReader::new(harness.stdout.take().unwrap()).lines();
+
+    keyboard.write_all(b"hello\n").unwrap();
+    assert_eq!(output.next().unwrap().unwrap(), "got hello");
+    // A shell that is not yet reading again keeps the trap until the read returns.
+    keyboard.write_all(b"\x03\n").unwrap();
+    assert!(harness.wait().unwrap().success());
+    assert_eq!(case.evidence().unwrap().end, End::Exited(42));
+}
+
+#[test]
+fn signals_to_the_harness_suspend_continue_and_end_the_command() {
+    let case = inheriting("exec ./do catch-term spawn 'echo $PPID' wait");
+    let mut harness = case
+        .harness()
+        .process_group(0)
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut output = BufReader::new(harness.stdout.take().unwrap()).lines();
+    let command = output.next().unwrap().unwrap();
+    output.next();
+    let states = || (state_of(&harness.id().to_string()), state_of(&command));
+
+    signal(&harness, libc::SIGTSTP);
+    eventually("both stop", || states() == (Some('T'), Some('t')));
+    signal(&harness, libc::SIGCONT);
+    eventually("both go on", || states() == (Some('S'), Some('S')));
+    signal(&harness, libc::SIGTERM);
+    assert!(harness.wait().unwrap().success());
+    assert_eq!(case.evidence().unwrap().end, End::Exited(0));
+}
