@@ -5,8 +5,8 @@ about: >-
   is in flight.
 tags: [upstream]
 requires: [glucose-gpu-5c80f62]
-files: [../mini-sat/pigeonhole.cnf]
-command: glucose-gpu-5c80f62 -thread-count=1 pigeonhole.cnf
+files: [eight-pigeons.cnf]
+command: glucose-gpu-5c80f62 -thread-count=1 eight-pigeons.cnf
 exit-ok: [10, 20]
 faults: [managed-access]
 expect:
@@ -17,8 +17,8 @@ name: upstream/gpusharesat/mended
 about: The commit that mended it has no managed memory.
 tags: [upstream]
 requires: [glucose-gpu-d807229]
-files: [../mini-sat/pigeonhole.cnf]
-command: glucose-gpu-d807229 -thread-count=1 pigeonhole.cnf
+files: [eight-pigeons.cnf]
+command: glucose-gpu-d807229 -thread-count=1 eight-pigeons.cnf
 exit-ok: [10, 20]
 faults: [managed-access]
 result:

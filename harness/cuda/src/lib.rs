@@ -13,4 +13,4 @@ pub use export::contain;
 pub use lock::Lock;
 pub use pointers::{Array, Handle, In, Out, Text};
 pub use status::{Result, Status, require};
-pub use symbols::driver_symbol;
+pub use symbols::{NoSymbol, driver_symbol, stream_variants};

@@ -1,61 +1,66 @@
 //! Which symbol `cuGetProcAddress` means by a name and a CUDA version.
 
-/// The calls that each CUDA version gave a new signature or meaning, and so the next `_vN`.
-#[rustfmt::skip]
-const REVISIONS: &[(i32, &str)] = &[
-    (3020, "cuArray3DCreate cuArray3DGetDescriptor cuArrayCreate cuArrayGetDescriptor \
-        cuCtxCreate cuDeviceTotalMem cuGraphicsResourceGetMappedPointer cuMemAlloc \
-        cuMemAllocHost cuMemAllocPitch cuMemFree cuMemGetAddressRange cuMemGetInfo \
-        cuMemHostGetDevicePointer cuMemcpy2D cuMemcpy2DAsync cuMemcpy2DUnaligned cuMemcpy3D \
-        cuMemcpy3DAsync cuMemcpyAtoA cuMemcpyAtoD cuMemcpyAtoH cuMemcpyAtoHAsync \
-        cuMemcpyDtoA cuMemcpyDtoD cuMemcpyDtoDAsync cuMemcpyDtoH cuMemcpyDtoHAsync \
-        cuMemcpyHtoA cuMemcpyHtoAAsync cuMemcpyHtoD cuMemcpyHtoDAsync cuMemsetD16 \
-        cuMemsetD2D16 cuMemsetD2D32 cuMemsetD2D8 cuMemsetD32 cuMemsetD8 cuModuleGetGlobal \
-        cuTexRefGetAddress cuTexRefSetAddress cuTexRefSetAddress2D"),
-    (4000, "cuCtxDestroy cuCtxPopCurrent cuCtxPushCurrent cuEventDestroy cuStreamDestroy"),
-    (4010, "cuTexRefSetAddress2D"),
-    (6050, "cuGraphicsResourceSetMapFlags cuLinkAddData cuLinkAddFile cuLinkCreate \
-        cuMemHostRegister"),
-    (10010, "cuStreamBeginCapture"),
-    (11000, "cuDevicePrimaryCtxRelease cuDevicePrimaryCtxReset cuDevicePrimaryCtxSetFlags \
-        cuGraphInstantiate cuIpcOpenMemHandle"),
-    (11030, "cuStreamGetCaptureInfo"),
-    (11040, "cuCtxCreate cuDeviceGetUuid"),
-    (11070, "cuStreamBatchMemOp cuStreamWaitValue32 cuStreamWaitValue64 cuStreamWriteValue32 \
-        cuStreamWriteValue64"),
-    (12000, "cuGetProcAddress cuGraphAddKernelNode cuGraphExecKernelNodeSetParams \
-        cuGraphExecUpdate cuGraphKernelNodeGetParams cuGraphKernelNodeSetParams"),
-    (12020, "cuMemAdvise cuMemPrefetchAsync"),
-    (12030, "cuGraphAddDependencies cuGraphAddNode cuGraphGetEdges cuGraphNodeGetDependencies \
-        cuGraphNodeGetDependentNodes cuGraphRemoveDependencies cuStreamGetCaptureInfo \
-        cuStreamUpdateCaptureDependencies"),
-    (12050, "cuCtxCreate cuStreamGetCtx"),
-    (12080, "cuEventElapsedTime"),
-    (13000, "cuCtxGetDevice cuCtxSynchronize cuMemcpy3DBatchAsync cuMemcpyBatchAsync"),
-];
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::sync::LazyLock;
+
+/// For each call, the CUDA version that brought it, and those that gave it the next `_vN`.
+static VERSIONS: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
+    let rows = include_str!("symbols.tsv").lines().skip(1);
+    rows.filter_map(|row| row.split_once('\t')).collect()
+});
+
+/// The failures in `CUdriverProcAddressQueryResult`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoSymbol {
+    Unknown = 1,
+    NotYet = 2,
+}
 
 /// The symbol that a program built for `version` links when it calls `name`.
-pub fn driver_symbol(name: &str, version: i32) -> String {
-    let revisions = REVISIONS
-        .iter()
-        .filter(|(since, names)| *since <= version && names.split(' ').any(|each| each == name));
-    match revisions.count() {
-        0 => name.to_owned(),
-        count => format!("{name}_v{}", count + 1),
+pub fn driver_symbol(name: &str, version: i32) -> Result<String, NoSymbol> {
+    let versions = VERSIONS
+        .get(name)
+        .ok_or(NoSymbol::Unknown)?
+        .split_whitespace();
+    match versions
+        .flat_map(str::parse)
+        .filter(|&since: &i32| since <= version)
+        .count()
+    {
+        0 => Err(NoSymbol::NotYet),
+        1 => Ok(name.to_owned()),
+        revision => Ok(format!("{name}_v{revision}")),
     }
+}
+
+/// The names under which to look for a symbol, best first.
+pub fn stream_variants(symbol: &str, per_thread: bool) -> impl Iterator<Item = CString> {
+    let suffixes: &[_] = if per_thread {
+        &["_ptsz", "_ptds", ""]
+    } else {
+        &[""]
+    };
+    suffixes
+        .iter()
+        .flat_map(move |suffix| CString::new([symbol, suffix].concat()))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::driver_symbol;
+    use super::*;
 
     #[test]
     fn the_version_picks_the_signature() {
         let create = |version| driver_symbol("cuCtxCreate", version);
-        assert_eq!(create(2000), "cuCtxCreate");
-        assert_eq!(create(11030), "cuCtxCreate_v2");
-        assert_eq!(create(11040), "cuCtxCreate_v3");
-        assert_eq!(create(13000), "cuCtxCreate_v4");
-        assert_eq!(driver_symbol("cuMemcpy", 13000), "cuMemcpy");
+        assert_eq!(create(1000), Err(NoSymbol::NotYet));
+        assert_eq!(create(2000).unwrap(), "cuCtxCreate");
+        assert_eq!(create(11030).unwrap(), "cuCtxCreate_v2");
+        assert_eq!(create(11040).unwrap(), "cuCtxCreate_v3");
+        assert_eq!(create(13000).unwrap(), "cuCtxCreate_v4");
+        assert_eq!(
+            driver_symbol("cuCtxCreate_v2", 13000),
+            Err(NoSymbol::Unknown)
+        );
     }
 }

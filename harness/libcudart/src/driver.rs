@@ -3,10 +3,10 @@
 //! It is opened at the first call, not at start-up: without a driver a program must still start,
 //! and be told so by an error code.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use shakedown_cuda::{Result, Status};
+use shakedown_cuda::{Result, Status, stream_variants};
 
 use crate::gate;
 
@@ -64,15 +64,7 @@ impl Symbol {
         let per_thread = gate::per_thread();
         *self.addresses[usize::from(per_thread)].get_or_init(|| {
             let library = library()?;
-            let suffixes: &[_] = if per_thread {
-                &["_ptsz", "_ptds", ""]
-            } else {
-                &[""]
-            };
-            let mut names = suffixes
-                .iter()
-                .flat_map(|suffix| CString::new([self.name, suffix].concat()));
-            names
+            stream_variants(self.name, per_thread)
                 .find_map(|name| look_up(library, &name))
                 .ok_or(Status::NEEDS_NEWER_DRIVER)
         })

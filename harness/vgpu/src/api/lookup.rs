@@ -1,9 +1,11 @@
 //! Starting the driver, and finding its functions and error texts.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, c_void};
 use std::{mem, ptr};
 
-use shakedown_cuda::{Out, Result, Status, Text, driver_symbol, entry_points, require};
+use shakedown_cuda::{
+    NoSymbol, Out, Result, Status, Text, driver_symbol, entry_points, require, stream_variants,
+};
 
 use crate::{driver, report};
 
@@ -69,16 +71,13 @@ entry_points!(
         const PER_THREAD: u64 = 2;
         // A later version may have a signature that we do not know.
         require(flags <= PER_THREAD && version <= driver::VERSION)?;
-        let symbol = driver_symbol(name.name()?, version);
-        let suffixes: &[_] = if flags == PER_THREAD {
-            &["_ptsz", "_ptds", ""]
-        } else {
-            &[""]
-        };
-        let found = suffixes
-            .iter()
-            .find_map(|suffix| own_symbol(&format!("{symbol}{suffix}")));
-        outcome.offer(u32::from(found.is_none()));
+        let found = driver_symbol(name.name()?, version).and_then(|symbol| {
+            let mut names = stream_variants(&symbol, flags == PER_THREAD);
+            names
+                .find_map(|name| own_symbol(&name))
+                .ok_or(NoSymbol::Unknown)
+        });
+        outcome.offer(found.err().map_or(0, |reason| reason as u32));
         function.set(found.unwrap_or(ptr::null_mut()))
     }
 
@@ -109,9 +108,8 @@ entry_points!(
 );
 
 /// One of this library's exports, never the fault layer's of the same name.
-fn own_symbol(name: &str) -> Option<*mut c_void> {
+fn own_symbol(name: &CStr) -> Option<*mut c_void> {
     let own = object_at(own_symbol as *const c_void)?;
-    let name = CString::new(name).ok()?;
     // SAFETY: both strings are terminated. The library is loaded, and is never unloaded.
     let symbol = unsafe {
         let library = libc::dlopen(own.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
