@@ -26,7 +26,7 @@ impl<'a> History<'a> {
             path.to_owned(),
         );
         let file = disk.run(&action, move || {
-            if first_step == 0 || !path.is_file() {
+            if first_step == 0 || !path.try_exists()? || !path.metadata()?.is_file() {
                 let mut file = File::create(path)?;
                 return writeln!(file, "{COLUMNS}").map(|()| file);
             }

@@ -86,6 +86,21 @@ fn a_failed_write_leaves_the_last_checkpoint() {
 }
 
 #[test]
+fn a_kill_during_a_write_leaves_the_last_checkpoint() {
+    let pic = mini_pic();
+    pic.succeed(&format!(
+        "{RUN} -s 100000 --checkpoint saved --checkpoint-every 1 > /dev/null &
+         while kill -CONT $! && sleep 0.01 && kill -STOP $!; do
+             [ -e saved ] && [ -e saved.part ] && break
+         done
+         kill -KILL $!; wait $!; [ $? = 137 ]"
+    ));
+    // This is said only of a checkpoint that has passed its checksums.
+    let error = pic.fail(&format!("{RUN} -s 0 --checkpoint saved --restart"));
+    assert!(error.contains("past -s 0"), "{error}");
+}
+
+#[test]
 fn a_bad_checkpoint_is_a_clear_error() {
     let pic = mini_pic();
     pic.succeed(&format!(
