@@ -1,0 +1,32 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ci-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Install Rust
+        run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cargo/bin/cargo-nextest
+            ~/.cargo/registry
+            .toolchain
+          key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/setup', 'scripts/test-requirements.txt') }}
+      - run: .ci/run
