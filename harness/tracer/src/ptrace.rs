@@ -72,6 +72,14 @@ pub fn signal_info(tid: Pid) -> io::Result<siginfo_t> {
     unsafe { fetch(libc::PTRACE_GETSIGINFO, tid) }
 }
 
+/// The id that a fork or an exec reports. A thread that was killed in that stop may by now be in
+/// its exit stop, whose message is a wait status and must never be taken for an id.
+pub fn reported_id(tid: Pid) -> Option<Pid> {
+    let message = event_message(tid).ok()?;
+    let event = signal_info(tid).ok()?.si_code >> 8;
+    (event != libc::PTRACE_EVENT_EXIT).then_some(Pid(message as i32))
+}
+
 pub fn event_message(tid: Pid) -> io::Result<u64> {
     // SAFETY: that is the request's type.
     unsafe { fetch(libc::PTRACE_GETEVENTMSG, tid) }

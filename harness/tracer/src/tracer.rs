@@ -216,9 +216,13 @@ impl Tracer {
         let pid = thread.process;
         let stopped = || Stopped::new(pid, tid);
         match change {
-            Change::Ended(status) => {
+            Change::Ended(status) if tid == pid => {
+                self.threads.retain(|_, thread| thread.process != pid);
+                Some(Event::Ended(pid, status))
+            }
+            Change::Ended(_) => {
                 self.threads.remove(&tid);
-                (tid == pid).then_some(Event::Ended(pid, status))
+                None
             }
             Change::CallEntry => {
                 let stopped = stopped()?;
@@ -238,8 +242,8 @@ impl Tracer {
                 None
             }
             Change::Forked => {
-                let (parent, child) = (stopped()?, ptrace::event_message(tid).ok()?);
-                let (child, flags) = (Pid(child as i32), clone_flags(&parent));
+                let (parent, child) = (stopped()?, ptrace::reported_id(tid)?);
+                let flags = clone_flags(&parent);
                 parent.resume();
                 if self.early.remove(&child) {
                     return None;
@@ -252,8 +256,7 @@ impl Tracer {
             }
             Change::Executed => {
                 // A thread that executes takes over the id of its process.
-                let former = Pid(ptrace::event_message(tid).ok()? as i32);
-                self.threads.remove(&former);
+                self.threads.remove(&ptrace::reported_id(tid)?);
                 self.adopt(tid, tid);
                 stopped().map(Event::Exec)
             }

@@ -12,7 +12,8 @@ use std::path::PathBuf;
 use shakedown_tracer::{Pid, Sysno, Trap, procfs};
 
 use crate::calls::Call;
-use crate::evidence::Stream;
+use crate::evidence::{Role, Stream};
+use crate::tree::Tree;
 
 pub struct StandardStreams {
     /// What `/proc` calls the run's standard error, if that tells it from standard output.
@@ -43,13 +44,16 @@ impl StandardStreams {
         }
     }
 
-    pub fn written_by(&self, call: &Call<'_>) -> Option<Stream> {
+    pub fn written_by(&self, call: &Call<'_>, tree: &Tree) -> Option<Stream> {
         if !matches!(call.number, Sysno::write | Sysno::writev) {
             return None;
         }
         let (tid, fd) = (call.thread.tid(), call.int(0));
         match fd {
-            1 | 2 => Some(self.stream_of(tid, fd)),
+            1 | 2 => match self.stream_of(tid, fd) {
+                Stream::Stdout if is_helpers_data(call, tree) => None,
+                stream => Some(stream),
+            },
             _ => self
                 .copied
                 .get(&call.thread.pid())?
@@ -87,6 +91,21 @@ impl StandardStreams {
             Stream::Stdout
         }
     }
+}
+
+/// A helper whose output does not go where the program's does is making data, as `cc -E` is.
+fn is_helpers_data(call: &Call<'_>, tree: &Tree) -> bool {
+    let Some(helper) = tree
+        .get(call.thread.pid())
+        .filter(|it| it.role() == Role::Helper)
+    else {
+        return false;
+    };
+    let own = name_of(call.thread.tid(), 1);
+    let mut programs = tree
+        .living()
+        .filter(|it| it.role() == Role::Program && it.executed);
+    !programs.any(|program| program.rank() == helper.rank() && name_of(program.pid, 1) == own)
 }
 
 /// The stream of which a call makes a copy under another number.

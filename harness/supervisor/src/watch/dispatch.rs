@@ -79,7 +79,7 @@ impl Watch<'_> {
             process: entry.pid(),
             injectors: decision.watchers,
             creates: creates.map(|target| target.path.clone()),
-            writes: self.streams.written_by(&call),
+            writes: self.streams.written_by(&call, &self.scene.tree),
         };
         if call.was_unreadable() && !self.scene.job.faults.is_empty() {
             self.scene

@@ -59,3 +59,11 @@ fn an_error_after_a_long_progress_bar_is_kept() {
             .ends_with("\rstep 2000 failed")
     );
 }
+
+#[test]
+fn what_a_helper_sends_to_a_file_or_a_pipe_is_data_but_its_errors_are_heard() {
+    let script = "./do spawn 'echo data >file; echo data | tr d D >file; echo heard'";
+    assert_eq!(Case::new().sh(script).texts(), ["heard", "0"]);
+    let evidence = Case::new().sh("./do spawn './do pieces 2>file'");
+    assert_eq!(evidence.texts()[..2], ["one", "two"]);
+}
