@@ -19,7 +19,7 @@ pub fn bench(args: &Bench, world: &World) -> Result<()> {
     let problem = Problem {
         case: Case::Thermal,
         grid: args.grid.clone(),
-        devices: None,
+        domains: None,
         per_cell: args.per_cell,
         momentum: None,
         dt: None,

@@ -55,7 +55,7 @@ pub struct Problem {
     /// Ranks along each axis [default: all along y]
     #[arg(short, long, num_args = 2, value_names = ["X", "Y"])]
     #[arg(action = ArgAction::Set, value_parser = value_parser!(u32).range(1..=16384))]
-    pub devices: Option<Vec<u32>>,
+    pub domains: Option<Vec<u32>>,
 
     /// Electrons in each cell
     #[arg(long, value_name = "N", default_value_t = 8)]
@@ -66,7 +66,7 @@ pub struct Problem {
     #[arg(long, value_name = "MC", value_parser = momentum)]
     pub momentum: Option<f64>,
 
-    /// The time step [default: 95% of the Courant limit]
+    /// The time step [default: 95% of the Courant limit, at most 0.1]
     #[arg(long, value_parser = positive)]
     pub dt: Option<f64>,
 }

@@ -7,29 +7,22 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mini_common::{Budget, Error, Result, guarded};
 
 use crate::cli::{self, Files};
-use crate::device::{Energies, Simulation};
+use crate::device::Simulation;
 use crate::setup::Setup;
 use crate::storage::{Aggregation, Checkpoint, Disk, History, Milestone, Series};
 use crate::world::World;
 
-/// Host memory for what is not output: the driver's set-up, the kernels and the messages.
+/// Host memory for the kernels' code and the ranks' messages; output is counted apart.
 const WORKING_MEMORY: u64 = 8 << 20;
-/// A resolved run changes its energy by far less than this fraction.
-const ENERGY_TOLERANCE: f64 = 0.05;
+/// A resolved run changes its energy by far less than this percentage.
+const ENERGY_TOLERANCE: f64 = 5.0;
 
 static TERMINATED: AtomicBool = AtomicBool::new(false);
 
-pub fn run(
-    cli::Run {
-        steps,
-        problem,
-        files,
-        gpu,
-    }: &cli::Run,
-    world: &World,
-) -> Result<()> {
+pub fn run(args: &cli::Run, world: &World) -> Result<()> {
+    let (steps, files) = (args.steps, &args.files);
     catch_sigterm();
-    let setup = Setup::new(problem, world.size())?;
+    let setup = Setup::new(&args.problem, world.size())?;
     let disk = &Disk::new(files.io_timeout);
     let aggregation = Aggregation::new(&setup, world, files.aggregators)?;
     let series = files.output.as_ref().map(|folder| Series {
@@ -43,17 +36,17 @@ pub fn run(
         .map(|path| Checkpoint::new(disk, world, path));
 
     Budget::detect(world.node().count()).require("the run", WORKING_MEMORY)?;
-    let mut simulation = Simulation::new(&setup, gpu, world)?;
+    let mut simulation = Simulation::new(&setup, &args.gpu, world)?;
     if series.is_some() || checkpoint.is_some() {
         aggregation.check_ahead()?;
     }
-    series.iter().try_for_each(|series| series.probe(*steps))?;
+    series.iter().try_for_each(|series| series.probe(steps))?;
     checkpoint.iter().try_for_each(Checkpoint::probe)?;
 
     let at = match checkpoint.as_ref().filter(|_| files.restart) {
         Some(checkpoint) => {
             let (milestone, snapshot) = checkpoint.read(&setup)?;
-            if milestone.step > *steps {
+            if milestone.step > steps {
                 let reason = format!("it is at step {}, past -s {steps}", milestone.step);
                 return Err(checkpoint.refusal(reason, "pass a larger -s"));
             }
@@ -76,7 +69,7 @@ pub fn run(
     let bar = progress_bar(world, steps - at.step, &setup);
     Run {
         setup,
-        last_step: *steps,
+        last_step: steps,
         files,
         world,
         simulation,
@@ -139,19 +132,22 @@ impl Run<'_> {
         }
     }
 
+    /// Also stops a run that has gone unstable, before it replaces a good checkpoint.
     fn report(&self) -> Result<()> {
         let (step, energies) = (self.at.step, self.simulation.energies()?);
         if let Some(history) = &self.history {
             history.record(step, self.setup.time(step), &energies)?;
         }
-        let Energies {
-            kinetic,
-            electric,
-            magnetic,
-        } = energies;
-        self.say(format_args!(
-            "step {step}: kinetic {kinetic:.6e}, electric {electric:.6e}, magnetic {magnetic:.6e}"
-        ))
+        let change = 100.0 * (energies.total() / self.at.initial_energy - 1.0);
+        if !(0.0..=ENERGY_TOLERANCE).contains(&change.abs()) {
+            return Err(Error::new(
+                format!(
+                    "the run is unstable: its energy has changed by {change:+.1}% at step {step}"
+                ),
+                "pass a smaller --dt, or a larger -g or --per-cell",
+            ));
+        }
+        self.say(format_args!("step {step}: {energies}, total {change:+.4}%"))
     }
 
     fn write(&mut self, dump: bool, save: bool) -> Result<()> {
@@ -191,23 +187,19 @@ impl Run<'_> {
         };
         let (step, last) = (self.at.step, self.last_step);
         let message = format!(
-            "stopped by SIGTERM (the job's time limit, or a cancellation) at step {step} of {last}; {outcome}"
+            "stopped by SIGTERM (the job's time limit, or a cancellation) at step {step} of \
+             {last}; {outcome}"
         );
         Err(Error::new(message, help))
     }
 
-    /// Checks the two laws that a sound run obeys: charge and energy are conserved.
+    /// A particle or a current that was lost at any step shows in Gauss's law.
     fn verify(&mut self) -> Result<()> {
-        let energy = self.simulation.energies()?.total();
         let residual = f64::from(self.simulation.gauss_residual()?);
-        let Milestone {
-            step,
-            initial_energy,
-        } = self.at;
-        let drift = energy / initial_energy - 1.0;
+        let (step, energies) = (self.at.step, self.simulation.energies()?);
 
         // Each step rounds the fluxes, and a field that cannot much exceed √(2 × energy).
-        let field = (2.0 * initial_energy).sqrt() / f64::from(self.setup.dx);
+        let field = (2.0 * energies.total()).sqrt() / f64::from(self.setup.dx);
         let round_off = 4.0 * f64::from(f32::EPSILON) * (step + 1) as f64 * (1.0 + field);
         if !(0.0..=round_off).contains(&residual) {
             return Err(Error::new(
@@ -217,18 +209,8 @@ impl Run<'_> {
                 "try another GPU; if it happens there too, report it as a bug",
             ));
         }
-        if !(0.0..=ENERGY_TOLERANCE).contains(&drift.abs()) {
-            return Err(Error::new(
-                format!(
-                    "the result is wrong: the energy has changed by {:+.1}%",
-                    100.0 * drift
-                ),
-                "pass a smaller --dt, or a larger -g or --per-cell",
-            ));
-        }
         self.say(format_args!(
-            "result: step {step}, energy {energy:.6e} ({:+.4}%), Gauss's law within {residual:.1e}",
-            100.0 * drift
+            "result: step {step}, {energies}, Gauss's law within {residual:.1e}"
         ))
     }
 

@@ -37,7 +37,7 @@ pub struct Setup {
 impl Setup {
     pub fn new(problem: &Problem, started: usize) -> Result<Self> {
         let grid = [problem.grid[0], problem.grid[1]];
-        let ranks = problem.devices.as_ref();
+        let ranks = problem.domains.as_ref();
         let momentum = problem.momentum.unwrap_or(match problem.case {
             Case::Langmuir => 0.001,
             Case::TwoStream | Case::Thermal => 0.1,
@@ -51,7 +51,7 @@ impl Setup {
             }
         };
         let courant = dx / SQRT_2;
-        let dt = problem.dt.unwrap_or(0.95 * courant);
+        let dt = problem.dt.unwrap_or(f64::min(0.95 * courant, 0.1));
         if dt >= courant {
             return Err(Error::new(
                 format!(
@@ -88,7 +88,8 @@ impl Setup {
         if needed != started && guarded() {
             return Err(Error::new(
                 format!(
-                    "wrong number of MPI ranks: -d {x} {y} needs {needed}, and the job has {started}"
+                    "wrong number of MPI ranks: -d {x} {y} needs {needed}, and the job has \
+                     {started}"
                 ),
                 format!(
                     "start it with mpiexec -n {needed}, or pass a -d whose product is {started}"

@@ -1,5 +1,7 @@
 //! The time step, and what can be measured between two of them.
 
+use std::fmt::{self, Display};
+
 use mini_common::{Gpu, Options, Progress, Result, filled};
 
 use super::grid::{Grid, Neighbours};
@@ -20,6 +22,16 @@ pub struct Energies {
 impl Energies {
     pub fn total(&self) -> f64 {
         self.kinetic + self.electric + self.magnetic
+    }
+}
+
+impl Display for Energies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "kinetic {:.6e}, electric {:.6e}, magnetic {:.6e}",
+            self.kinetic, self.electric, self.magnetic
+        )
     }
 }
 

@@ -1,10 +1,9 @@
-//! Checkpoints. The file is a header and then each rank's snapshot; its numbers have 64 bits:
+//! Checkpoints. Apart from the fields and particles, the file's numbers have 64 bits:
 //!
-//! | Part | Contents |
-//! |---|---|
-//! | Signature | `mini-pic`, the format's version |
-//! | Header | its length and checksum; the step, the initial energy, the number of ranks; for each rank its number of particles; the set-up's flags, as text |
-//! | Snapshot | its checksum; the fields; the particles |
+//! 1. `mini-pic`, the format's version, the header's length and its checksum.
+//! 2. The header: the step, the initial energy, the number of ranks, each rank's number of
+//!    particles, and the set-up's flags as text.
+//! 3. For each rank: a checksum, the fields and the particles.
 
 use std::fmt::Display;
 use std::fs::File;

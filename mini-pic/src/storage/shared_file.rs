@@ -140,9 +140,10 @@ impl SharedFile<'_> {
             }
             Err(TryLockError::Error(refusal)) => {
                 self.discard();
-                Err(refusal).cannot(action).map_err(|error| {
-                    error.help("set HDF5_USE_FILE_LOCKING=FALSE, or write to a file system with file locks")
-                })
+                let help = "set HDF5_USE_FILE_LOCKING=FALSE, or write to a file system with locks";
+                Err(refusal)
+                    .cannot(action)
+                    .map_err(|error| error.help(help))
             }
         }
     }

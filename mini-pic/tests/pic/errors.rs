@@ -8,7 +8,7 @@ fn a_problem_that_cannot_be_run_is_refused() {
         "mini-pic -d 2 3",
         "mini-pic -g 65536 65536",
         "mini-pic -o out --aggregators 2",
-        "mini-pic --case two-stream -g 4 4 --momentum 1",
+        "mini-pic --case two-stream -g 4 4 --momentum 1 --dt 2",
     ]));
 }
 
