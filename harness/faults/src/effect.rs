@@ -75,11 +75,15 @@ pub enum Effect {
         call: String,
         errno: i32,
         path: Option<PathBuf>,
+        /// Only on a file that is open for writing, which loses the second half of its data.
+        loses_data: bool,
     },
     /// The MPI library finds no usable transport. Loading one is a hit.
     NoMpiTransport,
     /// The fault's ranks start with this variable, which is a notice.
     SetVariable { name: String, value: String },
+    /// No fault: the evidence lists the files that the run changes.
+    NoteWrites,
     /// Applied in the program's process, by the driver library.
     Gpu(GpuEffect),
 }

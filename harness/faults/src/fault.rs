@@ -47,6 +47,12 @@ impl Fault {
                 "`{name}` needs `when`, such as `when: {{time: 2s}}`"
             ));
         }
+        let writes_back = |call: &Value| matches!(call, Value::Text(call) if ["close", "fsync", "fdatasync"].contains(&call.as_str()));
+        if values.get("loses-data") == Some(&Value::Flag(true))
+            && !values.get("call").is_some_and(writes_back)
+        {
+            return Err("`loses-data` goes with `close`, `fsync` and `fdatasync`".into());
+        }
         for option in definition.options {
             match option.presence {
                 _ if values.contains_key(option.name) => {}
@@ -110,6 +116,10 @@ impl Fault {
             Value::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    pub(crate) fn flag(&self, option: &str) -> bool {
+        self.value(option) == Some(&Value::Flag(true))
     }
 
     pub(crate) fn name_in(&self, option: &str) -> String {

@@ -55,8 +55,9 @@ impl Words {
                 .collect()
         };
         // A sign that speaks of an option which was not given has nothing to look for.
+        let signs = fault.definition.signs.iter().chain(kindred(fault));
         Self {
-            signs: fault.definition.signs.iter().filter_map(tests).collect(),
+            signs: signs.filter_map(tests).collect(),
         }
     }
 
@@ -77,6 +78,28 @@ impl Words {
         };
         self.signs.iter().any(|tests| tests.iter().all(passes))
     }
+}
+
+/// An error that is some fault's hallmark can also be named in that fault's words.
+fn kindred(fault: &Fault) -> &'static [Sign] {
+    let errno = fault.optional_number("errno").map(Errno::from_raw);
+    let name = match (errno, fault.optional_number::<u32>("code")) {
+        (Some(Errno::ENOSPC | Errno::EDQUOT), _) => "disk-full",
+        (Some(Errno::EROFS), _) => "read-only-dir",
+        (Some(Errno::ENOLCK), _) => "no-file-locks",
+        (Some(Errno::ENOMEM), _) => "host-memory",
+        (_, Some(2)) => "device-memory",
+        (_, Some(35 | 222 | 803)) => "driver-mismatch",
+        (_, Some(46)) => "gpu-busy",
+        (_, Some(100)) => "no-gpu",
+        (_, Some(101)) => "device-ordinal",
+        (_, Some(209)) => "no-kernel-image",
+        (_, Some(214)) => "ecc-error",
+        (_, Some(700)) => "illegal-address",
+        (_, Some(701)) => "launch-resources",
+        _ => return &[],
+    };
+    crate::find(name).map_or(&[], |definition| definition.signs)
 }
 
 impl Test {

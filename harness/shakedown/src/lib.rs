@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+mod audit;
 mod cli;
 mod error;
 mod gpu;

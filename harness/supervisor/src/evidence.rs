@@ -2,6 +2,7 @@
 //!
 //! Times count from the run's start.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,8 @@ pub struct Evidence {
     pub peak_memory: PeakMemory,
     /// The ordinals on which contexts were opened, sorted.
     pub devices: Vec<i32>,
+    /// Under `Effect::NoteWrites`: the files that were changed. Of very many, one in each folder.
+    pub written: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,6 +155,20 @@ pub struct Encounters {
     pub inquiries: u64,
     pub first_hit: Option<Encounter>,
     pub first_notice: Option<Encounter>,
+    /// Of a fault that the job surveys, in the order of their first call.
+    pub sites: Vec<Site>,
+}
+
+/// A place in the program from which calls reach a fault, with the first call that it made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Site {
+    pub call: String,
+    pub object: String,
+    pub rank: u32,
+    /// Its number among the rank's calls that reached the fault, and among those of its name.
+    pub nth_of_fault: u64,
+    pub nth_of_call: u64,
+    pub backtrace: Vec<Frame>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::fmt::Display;
 use shakedown_tracer::{Pid, Stopped};
 use shakedown_wire::FaultId;
 
-use crate::evidence::{Encounter, Role};
+use crate::evidence::{Encounter, Role, Site};
 use crate::gate::Gate;
 use crate::scene::Scene;
 
@@ -72,7 +72,25 @@ impl<'a, 'job> Fault<'a, 'job> {
         let admitted = self
             .rank_of(who.pid)
             .is_some_and(|rank| self.gate.admit(rank));
+        if admitted && let Some(thread) = who.thread {
+            self.survey(thread, call, &object);
+        }
         admitted && self.hits(who, call, object)
+    }
+
+    fn survey(&mut self, thread: &Stopped, call: &str, object: &dyn Display) {
+        let (Some(sites), Some(member)) = (&mut self.gate.sites, self.scene.tree.get(thread.pid()))
+        else {
+            return;
+        };
+        let site = Site {
+            object: object.to_string(),
+            ..sites.count(member.rank(), call)
+        };
+        if member.role() == Role::Program && !sites.note(site, thread, &mut self.scene.symbols) {
+            self.scene
+                .gap("there are too many call sites to survey".into(), false);
+        }
     }
 
     /// Counts a hit that the schedule has no say in. Is it to happen?

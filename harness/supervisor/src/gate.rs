@@ -12,6 +12,7 @@ use shakedown_tracer::CodeAddress;
 use crate::Error;
 use crate::calls::canonical;
 use crate::evidence::Encounters;
+use crate::sites::Sites;
 
 pub struct Gate {
     schedule: Schedule,
@@ -21,6 +22,8 @@ pub struct Gate {
     reached: HashMap<u32, u64>,
     pub encounters: Encounters,
     pub first_hit_walk: Vec<CodeAddress>,
+    /// For a fault that the job surveys.
+    pub sites: Option<Sites>,
 }
 
 enum Trigger {
@@ -58,6 +61,7 @@ impl Gate {
             reached: HashMap::new(),
             encounters: Encounters::default(),
             first_hit_walk: Vec::new(),
+            sites: None,
         })
     }
 

@@ -27,6 +27,8 @@ pub struct Job {
     pub faults: Vec<Injection>,
     /// A control: the faults change nothing, and the evidence counts what they would have hit.
     pub rehearsal: bool,
+    /// The faults whose call sites the evidence lists.
+    pub surveyed: Vec<shakedown_wire::FaultId>,
     /// Passed on in the driver library's [`Plan`](shakedown_wire::Plan).
     pub stand_in_managed: bool,
     /// The program's executables, by name or path, in place of the default rule.

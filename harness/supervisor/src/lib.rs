@@ -19,6 +19,7 @@ mod requests;
 mod run;
 mod scene;
 mod signals;
+mod sites;
 mod tree;
 mod watch;
 

@@ -6,7 +6,7 @@ use super::phrases::{ABSENT, ANOTHER_CAUSE};
 use crate::Presence::{Default, Optional, Required};
 use crate::option::option;
 use crate::words::says;
-use crate::{Definition, Effect, Group, Kind, Timing, Value};
+use crate::{Definition, Effect, Group, Kind, Timing};
 
 pub const FAULTS: &[Definition] = &[
     Definition {
@@ -53,7 +53,7 @@ pub const FAULTS: &[Definition] = &[
                 .unless("address space|memory"),
         ],
         effects: |fault, setting| {
-            let quota = fault.value("quota") == Some(&Value::Flag(true));
+            let quota = fault.flag("quota");
             let errno = if quota { Errno::EDQUOT } else { Errno::ENOSPC } as i32;
             vec![Effect::LimitSpace { path: fault.path(setting), free: fault.number("free"), errno }]
         },
@@ -125,6 +125,7 @@ pub const FAULTS: &[Definition] = &[
             option("call", Kind::Syscall, Required, "The system call, such as `fsync`."),
             option("errno", Kind::Errno, Default("EIO"), "The error."),
             option("path", Kind::Path, Optional, "Only at or below this path."),
+            option("loses-data", Kind::Flag, Default("false"), "For `close` and `fsync`, as on NFS: only files open for writing, which really lose their second half."),
         ],
         timing: Timing::Calls,
         signs: &[says(&["<errno>"])],
@@ -133,6 +134,7 @@ pub const FAULTS: &[Definition] = &[
                 call: fault.name_in("call"),
                 errno: fault.number("errno"),
                 path: fault.text("path").map(setting.resolve),
+ loses_data: fault.flag("loses-data"),
             }]
         },
     },

@@ -82,7 +82,7 @@ impl Keys {
         Ok(scenario)
     }
 
-    fn document(&self, faults: &[String], command: &[String]) -> Result<Node> {
+    pub fn document(&self, faults: &[String], command: &[String]) -> Result<Node> {
         let mut named = NamedFiles::default();
         let words = command.iter().enumerate().map(|(index, word)| {
             let before = index.checked_sub(1).map(|before| &*command[before]);

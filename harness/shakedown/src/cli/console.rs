@@ -37,6 +37,15 @@ impl Console {
         self.bar.suspend(|| self.write(text))
     }
 
+    pub fn advance(&self) {
+        self.bar.inc(1);
+    }
+
+    pub fn conclude(&self, text: &str) -> Result<()> {
+        self.bar.finish_and_clear();
+        self.write(text)
+    }
+
     pub fn finish(&mut self, summary: &Summary, run: usize) -> Result<()> {
         self.bar.finish_and_clear();
         self.write(&terminal::summary(

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use super::{check, doctor, exec, faults, init, output, run, signals};
+use super::{audit, check, doctor, exec, faults, init, output, run, signals};
 use crate::error::{Error, Result};
 use crate::report::terminal::BAD;
 use crate::text::printable;
@@ -26,6 +26,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Just run a command on the chosen GPU, under the faults, with no verdict
     Exec(exec::Arguments),
+    /// Watch a healthy run, work out which faults apply, and try them all
+    Audit(Box<audit::Arguments>),
     /// Validate scenarios without running them
     Check(check::Arguments),
     /// Describe the faults
@@ -59,6 +61,7 @@ fn dispatch(command: Command) -> Result<u8> {
     match command {
         Command::Run(arguments) => run::main(*arguments),
         Command::Exec(arguments) => exec::main(arguments),
+        Command::Audit(arguments) => audit::main(*arguments),
         Command::Check(arguments) => check::main(arguments),
         Command::Faults(arguments) => faults::main(arguments),
         Command::Schema => {

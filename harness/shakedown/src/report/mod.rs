@@ -1,10 +1,11 @@
 //! Results, and the forms in which they are shown. Nothing here judges a program.
 
+pub mod audit;
 pub mod json;
 pub mod junit;
 mod model;
 mod summary;
 pub mod terminal;
 
-pub use model::{FaultReport, Frame, Report, Status};
+pub use model::{FaultReport, Frame, Report, Status, frames};
 pub use summary::Summary;

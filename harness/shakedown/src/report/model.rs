@@ -49,6 +49,9 @@ pub struct Report {
     /// With `--keep`, the run's directory.
     #[serde(serialize_with = "lossy_path")]
     pub kept: Option<PathBuf>,
+    /// An audit guessed at this fault, and the program never met it.
+    #[serde(skip)]
+    pub is_moot: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -170,11 +173,13 @@ impl Report {
             source: spec.source.as_ref().map(|source| source.0.clone()),
             tags: spec.tags.clone(),
             kept: None,
+            is_moot: false,
         }
     }
 
     pub fn status(&self) -> Status {
         match self.outcome {
+            _ if self.is_moot => Status::Skipped,
             Outcome::Skipped => Status::Skipped,
             Outcome::Unsupported => Status::Unsupported,
             _ if !self.passed => Status::Failed,
@@ -256,7 +261,7 @@ impl fmt::Display for Frame {
     }
 }
 
-fn frames(frames: &[evidence::Frame]) -> Vec<Frame> {
+pub fn frames(frames: &[evidence::Frame]) -> Vec<Frame> {
     let frame = |frame: evidence::Frame| Frame {
         function: frame.function,
         file: frame.file,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+use super::audit::own_frame;
 use super::{FaultReport, Frame, Report, Status, Summary};
 use crate::judge::Outcome;
 use crate::text::{count, printable};
@@ -18,22 +19,7 @@ const MAX_FRAMES: usize = 12;
 
 /// A headline and the program's own line; for a finding, or with `verbose`, all the details.
 pub fn render(report: &Report, verbose: bool) -> String {
-    let (label, style) = match report.status() {
-        Status::Passed => ("PASS", GOOD),
-        Status::Known => ("KNOWN", DOUBTFUL),
-        Status::Failed => ("FAIL", BAD),
-        Status::Skipped => ("SKIP", DOUBTFUL),
-        Status::Unsupported => ("UNSUP", DOUBTFUL),
-    };
-    let (outcome, name, seconds, gpu) = (
-        report.outcome,
-        printable(&report.name),
-        report.seconds,
-        printable(&report.gpu),
-    );
-    let mut page = Page(format!(
-        "{style}{label:>7}{style:#} {outcome:<14} {name} {FAINT}({seconds:.2} s, {gpu} GPU){FAINT:#}\n"
-    ));
+    let mut page = Page::headed(report);
     match report.status() {
         Status::Skipped => page.row("why", &report.reason),
         Status::Passed | Status::Known if !verbose => {
@@ -56,6 +42,36 @@ pub fn render(report: &Report, verbose: bool) -> String {
         _ => page.details(report),
     }
     page.0
+}
+
+/// A finding in a few rows: what happened, where, and what to do.
+pub fn finding(report: &Report) -> String {
+    let mut page = Page::headed(report);
+    page.row("why", &report.reason);
+    page.rows("unmet", &report.unmet);
+    page.rows("said", &report.message);
+    let place = |label, frames: &[Frame]| own_frame(frames).map(|frame| format!("{label} {frame}"));
+    let hit = report
+        .faults
+        .iter()
+        .find_map(|fault| fault.first_hit.as_ref());
+    let met = hit.and_then(|hit| {
+        place(format!("{} was called from", hit.call), &hit.backtrace)
+            .filter(|_| !hit.call.starts_with("SIG"))
+    });
+    let waiting = report
+        .waiting
+        .first()
+        .and_then(|thread| place("it waits in".into(), &thread.backtrace));
+    page.rows(
+        "where",
+        [place("it died in".into(), &report.backtrace), waiting, met]
+            .into_iter()
+            .flatten(),
+    );
+    page.rows("advice", report.faults.iter().map(|fault| fault.advice));
+    page.row("replay", &report.replay);
+    page.0 + "\n"
 }
 
 pub fn summary(summary: &Summary, not_run: usize, elapsed: Duration) -> String {
@@ -83,6 +99,25 @@ pub fn summary(summary: &Summary, not_run: usize, elapsed: Duration) -> String {
 struct Page(String);
 
 impl Page {
+    fn headed(report: &Report) -> Self {
+        let (label, style) = match report.status() {
+            Status::Passed => ("PASS", GOOD),
+            Status::Known => ("KNOWN", DOUBTFUL),
+            Status::Failed => ("FAIL", BAD),
+            Status::Skipped => ("SKIP", DOUBTFUL),
+            Status::Unsupported => ("UNSUP", DOUBTFUL),
+        };
+        let (outcome, name, seconds, gpu) = (
+            report.outcome,
+            printable(&report.name),
+            report.seconds,
+            printable(&report.gpu),
+        );
+        Self(format!(
+            "{style}{label:>7}{style:#} {outcome:<14} {name} {FAINT}({seconds:.2} s, {gpu} GPU){FAINT:#}\n"
+        ))
+    }
+
     fn details(&mut self, report: &Report) {
         self.row("why", &report.reason);
         self.rows("expected", report.surprise());
@@ -176,7 +211,7 @@ impl Page {
     }
 }
 
-fn is_the_programs(frame: &Frame) -> bool {
+pub fn is_the_programs(frame: &Frame) -> bool {
     let is_runtime =
         |file: &String| file.starts_with("/rustc/") || file.starts_with("/usr/include/");
     frame.file.as_ref().is_some_and(|file| !is_runtime(file)) && !frame.object.starts_with("libc.")

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use shakedown_faults::{Effect, Fault, Injection};
+use shakedown_faults::{Effect, Fault, Injection, Schedule};
 use shakedown_supervisor::Job;
-use shakedown_supervisor::evidence::Encounters;
+use shakedown_supervisor::evidence::{Encounters, Evidence};
+use shakedown_wire::FaultId;
 
 use super::stage::{Stage, failure, stands_in_managed};
-use super::{Env, outputs};
+use super::{Env, Folders, outputs};
 use crate::error::Result;
 use crate::gpu::Driver;
 use crate::judge::record::Record;
@@ -60,7 +61,7 @@ pub fn control_key(scenario: &Scenario) -> String {
         &spec.launcher,
         &spec.devices,
         &spec.requires,
-        stands_in_managed(spec),
+        scenario.pins_managed || stands_in_managed(spec),
     );
     let judging = (
         &spec.exit_ok,
@@ -99,6 +100,9 @@ impl Experiment<'_> {
         let mut slot = |fault: &Fault| {
             let mut injection = stage.injection(fault, None)?;
             injection.effects.retain(Effect::gives_notice);
+            if injection.effects.is_empty() {
+                injection.schedule = Schedule::default();
+            }
             let known = rehearsals.iter().position(|known| *known == injection);
             Ok(known.unwrap_or_else(|| {
                 rehearsals.push(injection);
@@ -135,6 +139,43 @@ impl Experiment<'_> {
             rehearsed,
             second: Mutex::default(),
         }))
+    }
+
+    /// Runs the program without faults, to learn what `probes` would have hit and from where.
+    pub fn survey(
+        &self,
+        probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
+    ) -> Result<Result<(Evidence, Folders), Box<Report>>> {
+        let stage = self.stage(self.scenarios[0])?;
+        let stopped = |verdict| {
+            Ok(Err(Report::new(
+                self.scenarios[0],
+                self.driver,
+                verdict,
+                None,
+            )
+            .into()))
+        };
+        if let Some(verdict) = stage.prepare()? {
+            return stopped(verdict);
+        }
+        let folders = stage.workspace.folders();
+        let (effects, surveyed): (Vec<_>, Vec<_>) = probes(&folders).into_iter().unzip();
+        let faults = effects.into_iter().map(|effect| Injection {
+            effects: vec![effect],
+            schedule: Schedule::default(),
+        });
+        let surveyed = (0..surveyed.len())
+            .filter(|&index| surveyed[index])
+            .map(FaultId)
+            .collect();
+        let job = Job {
+            rehearsal: true,
+            surveyed,
+            ..stage.launch(&stage.spec().command, faults.collect())?
+        };
+        let record = outputs::record(&stage, shakedown_supervisor::run(&job)?)?;
+        judge::control(stage.spec(), &record).map_or(Ok(Ok((record.evidence, folders))), stopped)
     }
 
     pub fn report_stopped(&self, index: usize, stopped: &Stopped) -> Report {

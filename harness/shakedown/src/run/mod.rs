@@ -14,3 +14,4 @@ pub use environment::{Env, find_program, inherited};
 pub use inputs::stays_below;
 pub use pool::{Options, Runner};
 pub use stage::{stands_in_managed, tidy, variables};
+pub use workspace::Folders;

@@ -7,12 +7,14 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use indexmap::IndexMap;
+use shakedown_faults::Effect;
+use shakedown_supervisor::evidence::Evidence;
 
-use super::Env;
 use super::experiment::{Control, Experiment, control_key};
 use super::stage::Stage;
+use super::{Env, Folders};
 use crate::error::Result;
-use crate::gpu::{Gpu, Gpus, Refusal};
+use crate::gpu::{Driver, Gpu, Gpus, Refusal};
 use crate::judge::{Outcome, Verdict};
 use crate::report::Report;
 use crate::scenario::Scenario;
@@ -68,6 +70,27 @@ impl Runner {
         }
     }
 
+    /// One healthy run, with effects that are only rehearsed. Of those marked `true`, the evidence
+    /// lists the call sites. A report means that there was no healthy run.
+    pub fn survey(
+        &self,
+        scenario: &Scenario,
+        probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
+    ) -> Result<Result<(Evidence, Folders), Box<Report>>> {
+        let driver = match self.gpus.choose(&scenario.spec) {
+            Ok(driver) => driver,
+            Err((driver, refusal)) => return Ok(Err(refused(scenario, driver, refusal).into())),
+        };
+        let _turn = driver.take_turn();
+        Experiment {
+            scenarios: vec![scenario],
+            driver,
+            inherited: &self.inherited,
+            keep: false,
+        }
+        .survey(probes)
+    }
+
     /// Hands each report to `consume`, on this thread, as it comes. After a `Break`, runs that
     /// have begun finish and no others begin.
     pub fn run(
@@ -92,11 +115,7 @@ impl Runner {
                         .push(scenario);
                 }
                 Err((driver, refusal)) => {
-                    let verdict = match refusal {
-                        Refusal::Skipped(reason) => Verdict::new(Outcome::Skipped, reason),
-                        Refusal::Unsupported(reason) => Verdict::new(Outcome::Unsupported, reason),
-                    };
-                    if consume(Report::new(scenario, driver, verdict, None)).is_break() {
+                    if consume(refused(scenario, driver, refusal)).is_break() {
                         return Ok(());
                     }
                 }
@@ -167,6 +186,14 @@ impl Runner {
             }
         }
     }
+}
+
+fn refused(scenario: &Scenario, driver: &Driver, refusal: Refusal) -> Report {
+    let verdict = match refusal {
+        Refusal::Skipped(reason) => Verdict::new(Outcome::Skipped, reason),
+        Refusal::Unsupported(reason) => Verdict::new(Outcome::Unsupported, reason),
+    };
+    Report::new(scenario, driver, verdict, None)
 }
 
 impl<'a> Queue<'a> {

@@ -257,7 +257,7 @@ impl<'a> Stage<'a> {
             ),
             scratch: self.workspace.private(),
             libraries: Some(self.driver.libraries()?.into()),
-            stand_in_managed: stands_in_managed(self.spec()),
+            stand_in_managed: self.scenario.pins_managed || stands_in_managed(self.spec()),
             ..Job::default()
         })
     }

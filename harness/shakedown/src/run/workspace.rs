@@ -11,6 +11,13 @@ pub struct Workspace {
     keep: bool,
 }
 
+/// Where a run's folders are, or were.
+pub struct Folders {
+    pub root: PathBuf,
+    /// Each as a scenario names it, and its path.
+    pub named: [(&'static str, PathBuf); 3],
+}
+
 impl Workspace {
     pub fn new() -> Result<Self> {
         let create = || {
@@ -56,6 +63,18 @@ impl Workspace {
     /// For the harness's and the launcher's own files.
     pub fn private(&self) -> PathBuf {
         self.root.join("var")
+    }
+
+    pub fn folders(&self) -> Folders {
+        let named = [
+            (".", self.run_dir()),
+            ("~", self.home()),
+            ("$TMPDIR", self.tmp()),
+        ];
+        Folders {
+            root: self.root.clone(),
+            named,
+        }
     }
 
     /// Leaves the folders in place.

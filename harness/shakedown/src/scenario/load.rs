@@ -36,6 +36,8 @@ pub struct Scenario {
     pub spec: Spec,
     /// The arguments of `shakedown run` that select it.
     pub replay: Vec<String>,
+    /// Back managed memory with pinned memory, whatever the faults.
+    pub pins_managed: bool,
 }
 
 pub struct Loader {
@@ -133,6 +135,7 @@ impl Loader {
                 variables,
                 spec,
                 replay: Vec::new(),
+                pins_managed: false,
             })
         };
         matrix(document)?.into_iter().map(scenario).collect()

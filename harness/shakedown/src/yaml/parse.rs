@@ -62,6 +62,28 @@ pub fn locate(text: &str, place: Place) -> Option<usize> {
     }
 }
 
+/// The text of a document that [`parse`] reads as the same tree.
+pub fn emit(node: &Node) -> String {
+    fn value(node: &Node) -> serde_yaml::Value {
+        match &node.value {
+            Value::Null(text) if text != "~" => serde_yaml::Value::Null,
+            Value::Null(text) | Value::Scalar(text) => {
+                match (text.parse::<u64>(), text.parse::<bool>()) {
+                    (Ok(number), _) if number.to_string() == *text => number.into(),
+                    (_, Ok(flag)) => flag.into(),
+                    _ => text.as_str().into(),
+                }
+            }
+            Value::List(items) => items.iter().map(value).collect(),
+            Value::Map(entries) => {
+                serde_yaml::Mapping::from_iter(entries.iter().map(|(k, v)| (value(k), value(v))))
+                    .into()
+            }
+        }
+    }
+    serde_yaml::to_string(&value(node)).expect("a tree of text can be written")
+}
+
 fn syntax(error: serde_yaml::Error) -> Problem {
     let text = error.to_string();
     let cause = text.split(" at line ").next().unwrap_or_default();

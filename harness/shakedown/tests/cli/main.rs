@@ -1,5 +1,6 @@
 //! The command, as a user meets it.
 
+mod audit;
 mod clean_up;
 mod commands;
 mod findings;

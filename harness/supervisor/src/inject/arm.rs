@@ -21,6 +21,7 @@ use super::signal::SendSignal;
 use super::space::LimitSpace;
 use super::unknown_user::UnknownUser;
 use super::variable::SetVariable;
+use super::writes::NoteWrites;
 use crate::{Error, Job};
 
 pub struct Armed {
@@ -85,11 +86,20 @@ fn injectors(
         Effect::UnknownUser => Box::new(UnknownUser),
         Effect::Signal { signal, grace } => Box::new(SendSignal::new(*signal, *grace)),
         Effect::Vanish => Box::new(SendSignal::new(libc::SIGKILL, Duration::ZERO)),
-        Effect::FailSyscall { call, errno, path } => {
-            Box::new(FailSyscall::new(call, *errno, path.as_deref())?)
-        }
+        Effect::FailSyscall {
+            call,
+            errno,
+            path,
+            loses_data,
+        } => Box::new(FailSyscall::new(
+            call,
+            *errno,
+            path.as_deref(),
+            *loses_data,
+        )?),
         Effect::NoMpiTransport => Box::new(NoMpiTransport),
         Effect::SetVariable { name, value } => Box::new(SetVariable::new(name, value)),
+        Effect::NoteWrites => Box::<NoteWrites>::default(),
         Effect::Gpu(_) => return Ok(Vec::new()),
     };
     Ok(vec![only])

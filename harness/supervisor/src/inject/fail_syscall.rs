@@ -6,9 +6,11 @@
 //!
 //! Does not model whatever else the real cause would do, or calls that the vDSO answers.
 
+use std::fs::{File, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Exit, Sysno, Trap};
+use shakedown_tracer::{Exit, Sysno, Trap, procfs};
 
 use super::{Action, Injector};
 use crate::Error;
@@ -62,16 +64,23 @@ pub struct FailSyscall {
     /// Only those calls of the family that start a process, and not a thread.
     only_forks: bool,
     errno: i32,
+    loses_data: bool,
     path: Option<PathBuf>,
 }
 
 impl FailSyscall {
-    pub fn new(name: &str, errno: i32, path: Option<&Path>) -> Result<Self, Error> {
+    pub fn new(
+        name: &str,
+        errno: i32,
+        path: Option<&Path>,
+        loses_data: bool,
+    ) -> Result<Self, Error> {
         let unknown = || Error::Invalid(format!("there is no system call named `{name}`"));
         Ok(Self {
             calls: calls_named(name).ok_or_else(unknown)?,
             only_forks: name == "fork",
             errno,
+            loses_data,
             path: path.map(canonical),
         })
     }
@@ -98,17 +107,39 @@ impl Injector for FailSyscall {
             }
         };
         let object = file.map_or(Path::new(""), |file| &file.path).display();
-        fault
-            .strikes(call.thread, call.number.name(), object)
-            .then_some(match call.number {
-                Sysno::close => Action::Watch,
-                _ => Action::Fail(self.errno),
-            })
+        let descriptor = procfs::path(call.thread.tid(), format_args!("fd/{}", call.int(0)));
+        if self.loses_data && !is_open_for_writing(&descriptor)
+            || !fault.strikes(call.thread, call.number.name(), object)
+        {
+            return None;
+        }
+        if self.loses_data
+            && let Err(error) = cut_in_half(&descriptor)
+        {
+            fault
+                .scene
+                .gap(format!("cannot make a file lose its data: {error}"), false);
+        }
+        Some(match call.number {
+            Sysno::close => Action::Watch,
+            _ => Action::Fail(self.errno),
+        })
     }
 
     fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
         exit.set_result(Err(self.errno));
     }
+}
+
+/// The mode of a descriptor's link says how the file was opened.
+fn is_open_for_writing(descriptor: &Path) -> bool {
+    let writable = |link: Metadata| !link.permissions().readonly();
+    descriptor.is_file() && descriptor.symlink_metadata().is_ok_and(writable)
+}
+
+fn cut_in_half(descriptor: &Path) -> io::Result<()> {
+    let file = File::options().write(true).open(descriptor)?;
+    file.set_len(file.metadata()?.len() / 2)
 }
 
 fn files_of(call: &Call<'_>) -> Vec<Location> {

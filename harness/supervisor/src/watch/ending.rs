@@ -7,8 +7,9 @@ use shakedown_tracer::{CodeAddress, Event, Pid, Place, Stopped};
 
 use super::Abort;
 use super::events::Watch;
-use crate::evidence::{Evidence, Frame, Role, Sender, StuckThread};
+use crate::evidence::{Evidence, Frame, Role, Sender, Site, StuckThread};
 use crate::scene::Scene;
+use crate::sites::Sites;
 
 /// How many threads of a process, and of the run, get a backtrace at a timeout.
 const MOST_THREADS: (usize, usize) = (64, 512);
@@ -105,6 +106,12 @@ impl Watch<'_> {
         for mut gate in self.gates {
             if let Some(hit) = &mut gate.encounters.first_hit {
                 hit.backtrace = name(&gate.first_hit_walk);
+            }
+            for (site, walk) in gate.sites.into_iter().flat_map(Sites::into_found) {
+                gate.encounters.sites.push(Site {
+                    backtrace: name(&walk),
+                    ..site
+                });
             }
             evidence.faults.push(gate.encounters);
         }

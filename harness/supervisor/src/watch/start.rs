@@ -48,7 +48,10 @@ impl From<tracer::Error> for Abort {
 
 pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
     let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
-    let gates = gates.collect::<Result<Vec<_>, _>>()?;
+    let mut gates = gates.collect::<Result<Vec<_>, _>>()?;
+    for fault in &job.surveyed {
+        gates[fault.0].sites = Some(Default::default());
+    }
     let injectors = inject::arm(job)?;
 
     // LeakSanitizer traces the process at its exit, and fails it if another tracer is there.

@@ -1,0 +1,13 @@
+//! Works out, from one healthy run, which faults a program should be tried under.
+
+mod candidate;
+mod derive;
+mod save;
+mod survey;
+mod sweep;
+
+pub use candidate::Candidate;
+pub use derive::derive;
+pub use save::Shelf;
+pub use survey::Survey;
+pub use sweep::{SweepSite, sites};

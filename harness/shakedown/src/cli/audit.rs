@@ -1,0 +1,255 @@
+//! `shakedown audit`.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use shakedown_faults::units::parse_time;
+
+use super::ad_hoc::Keys;
+use super::console::Console;
+use super::entry::{FINDING, UNSUPPORTED};
+use super::flags::{GpuFlag, JsonFlag, Variables};
+use super::output::Destination;
+use crate::audit::{self, Candidate, Shelf, Survey, SweepSite};
+use crate::error::{Error, Result};
+use crate::judge::Outcome;
+use crate::report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};
+use crate::report::{Report, Summary, json};
+use crate::run::{Options, Runner, inherited};
+use crate::scenario::Scenario;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Fail each driver call and file operation in turn, by call site
+    #[arg(long)]
+    sweep: bool,
+    /// Start no more of a sweep's runs after this time
+    #[arg(long, value_name = "TIME", value_parser = parse_time, requires = "sweep")]
+    budget: Option<Duration>,
+    /// Chooses the order of the sites under a --budget
+    #[arg(long, default_value = "0", requires = "budget")]
+    seed: u64,
+    /// Write the scenarios here; of a sweep, only the findings
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    /// Go on although the program writes outside the run's own folders
+    #[arg(long)]
+    allow_writes: bool,
+    /// Runs at a time [default: the number of cores; on a real GPU, 1]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Show every detail of every result
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    gpu: GpuFlag,
+    #[command(flatten)]
+    json: JsonFlag,
+    #[command(flatten)]
+    variables: Variables,
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<String>,
+    #[command(flatten)]
+    keys: Keys,
+}
+
+pub fn main(arguments: Arguments) -> Result<u8> {
+    let started = Instant::now();
+    let json = Destination::optional(arguments.json.json.as_deref())?;
+    let on_stderr = json.as_ref().is_some_and(Destination::is_stdout);
+    let healthy = arguments.scenario(None)?;
+    let shelf = arguments
+        .save
+        .as_ref()
+        .map(|folder| Shelf::open(folder, &healthy.dir))
+        .transpose()?;
+    super::stop_runs_on_signals();
+    let runner = Runner::new(
+        Options {
+            gpu: arguments.gpu.gpu.clone(),
+            jobs: arguments.jobs,
+            keep: false,
+        },
+        inherited(),
+    )?;
+
+    let (mut reports, mut console, totals) = match Survey::take(&runner, &healthy, arguments.sweep)?
+    {
+        Err(mut unhealthy) => {
+            unhealthy.replay = unhealthy
+                .replay
+                .replacen("shakedown run", "shakedown audit", 1);
+            (vec![*unhealthy], Console::new(1, on_stderr), None)
+        }
+        Ok(survey) => {
+            arguments.refuse_writes_outside(&survey)?;
+            let (candidates, sites) =
+                arguments.plan(&survey, healthy.spec.ranks.map_or(1, u32::from))?;
+            let console = Console::new(candidates.len(), on_stderr);
+            let reports = arguments.try_all(&runner, &candidates, &console, started)?;
+            let totals = arguments
+                .sweep
+                .then(|| totals(&sites, &reports, arguments.seed));
+            (reports, console, totals)
+        }
+    };
+
+    reports.sort_by_key(severity);
+    let summary = Summary::of(&reports);
+    console.conclude(
+        &(table(&reports, arguments.sweep, arguments.verbose)
+            + &totals.as_ref().map(sweep_totals).unwrap_or_default()),
+    )?;
+    console.finish(&summary, reports.len())?;
+    json.map_or(Ok(()), |file| {
+        file.write(&json::document(
+            json!({"scenarios": reports, "sweep": totals}),
+        ))
+    })?;
+    shelf.map_or(Ok(()), |shelf| arguments.save(&shelf, &reports))?;
+    Ok(match summary {
+        Summary { failed: 1.., .. } => FINDING,
+        Summary {
+            unsupported: 1.., ..
+        } => UNSUPPORTED,
+        _ => 0,
+    })
+}
+
+impl Arguments {
+    fn scenario(&self, candidate: Option<&Candidate>) -> Result<Scenario> {
+        let fault = candidate.map(Candidate::to_string);
+        let mut scenario = self
+            .keys
+            .scenario(fault.as_slice(), &self.command, &self.variables)?;
+        scenario.name = fault.unwrap_or(scenario.name);
+        scenario.pins_managed = true;
+        Ok(scenario)
+    }
+
+    fn refuse_writes_outside(&self, survey: &Survey) -> Result<()> {
+        match &survey.writes_outside()[..] {
+            paths @ [_, ..] if !self.allow_writes => Err(Error::usage(
+                format!(
+                    "the program writes outside the run's own folders, where a fault could leave damage:\n  - {}",
+                    paths.join("\n  - ")
+                ),
+                "give it relative paths, which lead into the run's directory, or pass --allow-writes",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn plan(&self, survey: &Survey, ranks: u32) -> Result<(Vec<Candidate>, Vec<SweepSite>)> {
+        let mut sites = if self.sweep {
+            audit::sites(survey, ranks)
+        } else {
+            Vec::new()
+        };
+        if self.budget.is_some() {
+            fastrand::Rng::with_seed(self.seed).shuffle(&mut sites);
+        }
+        let points = || sites.iter().flat_map(|site| site.points.clone()).collect();
+        match if self.sweep {
+            points()
+        } else {
+            audit::derive(survey, ranks)
+        } {
+            none if Vec::is_empty(&none) => Err(Error::usage(
+                "no fault applies: the healthy run wrote no file, started no tool and used no GPU",
+                "give the command an input that makes it do its real work",
+            )),
+            candidates => Ok((candidates, sites)),
+        }
+    }
+
+    fn try_all(
+        &self,
+        runner: &Runner,
+        candidates: &[Candidate],
+        console: &Console,
+        started: Instant,
+    ) -> Result<Vec<Report>> {
+        let scenarios: Vec<_> = candidates
+            .iter()
+            .map(|candidate| self.scenario(Some(candidate)))
+            .collect::<Result<_>>()?;
+        let mut reports = Vec::new();
+        runner.run(&scenarios, |report| {
+            console.advance();
+            reports.push(report);
+            match self.budget {
+                Some(budget) if started.elapsed() > budget => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            }
+        })?;
+        // A guess that the program never met is the audit's miss: no finding, and no pass.
+        for report in reports
+            .iter_mut()
+            .filter(|report| report.outcome == Outcome::NotTriggered && !report.passed)
+        {
+            report.is_moot = true;
+        }
+        let order: HashMap<_, _> = scenarios
+            .iter()
+            .map(|scenario| &scenario.name)
+            .zip(0..)
+            .collect();
+        reports.sort_by_key(|report| order.get(&report.name).copied());
+        Ok(reports)
+    }
+
+    fn save(&self, shelf: &Shelf, reports: &[Report]) -> Result<()> {
+        let is_worth_keeping = |report: &&Report| {
+            report.outcome.is_verdict() && !report.is_moot && !(self.sweep && report.passed)
+        };
+        for report in reports.iter().filter(is_worth_keeping) {
+            shelf.put(
+                &self
+                    .keys
+                    .document(std::slice::from_ref(&report.name), &self.command)?,
+                report,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn totals(sites: &[SweepSite], reports: &[Report], seed: u64) -> SweepTotals {
+    let by_name: HashMap<_, _> = reports
+        .iter()
+        .map(|report| (report.name.as_str(), report))
+        .collect();
+    let mut totals = SweepTotals {
+        sites: sites.len(),
+        seed,
+        ..SweepTotals::default()
+    };
+    for site in sites {
+        let results: Option<Vec<_>> = site
+            .points
+            .iter()
+            .map(|point| by_name.get(&*point.to_string()))
+            .collect();
+        match results {
+            Some(results)
+                if results
+                    .iter()
+                    .any(|report| report.outcome.is_verdict() && !report.is_moot) =>
+            {
+                totals.tried += 1;
+                totals.handled_well += usize::from(results.iter().all(|report| report.passed));
+            }
+            Some(_) => {}
+            None => totals.left_out.push(match own_frame(&site.backtrace) {
+                Some(frame) => format!("{} from {frame}", site.call),
+                None => site.call.clone(),
+            }),
+        }
+    }
+    totals
+}
