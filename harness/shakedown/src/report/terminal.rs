@@ -24,7 +24,7 @@ pub fn render(report: &Report, verbose: bool) -> String {
         Status::Skipped => page.row("why", &report.reason),
         Status::Passed | Status::Known if !verbose => {
             if matches!(
-                outcome,
+                report.outcome,
                 Outcome::Crash | Outcome::Killed | Outcome::Hang | Outcome::WrongResult
             ) {
                 page.row("why", &report.reason);

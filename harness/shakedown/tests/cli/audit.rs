@@ -199,20 +199,43 @@ fn a_program_that_fails_without_faults_is_not_audited() {
     );
 }
 
-#[test]
-fn the_sweep_finds_nothing_in_the_workloads() {
-    testkit::workloads();
-    let project = Project::new();
-    project.write("a.cnf", "p cnf 3 2\n1 2 0\n-1 3 0\n");
-    for (flags, command) in WORKLOADS {
-        let ran = project.run(&format!("audit --sweep {flags} -- {command}"));
-        assert!(
-            ran.code == Some(0) && !ran.stdout.contains("SKIP"),
-            "{command}\n{}{}",
-            ran.stdout,
-            ran.stderr
-        );
-    }
+/// The cache is warm, or each point would wait for nvcc.
+fn assert_sweep_finds_nothing(project: &Project, workload: &str, arguments: &str) {
+    let mut warm = testkit::command(testkit::workloads().join(workload));
+    testkit::succeed(
+        warm.args(["--precompile", "86", "--cache-dir"])
+            .arg(project.path("cache")),
+    );
+    let ran = project.run(&format!(
+        "audit --sweep --json - --exit-ok 10 --file cache -- {workload} {arguments} --cache-dir cache"
+    ));
+    let totals = &ran.json()["sweep"];
+    assert!(
+        ran.code == Some(0) && totals["handled_well"].as_u64() > Some(20),
+        "{}",
+        ran.stderr
+    );
 }
 
-const WORKLOADS: [(&str, &str); 0] = [];
+#[test]
+fn the_sweep_finds_nothing_in_mini_solver() {
+    let project = Project::new();
+    project.write(
+        "a.mtx",
+        "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n",
+    );
+    assert_sweep_finds_nothing(&project, "mini-solver", "a.mtx -o x.mtx");
+}
+
+#[test]
+fn the_sweep_finds_nothing_in_mini_sat() {
+    let project = Project::new();
+    project.write("a.cnf", "p cnf 2 2\n1 0\n-1 2 0\n");
+    assert_sweep_finds_nothing(&project, "mini-sat", "a.cnf");
+}
+
+#[test]
+fn the_sweep_finds_nothing_in_mini_pic() {
+    let arguments = "-g 16 16 --per-cell 2 -s 2 --history h.csv -o out --checkpoint saved";
+    assert_sweep_finds_nothing(&Project::new(), "mini-pic", arguments);
+}
