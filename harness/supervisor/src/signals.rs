@@ -42,7 +42,7 @@ struct Suspect {
 }
 
 impl Suspects {
-    pub fn on_signal(&mut self, thread: &Stopped, signal: Signal) {
+    pub fn on_signal(&mut self, thread: &Stopped, signal: Signal, scene: &mut Scene<'_>) {
         if !CRASH_SIGNALS.contains(&signal.number) {
             return;
         }
@@ -50,7 +50,7 @@ impl Suspects {
         // Raised again in the handler, it arrives there, or else just as the handler returns.
         let is_sequel = |suspect: &&mut Suspect| {
             (signal.sender == Some(thread.pid()) && is_same_place(&now, &suspect.taken_at))
-                || thread.is_handling(&suspect.taken_at)
+                || scene.symbols.is_handling(thread, &suspect.taken_at)
         };
         if let Some(suspect) = self.0.get_mut(&thread.tid()).filter(is_sequel) {
             (suspect.last, suspect.last_taken_at) = (signal.number, now);
@@ -75,7 +75,7 @@ impl Suspects {
             && is_same_place(thread.registers(), &suspect.last_taken_at);
         if let Some(member) = scene.tree.get_mut(thread.pid())
             && member.record.crash.is_none()
-            && (fatal || thread.is_handling(&suspect.taken_at))
+            && (fatal || scene.symbols.is_handling(thread, &suspect.taken_at))
         {
             member.record.crash = Some(crash_by(suspect.first));
             if !member.emulated {

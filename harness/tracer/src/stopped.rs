@@ -56,20 +56,6 @@ impl Stopped {
             ptrace::control(self.tid, how, self.signal);
         }
     }
-
-    /// Whether the thread is still inside the handler of a signal that it took at `taken`.
-    pub fn is_handling(&self, taken: &Registers) -> bool {
-        /// Deeper than any handler's own frames.
-        const REACH: usize = 256 << 10;
-
-        // The kernel's signal frame holds these two side by side.
-        let saved = [taken.0.rsp.to_ne_bytes(), taken.0.rip.to_ne_bytes()];
-        let from = Remote(self.registers.0.rsp & !7);
-        let mut stack = vec![0; REACH];
-        let read = self.read_some(from, &mut stack).unwrap_or(0);
-        let (words, _) = stack[..read].as_chunks::<8>();
-        words.windows(2).any(|pair| pair == saved)
-    }
 }
 
 /// A thread's registers at one moment.

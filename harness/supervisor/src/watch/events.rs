@@ -143,7 +143,7 @@ impl Watch<'_> {
 
     fn on_signal(&mut self, thread: Stopped, signal: Signal) {
         signals::note_sender(&thread, signal, &mut self.scene);
-        self.suspects.on_signal(&thread, signal);
+        self.suspects.on_signal(&thread, signal, &mut self.scene);
         self.requests
             .on_signal(&thread, signal, &mut self.gates, &mut self.scene);
         self.each_injector(|injector, fault| injector.on_signal(&thread, signal, fault));

@@ -40,7 +40,9 @@ fn the_first_signal_is_kept_whatever_the_handler_does_to_end_the_process() {
 #[test]
 fn a_signal_that_was_dealt_with_is_no_crash_and_does_not_hide_a_later_one() {
     for handler in ["mend", "jump"] {
-        let evidence = Case::new().sh(&format!("./do handle {handler} segv say on exit 1"));
+        // The kernel's signal frame still lies in the buffer that it exits below.
+        let script = format!("LD_BIND_NOW=1 ./do handle {handler} segv exit-deep");
+        let evidence = Case::new().sh(&script);
         assert_eq!(
             (evidence.end, &evidence.named("do").crash),
             (End::Exited(1), &None)

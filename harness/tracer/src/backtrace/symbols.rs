@@ -41,6 +41,15 @@ pub struct Symbols {
 impl Symbols {
     /// The stack as it was at `from`, innermost first. The frames above must still be there.
     pub fn walk(&mut self, thread: &Stopped, from: &Registers) -> Vec<CodeAddress> {
+        let frames = self.frames(thread, from).into_iter();
+        frames.map(|(_, code)| code).collect()
+    }
+
+    pub(super) fn frames(
+        &mut self,
+        thread: &Stopped,
+        from: &Registers,
+    ) -> Vec<(Frame, CodeAddress)> {
         let mappings = procfs::mappings(thread.tid()).unwrap_or_default();
         let mut walked = Vec::new();
         let mut next = Some(Frame::innermost(from));
@@ -52,7 +61,7 @@ impl Symbols {
                     break;
                 }
                 let object = None;
-                walked.push(CodeAddress { object, address });
+                walked.push((frame, CodeAddress { object, address }));
                 next = frame.caller_of_nowhere(thread);
                 continue;
             };
@@ -60,14 +69,12 @@ impl Symbols {
             let offset = address - mapping.addresses.start + mapping.offset;
             let elf = self.objects[object].1.as_ref().and_then(Image::parse);
             let linked = elf.as_ref().and_then(|elf| linked_address(elf, offset));
-            walked.push(CodeAddress {
-                object: Some(object),
-                address: linked.unwrap_or(offset),
-            });
+            let (object, address) = (Some(object), linked.unwrap_or(offset));
             next = match elf.zip(linked) {
                 Some((elf, linked)) => frame.caller(thread, &elf, linked),
                 None => frame.caller_by_frame_pointer(thread),
             };
+            walked.push((frame, CodeAddress { object, address }));
             next.take_if(|caller| *caller == frame);
         }
         walked

@@ -16,8 +16,20 @@ const RIP: usize = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Frame {
     registers: [u64; 17],
-    /// It stopped at its instruction, and not in a call just before it.
-    interrupted: bool,
+    origin: Origin,
+}
+
+/// How a frame was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// The thread stopped at this instruction.
+    Stop,
+    /// A signal came at this instruction, and the frames below are its handler's.
+    Signal,
+    /// It is in the call just before this instruction.
+    Call,
+    /// The same, by a guess.
+    Guess,
 }
 
 impl Frame {
@@ -29,13 +41,30 @@ impl Frame {
         Self {
             registers,
             // In a system call, the instruction pointer is already past it.
-            interrupted: (r.orig_rax as i64) < 0,
+            origin: if (r.orig_rax as i64) < 0 {
+                Origin::Stop
+            } else {
+                Origin::Call
+            },
         }
     }
 
     /// An address within the instruction that the frame is executing.
     pub fn address(&self) -> u64 {
-        self.registers[RIP].wrapping_sub((!self.interrupted).into())
+        let is_past = matches!(self.origin, Origin::Call | Origin::Guess);
+        self.registers[RIP].wrapping_sub(is_past.into())
+    }
+
+    pub fn stack(&self) -> Remote {
+        Remote(self.registers[RSP])
+    }
+
+    pub fn is_guess(&self) -> bool {
+        self.origin == Origin::Guess
+    }
+
+    pub fn is_signal_return(&self) -> bool {
+        self.origin == Origin::Signal
     }
 
     /// `address` is [`Self::address`] as the linker numbered it.
@@ -92,7 +121,11 @@ impl Frame {
         }
         (registers[RIP] != 0).then_some(Self {
             registers,
-            interrupted: entry.is_signal_trampoline(),
+            origin: if entry.is_signal_trampoline() {
+                Origin::Signal
+            } else {
+                Origin::Call
+            },
         })
     }
 
@@ -108,7 +141,7 @@ impl Frame {
     /// For a call through a bad pointer, which has pushed its return address and nothing more.
     pub fn caller_of_nowhere(&self, thread: &Stopped) -> Option<Self> {
         let top = self.registers[RSP];
-        let address = word(thread, top).filter(|_| self.interrupted)?;
+        let address = word(thread, top).filter(|_| self.origin == Origin::Stop)?;
         Some(self.returning_to(address, top.wrapping_add(8)))
     }
 
@@ -117,7 +150,7 @@ impl Frame {
         (registers[RIP], registers[RSP]) = (address, stack);
         Self {
             registers,
-            interrupted: false,
+            origin: Origin::Guess,
         }
     }
 

@@ -38,6 +38,7 @@ static void abort_instead(int number) { abort(); }
 static void exit_quietly(int number) { _exit(0); }
 static void mend(int number) { mprotect(page, 1, PROT_WRITE); }
 static void jump_out(int number) { siglongjmp(recovery, 1); }
+static void exit_below(char *unused_buffer) { _exit(1); }
 static int recurse(int depth) { return depth < 0 ? 0 : 1 + recurse(depth + 1); }
 
 static void handle(const char *how) {
@@ -119,6 +120,7 @@ int main(int argc, char **argv) {
     ON("segv") if (!sigsetjmp(recovery, 1)) touch(page + 8);
     ON("call-null") ((void (*)(void))block)();
     ON("overflow") recurse(0);
+    ON("exit-deep") exit_below(alloca(65536));
     ON("abort") abort();
 
     ON("threads") start_threads(number(), wait_for_ever);
