@@ -32,9 +32,11 @@ def with_bindings():
     add = checked(driver.cuModuleGetFunction(module, b"add"))
     address = checked(driver.cuMemAlloc(256))
     arguments = ((address, 1), (None, ctypes.c_int))
-    total = round_trip(
-        address, lambda: checked(driver.cuLaunchKernel(add, 2, 1, 1, 32, 1, 1, 0, 0, arguments, 0))
-    )
+
+    def run():
+        checked(driver.cuLaunchKernel(add, 2, 1, 1, 32, 1, 1, 0, 0, arguments, 0))
+
+    total = round_trip(address, run)
     checked(driver.cuCtxDestroy(context))
     return total
 
