@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{AtomicFile, Cannot, Error, Fallback, Options, Result, Source, compiler, warn};
+use crate::{AtomicFile, Cannot, Cause, Error, Fallback, Options, Result, Source, compiler, warn};
 
 /// The PTX of `source`, from the cache if it is there.
 pub(crate) fn ptx(options: &Options, source: &Source, capability: u32) -> Result<String> {
@@ -105,18 +105,20 @@ fn folder(options: &Options, program: &str) -> Result<PathBuf> {
     let caches = named
         .filter(|dir| dir.is_absolute())
         .or_else(|| Some(env::home_dir()?.join(".cache")));
-    let caches = caches.ok_or(UnknownUser).cannot("find the kernel cache")?;
+    let caches = caches
+        .ok_or(UnknownUser(user()))
+        .cannot("find the kernel cache")?;
     Ok(caches.join(program))
 }
 
 #[derive(Debug)]
-struct UnknownUser;
+struct UnknownUser(u32);
 
-impl crate::Cause for UnknownUser {
+impl Cause for UnknownUser {
     fn explain(&self) -> Error {
         let reason = format!(
             "HOME is not set, and user {} has no passwd entry here",
-            user()
+            self.0
         );
         Error::new(reason, "set HOME, or pass --cache-dir")
     }
@@ -148,6 +150,11 @@ fn user() -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_user_with_no_home_is_told_why() {
+        insta::assert_snapshot!(UnknownUser(1000).explain());
+    }
 
     #[test]
     fn the_name_depends_on_the_code_the_options_and_the_architecture() {

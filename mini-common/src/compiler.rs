@@ -1,12 +1,13 @@
 //! Compiles CUDA C to PTX at run time, and finds the cause when that fails.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::{env, fs};
 
 use cudarc::nvrtc::{self, CompileError, CompileOptions};
+use tempfile::TempPath;
 
 use crate::output::{close, draft_in};
 use crate::{Budget, Cannot, Cause, Error, Limit, Result, Size, library};
@@ -16,6 +17,8 @@ const WITHOUT_NVCC: &str =
 
 /// Under a limit lower than this, memory is the likely cause of an unexplained failure.
 const NVCC_MEMORY: u64 = 256 << 20;
+/// About what nvcc's temporary files take.
+const NVCC_SCRATCH: u64 = 2 << 20;
 
 /// A program's kernels.
 #[derive(Clone, Copy, Debug)]
@@ -29,23 +32,30 @@ pub struct Source<'a> {
 }
 
 pub(crate) fn with_nvcc(source: &Source, capability: u32) -> Result<String> {
-    // nvcc works in the same folder, and does not say why when it cannot.
-    let dir = env::temp_dir();
-    let drafts = || {
-        let (mut file, input) = draft_in(&dir, ".cu", 0o600)?;
-        file.write_all(source.code.as_bytes())?;
-        close(file)?;
-        io::Result::Ok((input, draft_in(&dir, ".ptx", 0o600)?.1))
-    };
-    let (input, output) = drafts()
-        .cannot(format_args!("write nvcc's files in {}", dir.display()))
-        .map_err(|error| error.help("set TMPDIR to a writable folder with free space"))?;
-
+    let input = scratch_file(".cu", source.code.as_bytes())?;
+    let output = scratch_file(".ptx", io::empty())?;
     let mut nvcc = Command::new("nvcc");
     nvcc.args(["-ptx", &format!("-arch=compute_{capability}")]);
     nvcc.args(source.options).arg(&input).arg("-o").arg(&output);
-    run(nvcc).cannot("compile the kernels")?;
-    fs::read_to_string(&output).cannot(format_args!("read nvcc's output in {}", dir.display()))
+    let ran = run(nvcc);
+    if matches!(ran, Err(NvccError::Failed { .. })) {
+        // With no room for its files, nvcc blames the host compiler.
+        scratch_file(".probe", io::repeat(b' ').take(NVCC_SCRATCH))?;
+    }
+    ran.cannot("compile the kernels")?;
+    fs::read_to_string(&output).cannot(format_args!("read nvcc's output {}", output.display()))
+}
+
+/// A file in the folder where nvcc works too.
+fn scratch_file(suffix: &str, mut contents: impl Read) -> Result<TempPath> {
+    let dir = env::temp_dir();
+    let written = draft_in(&dir, suffix, 0o600).and_then(|(mut file, path)| {
+        io::copy(&mut contents, &mut file)?;
+        close(file).map(|()| path)
+    });
+    written
+        .cannot(format_args!("write nvcc's files in {}", dir.display()))
+        .map_err(|error| error.help("set TMPDIR to a writable folder with free space"))
 }
 
 #[derive(Debug)]

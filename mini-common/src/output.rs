@@ -36,7 +36,10 @@ pub struct AtomicFile {
 impl AtomicFile {
     /// Call this before the work, so that an unwritable path is found while it is cheap.
     pub fn create(path: &Path) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
+        let existing = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            found => Some(found?),
+        };
         if existing.as_ref().is_some_and(|old| !old.is_file()) {
             return Ok(Self {
                 writer: BufWriter::new(File::create(path)?),
@@ -44,8 +47,10 @@ impl AtomicFile {
             });
         }
         // Replace what a link points to, not the link.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let mode = existing.map_or(0o666, |old| old.permissions().mode());
+        let (target, mode) = match existing {
+            Some(old) => (fs::canonicalize(path)?, old.permissions().mode()),
+            None => (std::path::absolute(path)?, 0o666),
+        };
         let (file, draft) = draft_in(target.parent().unwrap_or(&target), ".part", mode)?;
         Ok(Self {
             writer: BufWriter::new(file),

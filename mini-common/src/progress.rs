@@ -81,15 +81,23 @@ fn require_concurrent_access(gpu: &Gpu) -> Result<()> {
     let concurrent = gpu.call("ask about managed memory", || {
         context.attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
     })?;
-    if concurrent != 0 {
-        return Ok(());
+    match concurrent {
+        0 => Err(no_concurrent_access(context.ordinal())),
+        _ => Ok(()),
     }
-    Err(Error::new(
+}
+
+fn no_concurrent_access(ordinal: usize) -> Error {
+    Error::new(
         format!(
-            "cannot use --managed on GPU {}: it has no concurrent managed access, so the host \
-             may not read managed memory while a kernel runs",
-            context.ordinal()
+            "cannot use --managed on GPU {ordinal}: it has no concurrent managed access, so the \
+             host may not read managed memory while a kernel runs"
         ),
         "drop --managed, or use a Pascal or newer GPU under Linux",
-    ))
+    )
+}
+
+#[test]
+fn the_error_names_what_the_gpu_lacks() {
+    insta::assert_snapshot!(no_concurrent_access(0));
 }

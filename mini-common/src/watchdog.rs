@@ -23,10 +23,7 @@ impl Watchdog {
         if !guarded() {
             return Ok(watchdog);
         }
-        let hung = Error::new(
-            format!("GPU {ordinal} is hung: its work timed out after {seconds} s with no answer"),
-            "run on another node and report this one, or raise --gpu-timeout for a slow kernel",
-        );
+        let hung = hung(ordinal, seconds);
         let calls = Arc::downgrade(&watchdog.0);
         let watch = move || {
             // Ticks, not the clock: time that the job spends suspended must not count.
@@ -57,4 +54,16 @@ impl Watchdog {
         self.0.fetch_add(1, Relaxed);
         result
     }
+}
+
+fn hung(ordinal: usize, seconds: u32) -> Error {
+    Error::new(
+        format!("GPU {ordinal} is hung: its work timed out after {seconds} s with no answer"),
+        "run on another node and report this one, or raise --gpu-timeout for a slow kernel",
+    )
+}
+
+#[test]
+fn the_error_gives_the_time_waited() {
+    insta::assert_snapshot!(hung(0, 300));
 }

@@ -135,3 +135,51 @@ impl<'a> Exchange<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::formula::{Clauses, Formula};
+
+    /// The loader reads its path only at the start, so the test runs itself again.
+    #[test]
+    fn a_thread_gets_just_the_clauses_that_would_have_helped() {
+        if std::env::var_os("ON_VIRTUAL_GPU").is_none() {
+            let workload = testkit::Workload::new("mini-sat");
+            let mut again = workload.command(std::env::current_exe().unwrap());
+            let report = testkit::succeed(again.arg("exchange::").env("ON_VIRTUAL_GPU", "1"));
+            return assert!(report.contains("1 passed"), "{report}");
+        }
+        let literal = |number: i32| Literal::new(number.unsigned_abs() as usize - 1, number > 0);
+        let literals = |numbers: &[i32]| numbers.iter().copied().map(literal).collect::<Vec<_>>();
+        let formula = Formula {
+            variables: 6,
+            clauses: Clauses::default(),
+        };
+        let mut searches = [0, 1].map(|seed| Search::new(&formula, 64, seed).unwrap());
+        for (bit, assignment) in [(0, [1, 2, 3]), (31, [1, -2, 4])] {
+            for made_true in literals(&assignment) {
+                searches
+                    .iter_mut()
+                    .for_each(|s| s.mailbox.falsified[(!made_true).index()] |= 1 << bit);
+            }
+        }
+        let helpful: [&[i32]; 4] = [&[-1, -2, -3], &[-1, 5, -3], &[6, 2, -4], &[5]];
+        let idle: [&[i32]; 3] = [&[-1, 5, 6], &[1, -2, -3], &[-3, -4, 5]];
+        for clause in idle.iter().chain(&helpful) {
+            searches[0].mailbox.learnt.push(&literals(clause));
+        }
+
+        let gpu = Gpu::open(&crate::Arguments::parse_from(["", "-"]).options, 0).unwrap();
+        let mut exchange = Exchange::new(&gpu, 6, 2).unwrap();
+        for _ in 0..2 {
+            exchange.start(&mut searches).unwrap();
+            exchange.finish(&mut searches).unwrap();
+        }
+        let imports = |thread: usize| searches[thread].mailbox.imports.iter().collect::<Vec<_>>();
+        assert!(imports(0).is_empty());
+        assert_eq!(imports(1), helpful.map(literals));
+    }
+}

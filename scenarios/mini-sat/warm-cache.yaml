@@ -2,7 +2,7 @@ about: A cache that was filled on the login node needs no nvcc and no writable h
 command: mini-sat pigeonhole.cnf
 files: [pigeonhole.cnf]
 exit-ok: [10, 20]
-setup: mini-sat pigeonhole.cnf || test $? = 20
+setup: mini-sat pigeonhole.cnf
 result: { lines: "^s " }
 faults:
   - missing-nvcc

@@ -36,6 +36,7 @@ fn the_host_refuses() {
         "mini-sat absent.cnf",
         "mini-sat f.cnf >/dev/full",
         "gzip <f.cnf | head -c 25 | mini-sat -",
+        "truncate -s 15M long.cnf; ulimit -d 14000; mini-sat long.cnf",
         "SLURM_MEM_PER_NODE=512 mini-sat f.cnf --threads 4 --arena 200",
     ]));
 }

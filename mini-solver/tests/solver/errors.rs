@@ -79,3 +79,24 @@ fn the_host_refuses() {
         "SLURM_MEM_PER_CPU=128 SLURM_CPUS_ON_NODE=4 mini-solver --poisson 200",
     ]));
 }
+
+#[test]
+fn the_gpu_or_its_toolkit_is_lacking() {
+    let solver = solver();
+    solver.succeed(
+        "mkdir bin && ln -s $(command -v mini-solver) bin/ &&
+         touch libcuda.so.1 bin/libnvrtc.so.13 && mkdir -m 777 mini-solver-$(id -u)",
+    );
+    let transcript = solver.transcript(&[
+        "LD_LIBRARY_PATH=. mini-solver --poisson 2",
+        "CUDA_VISIBLE_DEVICES= mini-solver --poisson 2",
+        "CUDA_VISIBLE_DEVICES=0 mini-solver --poisson 2 --device 3",
+        "VGPU_MEMORY=4194304 mini-solver --poisson 40",
+        "PATH=bin mini-solver --poisson 2 --cache-dir cold",
+        "PATH=bin CUDA_HOME= LD_LIBRARY_PATH=bin:$LD_LIBRARY_PATH \
+         mini-solver --poisson 2 --cache-dir cold --fallback nvrtc",
+        "TMPDIR=. mini-solver --poisson 2 --cache-dir /dev/null/cache --fallback temp-cache",
+    ]);
+    let user = solver.succeed("printf mini-solver-$(id -u)");
+    insta::assert_snapshot!(transcript.replace(&user, "mini-solver-[UID]"));
+}

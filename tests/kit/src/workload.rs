@@ -13,10 +13,11 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// Builds the package, whose program is then on `PATH`.
+    /// Builds the workloads, which are then on `PATH`. Built apart, they would get other features
+    /// and replace each other's binaries under running tests.
     #[track_caller]
     pub fn new(package: &str) -> Self {
-        crate::build(&[package]);
+        assert!(crate::workloads().join(package).exists(), "no {package}");
         Self {
             dir: tempfile::tempdir().expect("TMPDIR is writable"),
             driver: crate::virtual_gpu(),
