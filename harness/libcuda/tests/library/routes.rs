@@ -1,0 +1,94 @@
+//! Every route to a driver leads through the library, with the arguments intact.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+
+use testkit::{build, command, compile, succeed};
+
+/// What `client.c` prints when nothing is in its way.
+const HEALTHY: &str = "\
+linked 40
+dlsym 40
+versions 20 30 40
+per-thread 50 60
+unknown 42 42 42
+absent 1
+table private
+nested 50
+floats 1 2.5 3.5
+struct az 9
+sixteen 1 6 7 15 16
+";
+
+fn driver() -> PathBuf {
+    let flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"];
+    compile("cc", "harness/libcuda/tests/library/driver.c", &flags)
+}
+
+fn client() -> PathBuf {
+    let driver = driver();
+    let flags = [driver.to_str().unwrap(), "-ldl"];
+    compile("cc", "harness/libcuda/tests/library/client.c", &flags)
+}
+
+fn under(faults: &[&str]) -> String {
+    let mut shakedown = command(build(&["shakedown"]).join("shakedown"));
+    shakedown.args(["exec", "--gpu"]).arg(driver());
+    shakedown.args(faults.iter().flat_map(|fault| ["--fault", fault]));
+    succeed(shakedown.arg("--").arg(client()))
+}
+
+#[test]
+fn with_no_supervisor_it_only_forwards() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = build(&["shakedown-libcuda"]).join("libshakedown_cuda.so");
+    symlink(library, folder.path().join("libcuda.so.1")).unwrap();
+    symlink(driver(), folder.path().join("libshakedown-driver.so")).unwrap();
+    let output = succeed(command(client()).env("LD_LIBRARY_PATH", folder.path()));
+    assert_eq!(output, HEALTHY);
+}
+
+#[test]
+fn every_route_and_version_meets_a_fault() {
+    let expected = HEALTHY
+        .replace("20 30 40", "101 101 101")
+        .replace(" 40", " 101");
+    assert_eq!(under(&["device-ordinal: {visible: 0}"]), expected);
+}
+
+#[test]
+fn both_default_streams_meet_a_fault_but_the_drivers_own_calls_do_not() {
+    let faults = [
+        "cuda-error: {call: cuStreamQuery, code: 999}",
+        "cuda-error: {call: cuCtxSynchronize, code: 999, nth: 9}",
+    ];
+    assert_eq!(under(&faults), HEALTHY.replace("50 60", "999 999"));
+}
+
+#[test]
+fn a_hooked_call_keeps_arguments_of_every_kind() {
+    let calls = [
+        "cuTexRefSetMipmapLevelClamp",
+        "cuIpcOpenMemHandle",
+        "cuTensorMapEncodeIm2colWide",
+    ];
+    let faults = calls.map(|call| format!("cuda-error: {{call: {call}, code: 1, nth: 9}}"));
+    assert_eq!(under(&faults.each_ref().map(String::as_str)), HEALTHY);
+}
+
+#[test]
+fn every_call_in_the_header_is_known() {
+    let header = testkit::cuda_home().join("include/cuda.h");
+    let text = succeed(
+        command("cc")
+            .args(["-E", "-P", "-D__CUDA_API_VERSION_INTERNAL"])
+            .arg(header),
+    );
+    let declared = text.split("CUresult cu").skip(1);
+    let declared = declared.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next());
+    let declared: BTreeSet<_> = declared.map(|name| format!("cu{name}")).collect();
+    assert!(declared.len() > 300, "the header was not understood");
+    let known: BTreeSet<_> = shakedown_wire::driver_calls().map(String::from).collect();
+    assert_eq!(Vec::from_iter(declared.difference(&known)), [""; 0]);
+}
