@@ -15,8 +15,13 @@ use crate::{Budget, Cannot, Cause, Error, Limit, Result, Size, library};
 const WITHOUT_NVCC: &str =
     "or fill the cache on the login node first (--precompile), or pass --fallback nvrtc";
 
+const SHORT_OF_MEMORY: &str =
+    "ask for more memory, or fill the cache on the login node first (--precompile)";
+
+/// About what nvcc takes for a small source.
+const NVCC_MEMORY: u64 = 96 << 20;
 /// Under a limit lower than this, memory is the likely cause of an unexplained failure.
-const NVCC_MEMORY: u64 = 256 << 20;
+const TIGHT_LIMIT: u64 = 256 << 20;
 /// About what nvcc's temporary files take.
 const NVCC_SCRATCH: u64 = 2 << 20;
 
@@ -32,6 +37,10 @@ pub struct Source<'a> {
 }
 
 pub(crate) fn with_nvcc(source: &Source, capability: u32) -> Result<String> {
+    // It counts against the job's limit, and going over would get the whole job killed.
+    Budget::detect(1)
+        .require("compiling the kernels with nvcc", NVCC_MEMORY)
+        .map_err(|error| error.help(SHORT_OF_MEMORY))?;
     let input = scratch_file(".cu", source.code.as_bytes())?;
     let output = scratch_file(".ptx", io::empty())?;
     let mut nvcc = Command::new("nvcc");
@@ -112,7 +121,7 @@ fn diagnose(status: ExitStatus, log: &str, memory: Limit) -> Error {
                 "nvcc {certainty} out of host memory, under a limit of {limit} ({source}): \
                  {evidence}"
             ),
-            "ask for more memory, or fill the cache on the login node first (--precompile)",
+            SHORT_OF_MEMORY,
         )
     };
     let ending = status.to_string();
@@ -126,7 +135,7 @@ fn diagnose(status: ExitStatus, log: &str, memory: Limit) -> Error {
         )
     } else if let Some(line) = line_with(&["out of memory", "memory exhausted", "bad_alloc"]) {
         out_of_memory("ran", line)
-    } else if memory.bytes < NVCC_MEMORY || status.signal() == Some(libc::SIGKILL) {
+    } else if memory.bytes < TIGHT_LIMIT || status.signal() == Some(libc::SIGKILL) {
         out_of_memory("probably ran", complaint)
     } else if line_with(&["host compiler", "cc1plus", "unsupported gnu version"]).is_some() {
         let line = line_with(&["no such file", "not found"]).unwrap_or(complaint);

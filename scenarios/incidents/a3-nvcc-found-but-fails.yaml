@@ -34,8 +34,9 @@ name: incidents/a3-nvcc-found-but-fails/no-memory/guarded
 about: The error blames the memory limit, not nvcc.
 source: A3
 command: mini-solver --precompile 90
+matrix: { MODE: [refuse, kill] }
 faults:
-  - host-memory: { limit: 48MiB }
+  - host-memory: { limit: 48MiB, mode: $MODE }
 expect:
   outcome: clear-error
-  message: [nvcc, out of host memory]
+  message: [not enough host memory, nvcc, --precompile]

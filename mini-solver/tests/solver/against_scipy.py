@@ -1,4 +1,4 @@
-"""Writes systems with SciPy, solves them with mini-solver, and compares. One line for each."""
+"""Solves systems with SciPy and with mini-solver, and prints a line for each."""
 
 import gzip
 import re
@@ -22,23 +22,24 @@ def check(name, a, b=None, method="cg", file="a.mtx", source=None, steps=True, *
         io.mmwrite("b.mtx", b)
         arguments += ["--rhs", "b.mtx"]
         b = (b.toarray() if sparse.issparse(b) else b).ravel()
-    command = ["mini-solver", *arguments, "--method", method, "--tolerance", "1e-10", "-o", "x.mtx"]
-    report = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    arguments += ["--method", method, "--tolerance", "1e-10", "-o", "x.mtx"]
+    report = subprocess.check_output(["mini-solver", *arguments], text=True)
 
     a = sparse.csc_array(a, dtype=float)
     x, exact = io.mmread("x.mtx").ravel(), linalg.spsolve(a, b)
     error = np.abs(x - exact).max() / max(np.abs(exact).max(), 1e-300)
     assert error < 1e-7, (name, error)
 
-    ours, theirs = int(re.findall(r"iterations: (\d+)", report)[0]), []
     if steps:
+        ours, iterates = int(re.findall(r"iterations: (\d+)", report)[0]), []
         jacobi = sparse.diags_array(1 / a.diagonal())
-        getattr(linalg, method)(a, b, rtol=1e-10, M=jacobi, callback=theirs.append)
-        assert abs(ours - len(theirs)) <= 1 + len(theirs) // 10, (name, ours, len(theirs))
+        getattr(linalg, method)(a, b, rtol=1e-10, M=jacobi, callback=iterates.append)
+        theirs = len(iterates)
+        assert abs(ours - theirs) <= 1 + theirs // 10, (name, ours, theirs)
         printed = float(re.findall(r"true residual: (.*)", report)[0])
         residual = np.linalg.norm(b - a @ x) / np.linalg.norm(b)
-        assert np.isclose(printed, residual, rtol=0.01, atol=1e-14), (name, printed, residual)
-    print(f"{name}: error {error:.0e}, {ours} iterations, SciPy {len(theirs) if steps else '-'}")
+        assert np.isclose(printed, residual, rtol=0.01, atol=1e-14), (name, printed)
+    print(f"{name}: error {error:.0e}")
 
 
 def laplacian(*shape):
@@ -55,6 +56,7 @@ definite = noise @ noise.T + sparse.diags_array(rng.uniform(0.5, 50, 300))
 wind = sparse.diags_array([-0.4, 0.4], offsets=[-1, 1], shape=(400, 400))
 convection = laplacian(20, 20) + wind
 band = sparse.diags_array([1.0, 1.0], offsets=[0, 1], shape=(9, 9))
+diagonal = sparse.diags_array([1.0, 2.0, 4.0])
 plate = laplacian(15, 15)
 
 check("poisson", laplacian(9, 9, 9), source=["--poisson", "9"])
@@ -70,4 +72,4 @@ check("zero right-hand side", plate, np.zeros((225, 1)), steps=False)
 check("bicgstab, symmetric", definite, column(300), "bicgstab")
 check("bicgstab, convection", convection, column(400), "bicgstab")
 check("bicgstab, pattern", band, column(9), "bicgstab", steps=False, field="pattern")
-check("bicgstab, diagonal", sparse.diags_array([1.0, 2.0, 4.0]), None, "bicgstab", steps=False)
+check("bicgstab, diagonal", diagonal, None, "bicgstab", steps=False)

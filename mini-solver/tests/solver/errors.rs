@@ -73,6 +73,7 @@ fn the_host_refuses() {
         "mini-solver --poisson 2 --cache-dir /dev/null/cache",
         "TMPDIR=absent mini-solver --poisson 2 --cache-dir cold",
         "mini-solver --poisson 2 && ulimit -f 1 && mini-solver --poisson 5 -o x.mtx",
+        "SLURM_MEM_PER_NODE=64 mini-solver --precompile 90 --cache-dir cold",
         "ulimit -d 524288; mini-solver --poisson 200",
         "ulimit -m 524288; mini-solver --poisson 200",
         "SLURM_MEM_PER_NODE=512 mini-solver --poisson 20 --iterates all.mtx",
