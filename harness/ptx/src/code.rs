@@ -11,12 +11,15 @@ use crate::{Space, TrapKind};
 pub struct Function {
     /// The entry first. Lanes that have diverged meet again by always running the lowest block.
     pub blocks: Vec<Block>,
+    /// Computes what holds for a whole launch, once for each frame that is set up for the function.
+    pub prelude: Vec<Op>,
     /// Arguments and results pass as 64-bit words.
     pub inputs: Vec<Reg>,
     pub frame_lines: usize,
     pub constants: Vec<Line>,
     pub locations: Vec<Location>,
     pub needs: Needs,
+    pub unsupported: Vec<String>,
 }
 
 /// What a function asks of the kernel that reaches it.
@@ -88,6 +91,10 @@ pub enum Action {
     Load(Transfer, MoveFn),
     Store(Transfer, MoveFn),
     Atomic(Transfer, CombineFn),
+    /// `alloca`: from a 64-bit size to a local address.
+    Allocate {
+        align: u32,
+    },
     Fence,
     /// Gives other threads a turn soon.
     Sleep,
@@ -100,7 +107,8 @@ pub type CombineFn = fn(u64, u64, u64) -> u64;
 pub struct Transfer {
     /// `None` for a generic address.
     pub space: Option<Space>,
-    pub offset: u64,
+    /// What makes a generic address of the operand: its offset, and the start of the space.
+    pub bias: u64,
     /// The size of one value, and how many lie side by side.
     pub element: u8,
     pub count: u8,
@@ -129,6 +137,11 @@ pub enum Special {
     ActiveMask,
     Nanoseconds,
     GridWorkspace,
+    /// Four or eight bytes of the kernel's parameters, at an aligned offset that is in range.
+    Parameter {
+        offset: u32,
+        class: Class,
+    },
     /// The address of the call's local memory.
     Frame,
     /// The address of a [`SharedVariable`].
@@ -141,10 +154,23 @@ pub enum Special {
 }
 
 impl Special {
+    pub fn holds_for_launch(self) -> bool {
+        let of_block = matches!(
+            self,
+            Self::Shared(_) | Self::DynamicShared | Self::DynamicSharedSize
+        );
+        of_block
+            || matches!(
+                self,
+                Self::BlockSize(_) | Self::GridSize(_) | Self::Parameter { .. }
+            )
+    }
+
     pub fn class(self) -> Class {
         match self {
             Self::Nanoseconds | Self::GridWorkspace | Self::Frame => Class::B64,
             Self::Shared(_) | Self::DynamicShared => Class::B64,
+            Self::Parameter { class, .. } => class,
             _ => Class::B32,
         }
     }

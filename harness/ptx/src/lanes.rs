@@ -52,7 +52,10 @@ impl Iterator for Warps {
             self.rest >>= WARP;
             self.next += 1;
             if bits != 0 {
-                return Some((warp % WARPS, bits));
+                // SAFETY: after `WARPS` shifts nothing is left. Unlike a remainder, this lets the
+                // compiler step its pointers from warp to warp.
+                unsafe { std::hint::assert_unchecked(warp < WARPS) };
+                return Some((warp, bits));
             }
         }
         None

@@ -1,6 +1,6 @@
 //! Placed programs and their kernels.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
 
 use crate::code::{Function, SharedVariable};
@@ -86,6 +86,15 @@ impl Module {
         kernels.map(|function| self.kernel_at(function))
     }
 
+    /// Decodes every function, and names what a thread would trap on as unsupported if it got there.
+    pub fn unsupported(&self) -> BTreeSet<&str> {
+        let functions = (0..self.0.code.len()).map(|function| self.code(function));
+        functions
+            .flat_map(|code| &code.unsupported)
+            .map(String::as_str)
+            .collect()
+    }
+
     fn kernel_at(&self, function: usize) -> Kernel {
         let module = self.clone();
         Kernel { module, function }
@@ -166,8 +175,7 @@ impl Kernel {
     }
 
     pub fn parameter_bytes(&self) -> usize {
-        let last = self.parameters().last();
-        last.map_or(0, |last| last.offset + last.size)
+        self.definition().parameter_bytes()
     }
 
     /// The most threads in a block that its launch bounds allow.

@@ -5,9 +5,10 @@
 //! same loop serves any mix of uniform and varying operands, and an operation on uniform operands
 //! runs for one warp. Constants are uniform registers in a file of their own.
 
+use std::ops::Range;
 use std::ptr;
 
-use crate::lanes::{LANES, Mask, WARP, WARPS};
+use crate::lanes::{self, LANES, Mask, WARP, WARPS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
@@ -113,6 +114,48 @@ impl File {
     #[inline(always)]
     pub fn get(&self, reg: Reg) -> Register {
         Register(self.bases[reg.index() & 1].wrapping_add(reg.index()))
+    }
+}
+
+/// The running lanes, and their registers.
+pub struct Active {
+    pub file: File,
+    pub frame: usize,
+    pub lanes: Mask,
+    /// The frame's other lanes, whose registers must survive.
+    pub keep: Mask,
+    /// The first and last warp that has a running lane.
+    span: (usize, usize),
+}
+
+impl Active {
+    pub fn new(file: File, frame: usize) -> Self {
+        Self {
+            file,
+            frame,
+            lanes: 0,
+            keep: 0,
+            span: (0, 0),
+        }
+    }
+
+    /// `lanes` is not empty.
+    #[inline(always)]
+    pub fn set_lanes(&mut self, lanes: Mask, in_frame: Mask) {
+        (self.lanes, self.keep) = (lanes, in_frame & !lanes);
+        self.span = (
+            lanes::first(lanes) / WARP,
+            (lanes | 1).ilog2() as usize / WARP,
+        );
+    }
+
+    /// The warps to compute. Testing each for idleness would cost more than it saves.
+    #[inline(always)]
+    pub fn warps(&self, uniform: bool) -> Range<usize> {
+        let (first, last) = if uniform { (0, 0) } else { self.span };
+        // SAFETY: `set_lanes` took both from one mask. This spares the loops their checks.
+        unsafe { std::hint::assert_unchecked(first <= last && last < WARPS) };
+        first..last + 1
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::Versions;
 use crate::code::Regs;
-use crate::lanes::{Mask, WARP};
-use crate::registers::{Class, File, Lane, Line};
+use crate::lanes::WARP;
+use crate::registers::{Active, Class, Lane, Line};
 
-/// Computes at least the lanes in the mask, and returns whether the result is uniform.
+/// Computes at least the running lanes, and returns whether the result is uniform.
 ///
 /// The output is no input's storage, which is what lets the compiler vectorise. The caller must
 /// pass registers of the classes that the [`Lanewise`] declares.
-pub type ComputeFn = unsafe fn(&mut [Line], &Regs, &File, Mask) -> bool;
+pub type ComputeFn = unsafe fn(&mut [Line], &Regs, &Active) -> bool;
 
 /// An operation of `N` inputs that has no effect but its result.
 #[derive(Clone, Copy)]
@@ -47,15 +47,15 @@ impl<const N: usize> Lanewise<N> {
 /// `lanewise!(|a: f32, b: f32| -> f32 { a + b })`. It also runs on idle lanes, so it must not panic.
 macro_rules! lanewise {
     (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
-        use $crate::{code::Regs, lanes, registers::{self, File, Lane, Line}};
+        use $crate::{code::Regs, lanes, registers::{self, Active, Lane, Line}};
         let run = $crate::alu::versions!(
-            <_AVX2> fn(out: &mut [Line], inputs: &Regs, file: &File, mask: lanes::Mask) -> bool {
+            <_AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
                 let [$($arg,)+ ..] = inputs.all;
-                $(let $arg = file.get($arg);)+
+                $(let $arg = active.file.get($arg);)+
                 // SAFETY: the inputs have the classes declared below.
                 let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
                 let out = registers::as_warps::<$out>(out);
-                for (warp, _) in lanes::warps(if uniform { 1 } else { mask }) {
+                for warp in active.warps(uniform) {
                     // SAFETY: as above.
                     let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp),)+) };
                     let (out, mut lane) = (&mut out[warp], 0);
@@ -75,14 +75,14 @@ macro_rules! lanewise {
 /// Like [`lanewise`], for what is rare or cannot be vectorised: one version, active lanes only.
 macro_rules! scalar {
     (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
-        use $crate::{code::Regs, lanes, registers::{self, File, Lane, Line}};
-        unsafe fn run(out: &mut [Line], inputs: &Regs, file: &File, mask: lanes::Mask) -> bool {
+        use $crate::{code::Regs, lanes, registers::{self, Active, Lane, Line}};
+        unsafe fn run(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
             let [$($arg,)+ ..] = inputs.all;
-            $(let $arg = file.get($arg);)+
+            $(let $arg = active.file.get($arg);)+
             // SAFETY: the inputs have the classes declared below.
             let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
             let out = registers::as_warps::<$out>(out);
-            for (warp, bits) in lanes::warps(if uniform { 1 } else { mask }) {
+            for (warp, bits) in lanes::warps(if uniform { 1 } else { active.lanes }) {
                 for lane in lanes::Bits(bits) {
                     // SAFETY: as above.
                     let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp)[lane],)+) };
@@ -102,24 +102,25 @@ macro_rules! scalar {
 /// `compare!(|a, b: f32| a < b)` gives a predicate, which a third input inverts.
 macro_rules! compare {
     (|$a:ident, $b:ident: $ty:ty| $test:expr) => {{
-        use $crate::{code::Regs, lanes::{self, Mask}, registers::{self, Class, File, Lane, Line}};
+        use $crate::{code::Regs, lanes::{self, Mask}, registers::{self, Class, Active, Lane, Line}};
         let run = $crate::alu::versions!(
-            <AVX2> fn(out: &mut [Line], inputs: &Regs, file: &File, mask: Mask) -> bool {
+            <AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
                 let test = |$a: $ty, $b: $ty| $test;
                 let [a, b, invert, ..] = inputs.all;
-                let (a, b) = (file.get(a), file.get(b));
+                let (a, b) = (active.file.get(a), active.file.get(b));
                 // SAFETY: the inputs have the classes declared below, and `AVX2` is true to its name.
                 unsafe {
                     let mut result = 0;
                     if a.is_uniform::<$ty>() & b.is_uniform::<$ty>() {
                         result = if test(a.lane(0), b.lane(0)) { Mask::MAX } else { 0 };
                     } else {
-                        for (warp, _) in lanes::warps(mask) {
+                        for warp in active.warps(false).rev() {
                             let bits = $crate::alu::pack::<$ty, AVX2>(a.warp(warp), b.warp(warp), test);
-                            result |= lanes::from_warp(bits, warp);
+                            result = result << lanes::WARP | Mask::from(bits);
                         }
+                        result <<= active.warps(false).start * lanes::WARP;
                     }
-                    registers::set_mask(out, result ^ file.get(invert).mask());
+                    registers::set_mask(out, result ^ active.file.get(invert).mask());
                 }
                 false
             }
@@ -169,20 +170,30 @@ pub unsafe fn pack<T: Lane, const AVX2: bool>(
     #[cfg(target_arch = "x86_64")]
     if AVX2 {
         use std::arch::x86_64::{
-            _mm256_loadu_pd, _mm256_loadu_ps, _mm256_movemask_pd, _mm256_movemask_ps,
+            __m256i, _mm256_castsi256_pd, _mm256_castsi256_ps, _mm256_movemask_pd,
+            _mm256_movemask_ps,
         };
-        let width = 32 / size_of::<T>();
+        use std::mem::transmute;
+        let width = size_of::<__m256i>() / size_of::<T>();
         for start in (0..WARP).step_by(width) {
             let passes = |lane: usize| test(a[start + lane], b[start + lane]);
             // SAFETY: the caller has checked for AVX2, and each array is one vector long.
-            let signs = unsafe {
+            let mut signs = unsafe {
                 if width == 8 {
-                    let vector: [i32; 8] = std::array::from_fn(|lane| -i32::from(passes(lane)));
-                    _mm256_movemask_ps(_mm256_loadu_ps(vector.as_ptr().cast()))
+                    let vector = transmute::<[i32; 8], __m256i>(std::array::from_fn(|lane| {
+                        -i32::from(passes(lane))
+                    }));
+                    _mm256_movemask_ps(_mm256_castsi256_ps(vector))
                 } else {
-                    let vector: [i64; 4] = std::array::from_fn(|lane| -i64::from(passes(lane)));
-                    _mm256_movemask_pd(_mm256_loadu_pd(vector.as_ptr().cast()))
+                    let vector = transmute::<[i64; 4], __m256i>(std::array::from_fn(|lane| {
+                        -i64::from(passes(lane))
+                    }));
+                    _mm256_movemask_pd(_mm256_castsi256_pd(vector))
                 }
+            };
+            // SAFETY: it is empty. It stops the compiler from joining the vectors by slow shuffles.
+            unsafe {
+                std::arch::asm!("/* {0:e} */", inout(reg) signs, options(pure, nomem, nostack, preserves_flags))
             };
             bits |= (signs as u32) << start;
         }

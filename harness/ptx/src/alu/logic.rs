@@ -3,14 +3,14 @@
 use super::{ComputeFn, Lanewise, Role, Versions, lanewise, versions, with_type};
 use crate::code::Regs;
 use crate::lanes::{self, Mask, WARP};
-use crate::registers::{self, Class, File, Lane, Line, Register};
+use crate::registers::{self, Active, Class, Lane, Line, Register};
 
 macro_rules! on_masks {
     (|$($arg:ident),+| $body:expr) => {{
-        unsafe fn run(out: &mut [Line], inputs: &Regs, file: &File, _: Mask) -> bool {
+        unsafe fn run(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
             let [$($arg,)+ ..] = inputs.all;
             // SAFETY: the inputs are predicates, as declared below.
-            let ($($arg,)+) = unsafe { ($(file.get($arg).mask(),)+) };
+            let ($($arg,)+) = unsafe { ($(active.file.get($arg).mask(),)+) };
             registers::set_mask(out, $body);
             false
         }
@@ -42,26 +42,42 @@ macro_rules! bitwise {
 
 bitwise!(and: &, or: |, xor: ^);
 
+/// All ones for each set bit. By table, since the compiler would turn a comparison into masked
+/// stores, which some processors take a dozen cycles over.
+#[inline(always)]
+fn spread(bits: u32) -> [i8; WARP] {
+    static BYTES: [[i8; 8]; 256] = {
+        let (mut table, mut at) = ([[0; 8]; 256], 0);
+        while at < 256 * 8 {
+            table[at / 8][at % 8] = -(((at / 8) >> (at % 8) & 1) as i8);
+            at += 1;
+        }
+        table
+    };
+    let parts = bits.to_le_bytes().map(|byte| BYTES[usize::from(byte)]);
+    std::array::from_fn(|lane| parts[lane / 8][lane % 8])
+}
+
 /// The first input where the third is true, and otherwise the second.
 pub fn select(class: Class) -> Lanewise<3> {
     if class == Class::Pred {
         return on_masks!(|a, b, choice| a & choice | b & !choice);
     }
     let run = with_type!(T = class, [Class::B64 => u64, _ => u32] versions!(
-        <_AVX2> fn(out: &mut [Line], inputs: &Regs, file: &File, mask: Mask) -> bool {
-            let [a, b, choice, ..] = inputs.all.map(|reg| file.get(reg));
+        <_AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
+            let [a, b, choice, ..] = inputs.all.map(|reg| active.file.get(reg));
             // SAFETY: the inputs have the classes declared below.
             unsafe {
-                let choice = choice.mask() & mask;
+                let (mask, choice) = (active.lanes, choice.mask() & active.lanes);
                 let a = if choice == 0 { b } else { a };
                 let b = if choice == mask { a } else { b };
                 let uniform = (choice == 0 || choice == mask) && a.is_uniform::<T>();
                 let out = registers::as_warps::<T>(out);
-                for (warp, _) in lanes::warps(if uniform { 1 } else { mask }) {
+                for warp in active.warps(uniform) {
                     let (a, b) = (a.warp::<T>(warp), b.warp::<T>(warp));
-                    let bits = T::from(lanes::in_warp(choice, warp));
+                    let chosen = spread(lanes::in_warp(choice, warp));
                     for lane in 0..WARP {
-                        let chosen = T::from(bits & 1 << lane != 0).wrapping_neg();
+                        let chosen = chosen[lane] as T;
                         out[warp][lane] = a[lane] & chosen | b[lane] & !chosen;
                     }
                 }
@@ -104,9 +120,9 @@ pub fn merge(class: Class) -> Versions<MergeFn> {
                         out[warp] = *from.warp(warp);
                         continue;
                     }
-                    let (mut new, bits) = (*from.warp::<T>(warp), T::from(bits));
+                    let (mut new, chosen) = (*from.warp::<T>(warp), spread(bits));
                     for lane in 0..WARP {
-                        let chosen = T::from(bits & 1 << lane != 0).wrapping_neg();
+                        let chosen = chosen[lane] as T;
                         new[lane] = new[lane] & chosen | out[warp][lane] & !chosen;
                     }
                     out[warp] = new;

@@ -55,34 +55,53 @@ pub fn run(
 ) {
     let lives = trace_lives(&function.blocks, &function.inputs, registers.len());
     let mut placed = vec![None; registers.len()];
+    let mut places = Places::default();
+    for reg in function.prelude.iter().map(|op| op.outputs[0]) {
+        placed[reg.index()] = Some(places.take(registers[reg.index()].class));
+    }
     let mut spans = Vec::new();
     let mut walk = Walk::new(&function.blocks);
-    for (index, (life, register)) in lives.iter().zip(&*registers).enumerate() {
-        match register.constant {
-            _ if life.written_in.is_empty() && life.live_into.is_empty() => {}
-            Some(value) => {
-                placed[index] = Some(Reg::constant(
-                    &mut function.constants,
-                    register.class,
-                    value,
-                ))
-            }
-            None if life.is_temporary() => {}
-            None => spans.push((walk.span(life), index)),
+    for (index, life) in lives.iter().enumerate() {
+        let is_used = !life.written_in.is_empty() || !life.live_into.is_empty();
+        if is_used
+            && !life.is_temporary()
+            && placed[index].is_none()
+            && registers[index].constant.is_none()
+        {
+            spans.push((walk.span(life), index));
         }
     }
-    let lines = place_spans(spans, registers, &mut placed);
+    let lines = place_spans(spans, registers, &mut placed, places);
 
     let mut places = Places {
         lines,
         ..Places::default()
     };
+    let mut place = |reg: Reg, places: &mut Places| {
+        *placed[reg.index()].get_or_insert_with(|| match registers[reg.index()] {
+            Virtual {
+                class,
+                constant: Some(value),
+            } => Reg::constant(&mut function.constants, class, value),
+            Virtual {
+                class,
+                constant: None,
+            } => places.take(class),
+        })
+    };
+    let prelude = function
+        .prelude
+        .iter_mut()
+        .flat_map(|op| op.inputs.iter_mut().chain(&mut *op.outputs));
+    prelude
+        .chain(&mut function.inputs)
+        .for_each(|reg| *reg = place(*reg, &mut places));
     for Block { ops, end } in &mut function.blocks {
         let mut rewrite = |at: usize, outputs: &mut [Reg], inputs: &mut [Reg]| {
             let mut dying = Vec::new();
             for reg in inputs.iter_mut().chain(outputs) {
                 let (life, class) = (&lives[reg.index()], registers[reg.index()].class);
-                *reg = *placed[reg.index()].get_or_insert_with(|| places.take(class));
+                *reg = place(*reg, &mut places);
                 if life.is_temporary() && life.last == at {
                     dying.push((class as usize, reg.0));
                 }
@@ -103,9 +122,6 @@ pub fn run(
             rewrite(at, &mut op.outputs, &mut op.inputs);
         }
         rewrite(ops.len(), &mut end.outputs, &mut end.inputs);
-    }
-    for reg in &mut function.inputs {
-        *reg = placed[reg.index()].expect("an input is written in the first block");
     }
     function.frame_lines = places.lines;
 }
@@ -183,9 +199,9 @@ fn place_spans(
     mut spans: Vec<((u32, u32), usize)>,
     registers: &[Virtual],
     placed: &mut [Option<Reg>],
+    mut places: Places,
 ) -> usize {
     spans.sort_unstable();
-    let mut places = Places::default();
     let mut occupied: BinaryHeap<Reverse<(u32, usize)>> = BinaryHeap::new();
     for ((first, last), index) in spans {
         while let Some(&Reverse((end, other))) = occupied.peek()

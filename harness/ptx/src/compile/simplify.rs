@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Draft;
 use crate::alu::{Isa, Role, lanewise};
-use crate::code::{Action, Block, Op, Regs, Special};
+use crate::code::{Action, Block, Function, Op, Regs, Special};
 use crate::registers::{Class, Reg};
 
 /// How far back a pair of operations is looked for.
@@ -26,6 +26,7 @@ pub fn run(draft: &mut Draft, in_loop: &[bool]) {
         fuse_addresses(block, &census, draft.isa);
     }
     remove_unused(draft);
+    hoist_invariants(draft);
 }
 
 /// How often each register is written and read.
@@ -127,9 +128,9 @@ fn reuse_values(block: &mut Block, versions: &mut [u32]) {
                 let ages = op.inputs.all.map(|reg| versions[reg.index()]);
                 Some(Recipe::Compute(run as usize, class, op.inputs, ages))
             }
-            Action::Read(
-                special @ (Special::Shared(_) | Special::DynamicShared | Special::Frame),
-            ) => Some(Recipe::Read(special)),
+            Action::Read(special) if special == Special::Frame || special.holds_for_launch() => {
+                Some(Recipe::Read(special))
+            }
             _ => None,
         };
         op.outputs.iter().for_each(|reg| versions[reg.index()] += 1);
@@ -237,5 +238,31 @@ fn fuse_addresses(block: &mut Block, census: &Census, isa: Isa) {
                 };
             }
         }
+    }
+}
+
+/// Moves what depends only on the launch to the prelude.
+fn hoist_invariants(draft: &mut Draft) {
+    let writes = Census::of(draft).writes;
+    let mut invariant: Vec<bool> = draft
+        .registers
+        .iter()
+        .map(|register| register.constant.is_some())
+        .collect();
+    let Function {
+        blocks, prelude, ..
+    } = &mut draft.function;
+    for block in blocks {
+        prelude.extend(block.ops.extract_if(.., |op| {
+            let hoists = match op.action {
+                Action::Compute { .. } => op.inputs.iter().all(|reg| invariant[reg.index()]),
+                Action::Read(special) => special.holds_for_launch(),
+                _ => false,
+            } && writes[op.outputs[0].index()] == 1;
+            op.outputs
+                .iter()
+                .for_each(|reg| invariant[reg.index()] = hoists);
+            hoists
+        }));
     }
 }

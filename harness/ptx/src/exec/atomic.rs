@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 
 use super::memory::Target;
 use super::runner::{Runner, Step};
-use super::step::Active;
 use crate::Space;
 use crate::code::{CombineFn, Op, Transfer};
 use crate::lanes::{self, Bits, WARP};
+use crate::registers::Active;
 
 impl Runner<'_, '_> {
     /// # Safety
@@ -23,7 +23,7 @@ impl Runner<'_, '_> {
         active: &Active,
     ) -> Step {
         let [addresses, b, c] = [0, 1, 2].map(|input| active.file.get(op.inputs.all[input]));
-        let (bias, wide) = (transfer.bias(), transfer.element == 8);
+        let (bias, wide) = (transfer.bias, transfer.element == 8);
         let width = u64::MAX >> (64 - 8 * transfer.element);
         let output = op.outputs.first().map(|&reg| active.file.get(reg));
         let (mut changed, mut global) = (false, false);

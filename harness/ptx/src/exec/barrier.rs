@@ -17,7 +17,7 @@ struct Barrier {
 }
 
 impl Barriers {
-    pub fn release(&mut self, live_threads: u32, groups: &mut [Group<'_>]) {
+    pub fn release(&mut self, live_threads: u32, groups: &mut [Box<Group<'_>>]) {
         for (number, barrier) in self.0.iter_mut().enumerate() {
             let needed = if barrier.expected == 0 {
                 live_threads

@@ -16,7 +16,11 @@ const PATIENCE: u32 = 4;
 pub struct Block<'a> {
     state: BlockState,
     /// Those that have started and not finished.
-    groups: Vec<Group<'a>>,
+    #[expect(
+        clippy::vec_box,
+        reason = "a group is large, and moves from list to list"
+    )]
+    groups: Vec<Box<Group<'a>>>,
     started: usize,
 }
 

@@ -2,10 +2,10 @@
 
 use super::printf::{self, Arguments};
 use super::runner::{Fault, Runner, Step};
-use super::step::Active;
 use crate::TrapKind;
 use crate::code::{Builtin, End};
 use crate::lanes;
+use crate::registers::Active;
 
 /// A longer string is cut here.
 const MAX_STRING_BYTES: usize = 1 << 20;

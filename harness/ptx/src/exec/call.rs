@@ -7,12 +7,10 @@ use super::runner::{Fault, Runner, Step};
 use super::worker::grow;
 use crate::code::Control;
 use crate::lanes::{self, Mask};
-use crate::registers::{Class, File, Line, Reg};
+use crate::registers::{Active, Class, File, Line, Reg};
 use crate::{TrapKind, window};
 
 const MAX_DEPTH: u32 = 2048;
-/// What CUDA allows a thread.
-const MAX_LOCAL_BYTES: u64 = 512 << 10;
 
 impl Runner<'_, '_> {
     /// Returns the strand at the function's entry.
@@ -22,29 +20,41 @@ impl Runner<'_, '_> {
         lanes: Mask,
         caller: Option<(u32, u32)>,
     ) -> Step<Strand> {
-        let (group, code) = (
-            &mut *self.group,
-            self.worker.grid.kernel.module.code(function),
-        );
+        let code = self.worker.grid.kernel.module.code(function);
         let fault = |kind| Fault::new(kind, lanes::first(lanes));
         let (depth, top) = caller.map_or((0, 0), |(frame, _)| {
-            let frame = &group.frames[frame as usize];
+            let frame = &self.group.frames[frame as usize];
             (frame.depth + 1, frame.local.end)
         });
-        let start = u64::from(top).next_multiple_of(code.needs.local_align.max(1).into());
-        let end = start + u64::from(code.needs.local_bytes);
-        if depth > MAX_DEPTH || end > MAX_LOCAL_BYTES {
+        if depth > MAX_DEPTH {
             return Err(fault(TrapKind::StackOverflow));
         }
-        group.local.reserve(end).map_err(fault)?;
+        let local = self.reserve_stack(
+            top,
+            code.needs.local_bytes.into(),
+            code.needs.local_align,
+            lanes,
+        )?;
 
-        let reused = group.free_frames.pop();
-        let mut registers = reused.map_or(Vec::new(), |frame| {
-            mem::take(&mut group.frames[frame as usize].registers)
-        });
+        let group = &mut *self.group;
+        let number = group.free_frames.pop().unwrap_or(group.frames.len() as u32);
+        let strand = Strand {
+            lanes,
+            frame: number,
+            block: 0,
+        };
+        let mut registers = Vec::new();
+        if let Some(frame) = group.frames.get_mut(number as usize) {
+            if frame.function == function {
+                (frame.lanes, frame.caller, frame.depth, frame.local) =
+                    (lanes, caller, depth, local);
+                return Ok(strand);
+            }
+            registers = mem::take(&mut frame.registers);
+        }
+
         grow(&mut registers, code.frame_lines, Line::default()).map_err(fault)?;
-        let local = start as u32..end as u32;
-        let frame = Frame {
+        let mut frame = Frame {
             function,
             code,
             registers,
@@ -53,16 +63,17 @@ impl Runner<'_, '_> {
             depth,
             local,
         };
-        let number = reused.unwrap_or(group.frames.len() as u32);
+        let mut active = Active::new(frame.file(), number as usize);
         match group.frames.get_mut(number as usize) {
             Some(slot) => *slot = frame,
             None => group.frames.push(frame),
         }
-        Ok(Strand {
-            lanes,
-            frame: number,
-            block: 0,
-        })
+        active.set_lanes(lanes, lanes);
+        for op in &code.prelude {
+            // SAFETY: the frame is this function's.
+            unsafe { self.execute(op, &active)? };
+        }
+        Ok(strand)
     }
 
     /// # Safety

@@ -161,6 +161,12 @@ impl<'a> Grid<'a> {
         self.trap.get().is_some()
     }
 
+    /// The bytes from `offset` to the next multiple of eight.
+    pub fn parameter_word(&self, offset: usize) -> u64 {
+        let word = self.parameters[offset / LINE].0.as_chunks().0[offset % LINE / 8];
+        u64::from_le_bytes(word) >> (offset % 8 * 8)
+    }
+
     pub fn parameter_region(&self) -> Region {
         Region {
             address: window::PARAMETERS,

@@ -21,7 +21,7 @@ pub struct Group<'a> {
     pub ready: Vec<Strand>,
     pub parked: Vec<(Strand, Wait)>,
     pub local: LocalMemory,
-    pub exchange: Box<Exchange>,
+    pub exchange: Exchange,
     pub fairness: Fairness,
 }
 

@@ -1,14 +1,18 @@
 //! Local memory. As on a GPU, the lanes' words are interleaved, so a variable has the same address
 //! in every thread and reading it is one contiguous copy.
 
+use std::ops::Range;
+
 use super::moves::Move;
-use super::runner::{Runner, Step};
-use super::step::Active;
+use super::runner::{Fault, Runner, Step};
 use super::worker::grow;
 use crate::code::Transfer;
 use crate::lanes::{self, LANES, Mask, WARP};
-use crate::registers::Register;
+use crate::registers::{Active, Register};
 use crate::{TrapKind, window};
+
+/// What CUDA allows a thread.
+const MAX_BYTES: u64 = 512 << 10;
 
 #[derive(Default)]
 pub struct LocalMemory {
@@ -17,10 +21,6 @@ pub struct LocalMemory {
 }
 
 impl LocalMemory {
-    pub fn reserve(&mut self, bytes: u64) -> Result<(), TrapKind> {
-        grow(&mut self.rows, bytes.div_ceil(4) as usize, [0; LANES])
-    }
-
     #[inline(always)]
     pub fn read(&self, offset: usize, size: u8, lane: usize) -> u64 {
         let word = u64::from(self.rows[offset / 4][lane]);
@@ -86,6 +86,30 @@ impl LocalMemory {
 }
 
 impl Runner<'_, '_> {
+    /// Makes room for `size` bytes above `top`.
+    #[inline(always)]
+    pub fn reserve_stack(
+        &mut self,
+        top: u32,
+        size: u64,
+        align: u32,
+        lanes: Mask,
+    ) -> Step<Range<u32>> {
+        let fault = |kind| Fault::new(kind, lanes::first(lanes));
+        let start = u64::from(top).next_multiple_of(align.max(1).into());
+        let end = start.saturating_add(size);
+        if end > MAX_BYTES {
+            return Err(fault(TrapKind::StackOverflow));
+        }
+        grow(
+            &mut self.group.local.rows,
+            end.div_ceil(4) as usize,
+            [0; LANES],
+        )
+        .map_err(fault)?;
+        Ok(start as u32..end as u32)
+    }
+
     /// The offset of an aligned access that lies within the stack.
     #[inline(always)]
     pub fn local_offset(
@@ -108,14 +132,14 @@ impl Runner<'_, '_> {
     pub unsafe fn transfer_local(
         &mut self,
         transfer: &Transfer,
-        job: &Move,
+        job: &Move<'_>,
         write: bool,
         active: &Active,
     ) -> Step<Mask> {
         let (size, wide) = (transfer.element, transfer.element == 8);
         let parts = || {
-            job.values[..transfer.count.into()]
-                .iter()
+            (0..transfer.count.into())
+                .map(|part| job.value(part))
                 .zip((0..).step_by(size.into()))
         };
         // SAFETY: the caller's promise.
@@ -131,7 +155,7 @@ impl Runner<'_, '_> {
                 job.keep
             };
             if spared == 0 && size >= 4 && job.addresses.is_uniform::<u64>() {
-                parts().for_each(|(&register, part)| {
+                parts().for_each(|(register, part)| {
                     self.group
                         .local
                         .copy_warps(start + part, size, register, job.lanes, write)
@@ -139,7 +163,7 @@ impl Runner<'_, '_> {
                 return Ok(0);
             }
             let mut missed = 0;
-            for (&register, part) in parts() {
+            for (register, part) in parts() {
                 missed = match (write, wide) {
                     (true, _) => self.each_local(transfer, job, active, |local, offset, lane| {
                         local.write(offset + part, size, lane, register.bits(lane, wide));
@@ -167,7 +191,7 @@ impl Runner<'_, '_> {
     fn each_local(
         &mut self,
         transfer: &Transfer,
-        job: &Move,
+        job: &Move<'_>,
         active: &Active,
         mut visit: impl FnMut(&mut LocalMemory, usize, usize),
     ) -> Mask {

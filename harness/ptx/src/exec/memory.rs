@@ -4,8 +4,8 @@ use std::ptr;
 
 use super::moves::{Move, MoveFn};
 use super::runner::{Fault, Runner, Step};
-use super::step::Active;
 use crate::code::{Op, Transfer};
+use crate::registers::Active;
 use crate::{Access, Region, Space, TrapKind, lanes, window};
 
 const NOWHERE: Region = Region {
@@ -18,7 +18,7 @@ const NOWHERE: Region = Region {
 /// Remembers the device's answers, which hold for a whole launch.
 pub struct RegionCache {
     /// What each instruction touched last.
-    by_site: [Region; 64],
+    by_site: [Region; 256],
     recent: [Region; 16],
     oldest: usize,
 }
@@ -44,12 +44,6 @@ fn holds(region: &Region, address: u64) -> bool {
 }
 
 impl Transfer {
-    /// What to add to an address operand to make it generic.
-    #[inline(always)]
-    pub fn bias(&self) -> u64 {
-        self.offset.wrapping_add(self.space.map_or(0, window::base))
-    }
-
     #[inline(always)]
     pub fn space_of(&self, generic: u64) -> Space {
         self.space.unwrap_or_else(|| window::space_of(generic))
@@ -90,14 +84,9 @@ impl Runner<'_, '_> {
         let region = match transfer.space_of(generic) {
             Space::Local => return Ok(Target::Local),
             Space::Parameter => self.worker.grid.parameter_region(),
-            Space::Shared => Region {
-                address: window::SHARED,
-                length: self.worker.grid.shared_bytes as u64,
-                host: self.block.shared.as_mut_ptr().cast(),
-                writable: true,
-            },
+            Space::Shared => self.shared_region(),
             Space::Global => {
-                let site = usize::from(transfer.site) % self.worker.regions.by_site.len();
+                let site = usize::from(transfer.site);
                 if !holds(&self.worker.regions.by_site[site], generic) {
                     self.worker.regions.by_site[site] = self.find_global(generic);
                 }
@@ -125,12 +114,22 @@ impl Runner<'_, '_> {
         region
     }
 
-    /// Loads or stores, one region at a time.
+    #[inline(always)]
+    fn shared_region(&mut self) -> Region {
+        Region {
+            address: window::SHARED,
+            length: self.worker.grid.shared_bytes as u64,
+            host: self.block.shared.as_mut_ptr().cast(),
+            writable: true,
+        }
+    }
+
+    /// Loads or stores. The region that the instruction used last is nearly always the one.
     ///
     /// # Safety
     ///
     /// As for [`Self::execute`].
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn transfer<const WRITE: bool>(
         &mut self,
         op: &Op,
@@ -138,22 +137,45 @@ impl Runner<'_, '_> {
         run: MoveFn,
         active: &Active,
     ) -> Step {
-        let values = |part: usize| {
-            active.file.get(if WRITE {
-                op.inputs.all[part + 1]
-            } else {
-                op.outputs.all[part]
-            })
-        };
         let mut job = Move {
-            region: NOWHERE,
+            file: &active.file,
             addresses: active.file.get(op.inputs.all[0]),
-            bias: transfer.bias(),
-            values: std::array::from_fn(values),
+            bias: transfer.bias,
+            values: if WRITE {
+                &op.inputs.all[1..]
+            } else {
+                &op.outputs.all[..4]
+            },
             lanes: active.lanes,
             keep: active.keep_for(op),
         };
-        loop {
+        let likely = match transfer.space {
+            Some(Space::Global) => &self.worker.regions.by_site[usize::from(transfer.site)],
+            Some(Space::Shared) => &self.shared_region(),
+            _ => &NOWHERE,
+        };
+        // SAFETY: the registers are the operation's own, and the region holds for the whole launch.
+        unsafe {
+            if !transfer.polls && likely.length != 0 && (likely.writable || !WRITE) {
+                match run(&job, likely) {
+                    0 => return Ok(()),
+                    missed => job.narrow_to(missed),
+                }
+            }
+            self.transfer_by_regions(transfer, run, job, WRITE, active)
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn transfer_by_regions(
+        &mut self,
+        transfer: &Transfer,
+        run: MoveFn,
+        mut job: Move<'_>,
+        write: bool,
+        active: &Active,
+    ) -> Step {
+        while job.lanes != 0 {
             let lane = lanes::first(job.lanes);
             // SAFETY: the registers are the operation's own, and `locate` vouches for the region.
             let missed = unsafe {
@@ -161,20 +183,14 @@ impl Runner<'_, '_> {
                 if transfer.polls {
                     self.note_poll(transfer.space_of(generic) == Space::Global);
                 }
-                match self.locate(transfer, generic, WRITE, lane)? {
-                    Target::Region(region) => {
-                        job.region = region;
-                        run(&job)
-                    }
-                    Target::Local => self.transfer_local(transfer, &job, WRITE, active)?,
+                match self.locate(transfer, generic, write, lane)? {
+                    Target::Region(region) => run(&job, &region),
+                    Target::Local => self.transfer_local(transfer, &job, write, active)?,
                 }
             };
-            if missed == 0 {
-                return Ok(());
-            }
-            job.keep |= job.lanes & !missed;
-            job.lanes = missed;
+            job.narrow_to(missed);
         }
+        Ok(())
     }
 
     /// Reads for one lane, as a generic load would.
@@ -187,7 +203,7 @@ impl Runner<'_, '_> {
     ) -> Step<u64> {
         let transfer = Transfer {
             space: None,
-            offset: 0,
+            bias: 0,
             element: size,
             count: 1,
             polls: false,

@@ -1,6 +1,7 @@
 //! The inner loops of loads and stores, within one region.
 //!
-//! Each address is checked. Eight lanes at consecutive addresses share one check and one copy.
+//! Each address is checked. A warp at consecutive addresses, or failing that a run of eight lanes,
+//! shares one check and one copy.
 
 use std::ptr;
 
@@ -8,25 +9,41 @@ use crate::Region;
 use crate::alu::{Versions, versions};
 use crate::code::Transfer;
 use crate::lanes::{self, Bits, Mask, WARP};
-use crate::registers::{Lane, Register};
+use crate::registers::{File, Lane, Reg, Register};
 
 const RUN: usize = 8;
+/// With more active lanes than this, it is quicker to gather for the whole warp.
+const DENSE: u32 = 16;
 
-pub struct Move {
-    pub region: Region,
+pub struct Move<'a> {
+    pub file: &'a File,
     /// A 64-bit register, and what makes generic addresses of it.
     pub addresses: Register,
     pub bias: u64,
-    /// As many as the transfer has. A load's are distinct from `addresses` and from each other.
-    pub values: [Register; 4],
+    /// At least as many as the transfer has. A load's are distinct from `addresses` and from each other.
+    pub values: &'a [Reg],
     pub lanes: Mask,
     /// The lanes that a load must not write.
     pub keep: Mask,
 }
 
+impl Move<'_> {
+    #[inline(always)]
+    pub fn value(&self, part: usize) -> Register {
+        self.file.get(self.values[part])
+    }
+
+    /// Leaves the lanes that a first attempt missed.
+    #[inline(always)]
+    pub fn narrow_to(&mut self, missed: Mask) {
+        self.keep |= self.lanes & !missed;
+        self.lanes = missed;
+    }
+}
+
 /// Returns the lanes that are misaligned or outside the region, which it leaves alone.
 /// The region must be valid, and the registers of the classes that the transfer implies.
-pub type MoveFn = unsafe fn(&Move) -> Mask;
+pub type MoveFn = unsafe fn(&Move<'_>, &Region) -> Mask;
 
 macro_rules! for_shape {
     ($transfer:expr, $function:ident) => {
@@ -41,9 +58,9 @@ macro_rules! for_shape {
         }
     };
     ($function:ident, $element:ty, $count:literal, $packet:ty) => {
-        versions!(<_AVX2> fn(job: &Move) -> Mask {
+        versions!(<AVX2> fn(job: &Move<'_>, region: &Region) -> Mask {
             // SAFETY: the caller's promise; and the packet is as large as its elements.
-            unsafe { $function::<$element, $count, $packet>(job) }
+            unsafe { $function::<$element, $count, $packet, AVX2>(job, region) }
         })
     };
 }
@@ -90,48 +107,88 @@ macro_rules! elements {
 elements!(u8 => u32, u16 => u32, u32 => u32, u64 => u64);
 
 /// Turns addresses into pointers to a `P`.
-struct Bounds<P> {
+struct Bounds<P, const AVX2: bool> {
     host: *mut P,
     to_offset: u64,
-    /// The offsets below these have room for one `P`, and for a run of them.
-    one: u64,
-    run: u64,
+    length: u64,
 }
 
-impl<P> Bounds<P> {
+impl<P, const AVX2: bool> Bounds<P, AVX2> {
     const SIZE: u64 = size_of::<P>() as u64;
 
     #[inline(always)]
-    fn of(job: &Move) -> Self {
+    fn of(job: &Move<'_>, region: &Region) -> Self {
         Self {
-            host: job.region.host.cast(),
-            to_offset: job.bias.wrapping_sub(job.region.address),
-            one: job.region.length.saturating_sub(Self::SIZE - 1),
-            run: job
-                .region
-                .length
-                .saturating_sub(RUN as u64 * Self::SIZE - 1),
+            host: region.host.cast(),
+            to_offset: job.bias.wrapping_sub(region.address),
+            length: region.length,
         }
     }
 
     #[inline(always)]
-    fn check(&self, address: u64, limit: u64) -> Option<*mut P> {
-        let offset = address.wrapping_add(self.to_offset);
-        let pointer = self.host.wrapping_byte_add(offset as usize);
-        (offset < limit && pointer.addr().is_multiple_of(size_of::<P>())).then_some(pointer)
+    fn pointer(&self, address: u64) -> *mut P {
+        self.host
+            .wrapping_byte_add(address.wrapping_add(self.to_offset) as usize)
     }
 
-    /// The start of a run of addresses that are `STEP` packets apart.
+    /// The pointer, if it is aligned and has room for `count` packets.
     #[inline(always)]
-    fn run<const STEP: u64>(&self, addresses: &[u64; RUN]) -> Option<*mut P> {
-        let deviation = |lane: usize| {
-            addresses[lane].wrapping_sub(lane as u64 * STEP * Self::SIZE) ^ addresses[0]
-        };
-        if deviation(RUN - 1) != 0 || (0..RUN).fold(0, |all, lane| all | deviation(lane)) != 0 {
+    fn check(&self, address: u64, count: usize) -> Option<*mut P> {
+        let limit = self.length.saturating_sub(count as u64 * Self::SIZE - 1);
+        let pointer = self.pointer(address);
+        let aligned = pointer.addr().is_multiple_of(size_of::<P>());
+        (address.wrapping_add(self.to_offset) < limit && aligned).then_some(pointer)
+    }
+
+    /// Checks a whole warp without branching.
+    #[inline(always)]
+    fn admit(&self, addresses: &[u64; WARP]) -> bool {
+        let last = self.length.wrapping_sub(Self::SIZE);
+        let (mut offsets, mut room) = (self.host.addr() as u64 % Self::SIZE, 0);
+        for address in addresses {
+            let offset = address.wrapping_add(self.to_offset);
+            offsets |= offset;
+            room |= last.wrapping_sub(offset);
+        }
+        ((offsets | room) as i64) >= 0 && offsets.is_multiple_of(Self::SIZE)
+    }
+
+    /// The start of addresses that are `step` packets apart: 1, or 0.
+    #[inline(always)]
+    fn progression<const N: usize>(&self, addresses: &[u64; N], step: u64) -> Option<*mut P> {
+        let (first, stride) = (addresses[0], step * Self::SIZE);
+        if addresses[N - 1] != first.wrapping_add((N as u64 - 1) * stride)
+            || !is_progression::<N, AVX2>(addresses, stride)
+        {
             return None;
         }
-        self.check(addresses[0], if STEP == 0 { self.one } else { self.run })
+        self.check(first, if step == 0 { 1 } else { N })
     }
+}
+
+#[inline(always)]
+fn is_progression<const N: usize, const AVX2: bool>(values: &[u64; N], stride: u64) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if AVX2 {
+        use std::arch::x86_64::*;
+        // SAFETY: only the versions for AVX2 get here, and each chunk is one vector long.
+        unsafe {
+            let (first, stride) = (_mm256_set1_epi64x(values[0] as i64), stride as i64);
+            let mut expected =
+                _mm256_add_epi64(first, _mm256_setr_epi64x(0, stride, 2 * stride, 3 * stride));
+            let mut differences = _mm256_setzero_si256();
+            for chunk in values.as_chunks::<4>().0 {
+                let difference =
+                    _mm256_xor_si256(_mm256_loadu_si256(chunk.as_ptr().cast()), expected);
+                differences = _mm256_or_si256(differences, difference);
+                expected = _mm256_add_epi64(expected, _mm256_set1_epi64x(4 * stride));
+            }
+            // Left to itself, the compiler would compare each vector and then shuffle the results.
+            let differences = std::hint::black_box(differences);
+            return _mm256_testz_si256(differences, differences) == 1;
+        }
+    }
+    values.is_sorted_by(|a, b| b.wrapping_sub(*a) == stride)
 }
 
 /// Other threads may write the same memory, as on a GPU; each value is read whole.
@@ -141,50 +198,101 @@ unsafe fn read<E: Element, const N: usize, P>(pointer: *mut P) -> [E; N] {
     unsafe { std::mem::transmute_copy(&pointer.read_volatile()) }
 }
 
+/// Loads for neighbouring lanes, if their addresses are consecutive or all the same.
 #[inline(always)]
-unsafe fn load<E: Element, const N: usize, P>(job: &Move) -> Mask {
-    let bounds = Bounds::<P>::of(job);
-    // SAFETY: see `MoveFn`. Every pointer into the region comes from `bounds`.
+unsafe fn load_together<E: Element, P, const N: usize, const AVX2: bool>(
+    bounds: &Bounds<P, AVX2>,
+    addresses: &[u64; N],
+    out: &mut [E::Lane; N],
+) -> bool {
+    // SAFETY: the pointers have been checked, and a `P` is one element.
+    unsafe {
+        if let Some(pointer) = bounds.progression(addresses, 1) {
+            let values = ptr::read(pointer.cast::<[E; N]>());
+            (0..N).for_each(|lane| out[lane] = values[lane].widen());
+        } else if let Some(pointer) = bounds.progression(addresses, 0) {
+            *out = [read::<E, 1, P>(pointer)[0].widen(); N];
+        } else {
+            return false;
+        }
+    }
+    true
+}
+
+#[inline(always)]
+unsafe fn store_together<E: Element, P, const N: usize, const AVX2: bool>(
+    bounds: &Bounds<P, AVX2>,
+    addresses: &[u64; N],
+    values: &[E::Lane; N],
+) -> bool {
+    let Some(pointer) = bounds.progression(addresses, 1) else {
+        return false;
+    };
+    // SAFETY: the pointer has been checked, and a `P` is one element.
+    unsafe {
+        ptr::write(
+            pointer.cast(),
+            std::array::from_fn::<E, N, _>(|lane| E::narrow(values[lane])),
+        )
+    };
+    true
+}
+
+/// Whether a warp's addresses look as if they come in runs.
+#[inline(always)]
+fn has_runs<P>(addresses: &[u64; WARP]) -> bool {
+    addresses[2].wrapping_sub(addresses[1]) <= size_of::<P>() as u64
+}
+
+#[inline(always)]
+unsafe fn load<E: Element, const N: usize, P, const AVX2: bool>(
+    job: &Move<'_>,
+    region: &Region,
+) -> Mask {
+    let bounds = Bounds::<P, AVX2>::of(job, region);
+    // SAFETY: see `MoveFn`. Every pointer into the region has passed `bounds`.
     unsafe {
         if job.keep == 0 && job.addresses.is_uniform::<u64>() {
-            let Some(pointer) = bounds.check(job.addresses.lane(0), bounds.one) else {
+            let Some(pointer) = bounds.check(job.addresses.lane(0), 1) else {
                 return job.lanes;
             };
-            for (value, register) in read::<E, N, P>(pointer).into_iter().zip(job.values) {
+            for (part, value) in read::<E, N, P>(pointer).into_iter().enumerate() {
+                let register = job.value(part);
                 register.vary(0)[0] = [value.widen(); WARP];
                 register.set_uniform(true);
             }
             return 0;
         }
-        let mut outputs: [_; N] =
-            std::array::from_fn(|part| job.values[part].vary::<E::Lane>(job.keep));
+        let outputs: [_; N] = std::array::from_fn(|part| job.value(part).vary::<E::Lane>(job.keep));
         let mut missed = 0;
         for (warp, mut rest) in lanes::warps(job.lanes) {
-            let (addresses, keep) = (
-                job.addresses.warp::<u64>(warp),
-                lanes::in_warp(job.keep, warp),
-            );
-            for (run, addresses) in addresses.as_chunks::<RUN>().0.iter().enumerate() {
-                let bits = 0xff << (run * RUN);
-                if N > 1 || keep & bits != 0 || rest & bits == 0 {
+            let addresses = job.addresses.warp::<u64>(warp);
+            // Idle lanes may load too, if their addresses are good and their registers free.
+            let all_free = job.keep == 0 || lanes::in_warp(job.keep, warp) == 0;
+            if N == 1 && all_free && has_runs::<P>(addresses) {
+                let out = &mut outputs[0][warp];
+                if load_together::<E, P, WARP, AVX2>(&bounds, addresses, out) {
                     continue;
                 }
-                let out = &mut outputs[0][warp].as_chunks_mut::<RUN>().0[run];
-                if let Some(pointer) = bounds.run::<1>(addresses) {
-                    *out = ptr::read(pointer.cast::<[E; RUN]>()).map(E::widen);
-                    rest &= !bits;
-                } else if let Some(pointer) = bounds.run::<0>(addresses) {
-                    *out = [read::<E, N, P>(pointer)[0].widen(); RUN];
-                    rest &= !bits;
+                for run in 0..WARP / RUN {
+                    let (addresses, out) = (
+                        &addresses.as_chunks().0[run],
+                        &mut out.as_chunks_mut().0[run],
+                    );
+                    if !load_together::<E, P, RUN, AVX2>(&bounds, addresses, out) {
+                        break;
+                    }
+                    rest &= !(0xff << (run * RUN));
                 }
             }
-            let failed = each_lane(rest, |lane| {
-                let values = read::<E, N, P>(bounds.check(addresses[lane], bounds.one)?);
+            let mut fetch = |lane: usize, pointer| {
+                let values = read::<E, N, P>(pointer);
                 (0..N).for_each(|part| outputs[part][warp][lane] = values[part].widen());
-                Some(())
-            });
-            if failed != 0 {
-                missed |= lanes::from_warp(failed, warp);
+            };
+            if all_free && rest.count_ones() > DENSE && bounds.admit(addresses) {
+                (0..WARP).for_each(|lane| fetch(lane, bounds.pointer(addresses[lane])));
+            } else {
+                missed |= each_lane(&bounds, addresses, warp, rest, fetch);
             }
         }
         missed
@@ -192,56 +300,63 @@ unsafe fn load<E: Element, const N: usize, P>(job: &Move) -> Mask {
 }
 
 #[inline(always)]
-unsafe fn store<E: Element, const N: usize, P>(job: &Move) -> Mask {
-    let (bounds, mut missed) = (Bounds::<P>::of(job), 0);
-    // SAFETY: see `MoveFn`. Every pointer into the region comes from `bounds`.
+unsafe fn store<E: Element, const N: usize, P, const AVX2: bool>(
+    job: &Move<'_>,
+    region: &Region,
+) -> Mask {
+    let (bounds, mut missed) = (Bounds::<P, AVX2>::of(job, region), 0);
+    // SAFETY: see `MoveFn`. Every pointer into the region has passed `bounds`.
     unsafe {
         for (warp, mut rest) in lanes::warps(job.lanes) {
             let addresses = job.addresses.warp::<u64>(warp);
-            let inputs: [_; N] = std::array::from_fn(|part| job.values[part].warp::<E::Lane>(warp));
-            for (run, addresses) in addresses.as_chunks::<RUN>().0.iter().enumerate() {
-                let bits = 0xff << (run * RUN);
-                if N == 1
-                    && rest & bits == bits
-                    && let Some(pointer) = bounds.run::<1>(addresses)
+            let inputs: [_; N] = std::array::from_fn(|part| job.value(part).warp::<E::Lane>(warp));
+            if N == 1 && has_runs::<P>(addresses) {
+                if rest == u32::MAX
+                    && store_together::<E, P, WARP, AVX2>(&bounds, addresses, inputs[0])
                 {
-                    ptr::write(
-                        pointer.cast(),
-                        inputs[0].as_chunks::<RUN>().0[run].map(E::narrow),
-                    );
-                    rest &= !bits;
+                    continue;
+                }
+                for run in 0..WARP / RUN {
+                    let (addresses, values) =
+                        (&addresses.as_chunks().0[run], &inputs[0].as_chunks().0[run]);
+                    let bits = 0xff << (run * RUN);
+                    if rest & bits == bits
+                        && store_together::<E, P, RUN, AVX2>(&bounds, addresses, values)
+                    {
+                        rest &= !bits;
+                    }
                 }
             }
-            let failed = each_lane(rest, |lane| {
+            missed |= each_lane(&bounds, addresses, warp, rest, |lane, pointer| {
                 let values = inputs.map(|input| E::narrow(input[lane]));
-                bounds
-                    .check(addresses[lane], bounds.one)?
-                    .write_volatile(std::mem::transmute_copy(&values));
-                Some(())
+                pointer.write_volatile(std::mem::transmute_copy(&values));
             });
-            if failed != 0 {
-                missed |= lanes::from_warp(failed, warp);
-            }
         }
     }
     missed
 }
 
-/// Returns the lanes for which `attempt` failed.
+/// Visits those of a warp's lanes whose addresses are good, and returns the others.
 #[inline(always)]
-fn each_lane(mut lanes: u32, mut attempt: impl FnMut(usize) -> Option<()>) -> u32 {
-    if lanes == u32::MAX {
-        let done = (0..WARP)
-            .take_while(|&lane| attempt(lane).is_some())
-            .count();
-        lanes = lanes.unbounded_shl(done as u32);
-    }
-    let mut failed = 0;
+fn each_lane<P, const AVX2: bool>(
+    bounds: &Bounds<P, AVX2>,
+    addresses: &[u64; WARP],
+    warp: usize,
+    lanes: u32,
+    mut visit: impl FnMut(usize, *mut P),
+) -> Mask {
+    let mut missed = 0;
     for lane in Bits(lanes) {
-        if attempt(lane).is_none() {
+        if let Some(pointer) = bounds.check(addresses[lane], 1) {
+            visit(lane, pointer);
+        } else {
             std::hint::cold_path();
-            failed |= 1 << lane;
+            missed |= 1 << lane;
         }
     }
-    failed
+    if missed == 0 {
+        0
+    } else {
+        lanes::from_warp(missed, warp)
+    }
 }

@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 
 use super::block::BlockState;
 use super::group::{Fairness, Group, Strand, Wait};
-use super::step::Active;
 use super::worker::{Trapped, Worker};
 use crate::code::{Control, End, LocationId};
 use crate::lanes::{self, LANES, Mask};
+use crate::registers::Active;
 use crate::{SourceLine, Trap, TrapKind};
 
 /// A group gives way after this many reads that may be waiting for a write.
@@ -64,17 +64,11 @@ impl Runner<'_, '_> {
     fn follow(&mut self, mut strand: Strand) -> Trapped<ControlFlow<()>> {
         let frame = &mut self.group.frames[strand.frame as usize];
         let (code, file) = (frame.code, frame.file());
-        let mut active = Active {
-            file,
-            frame: strand.frame as usize,
-            lanes: 0,
-            keep: 0,
-        };
+        let mut active = Active::new(file, strand.frame as usize);
         self.group.fairness.ran |= strand.lanes;
         loop {
             let block = &code.blocks[strand.block as usize];
-            active.lanes = strand.lanes;
-            active.keep = self.group.frames[active.frame].lanes & !strand.lanes;
+            active.set_lanes(strand.lanes, self.group.frames[active.frame].lanes);
             for op in &block.ops {
                 // SAFETY: the operation belongs to the function whose registers `active` holds.
                 if let Err(fault) = unsafe { self.execute(op, &active) } {

@@ -7,17 +7,8 @@ use std::time::Instant;
 use super::runner::{Fault, Runner, Step};
 use crate::code::{Action, Op, Special};
 use crate::lanes::{self, LANES, Mask, WARP};
-use crate::registers::{self, Class, File, Line, Register};
+use crate::registers::{self, Active, Class, Lane, Line, Register};
 use crate::{TrapKind, window};
-
-/// The running lanes, and their registers.
-pub struct Active {
-    pub file: File,
-    pub frame: usize,
-    pub lanes: Mask,
-    /// The frame's other lanes, whose registers must survive.
-    pub keep: Mask,
-}
 
 impl Active {
     #[inline(always)]
@@ -35,25 +26,24 @@ impl Runner<'_, '_> {
     pub unsafe fn execute(&mut self, op: &Op, active: &Active) -> Step {
         // SAFETY: lowering gave each action operands of the classes that it uses.
         unsafe {
+            // Most operations are these, and a test is much quicker than a jump through a table.
+            let Action::Compute { run, class, .. } = op.action else {
+                return self.execute_other(op, active);
+            };
+            self.write(op, active, class, |_, out| Ok(run(out, &op.inputs, active)))
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn execute_other(&mut self, op: &Op, active: &Active) -> Step {
+        // SAFETY: as above.
+        unsafe {
             match &op.action {
-                &Action::Compute { run, class, .. } => {
-                    let out = self.output(op, active);
-                    out.set_uniform(run(
-                        out.lines(class),
-                        &op.inputs,
-                        &active.file,
-                        active.lanes,
-                    ));
-                    self.commit(op, active, class);
-                }
+                Action::Compute { .. } => unreachable!("the caller runs these"),
                 &Action::Read(special) => {
-                    let out = self.output(op, active);
-                    out.set_uniform(self.read_special(
-                        special,
-                        out.lines(special.class()),
-                        active,
-                    )?);
-                    self.commit(op, active, special.class());
+                    self.write(op, active, special.class(), |this, out| {
+                        this.read_special(special, out, active)
+                    })?;
                 }
                 Action::Load(transfer, run) => {
                     self.transfer::<false>(op, transfer, *run, active)?
@@ -62,6 +52,18 @@ impl Runner<'_, '_> {
                     self.transfer::<true>(op, transfer, *run, active)?
                 }
                 Action::Atomic(transfer, combine) => self.atomic(op, transfer, *combine, active)?,
+                &Action::Allocate { align } => {
+                    let sizes = active.file.get(op.inputs.all[0]);
+                    let most = lanes::each(active.lanes)
+                        .map(|lane| sizes.lane(lane))
+                        .fold(0, u64::max);
+                    let top = self.group.frames[active.frame].local.end;
+                    let part = self.reserve_stack(top, most, align, active.lanes)?;
+                    self.group.frames[active.frame].local.end = part.end;
+                    self.write(op, active, Class::B64, |_, out| {
+                        Ok(fill(out, u64::from(part.start)))
+                    })?;
+                }
                 Action::Fence => atomic::fence(Ordering::SeqCst),
                 Action::Sleep => self.note_poll(true),
             }
@@ -69,29 +71,32 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    /// Where to compute a result: in its register, if nothing there is still needed.
+    /// Has `produce` fill the output: directly if nothing there is still needed, and otherwise by
+    /// way of the scratch register. It returns whether the result is uniform.
     #[inline(always)]
-    fn output(&mut self, op: &Op, active: &Active) -> Register {
-        if op.in_place || active.keep_for(op) != 0 {
-            return Register::within(&mut self.worker.scratch);
+    unsafe fn write(
+        &mut self,
+        op: &Op,
+        active: &Active,
+        class: Class,
+        produce: impl Fn(&Self, &mut [Line]) -> Step<bool>,
+    ) -> Step {
+        let (output, keep) = (active.file.get(op.outputs.all[0]), active.keep_for(op));
+        // SAFETY: the output is of this class, and the scratch register fits any.
+        unsafe {
+            if !op.in_place && keep == 0 {
+                output.set_uniform(produce(self, output.lines(class))?);
+            } else {
+                let scratch = Register::within(&mut self.worker.scratch);
+                scratch.set_uniform(produce(self, scratch.lines(class))?);
+                self.worker.grid.merges[class as usize](output, scratch, active.lanes, keep);
+            }
         }
-        active.file.get(op.outputs.all[0])
-    }
-
-    #[inline(always)]
-    unsafe fn commit(&mut self, op: &Op, active: &Active, class: Class) {
-        let keep = active.keep_for(op);
-        if op.in_place || keep != 0 {
-            let (to, from) = (
-                active.file.get(op.outputs.all[0]),
-                Register::within(&mut self.worker.scratch),
-            );
-            // SAFETY: the scratch register holds a result of the output's class.
-            unsafe { self.worker.grid.merges[class as usize](to, from, active.lanes, keep) };
-        }
+        Ok(())
     }
 
     /// Returns whether the value is uniform.
+    #[inline(never)]
     fn read_special(&self, special: Special, out: &mut [Line], active: &Active) -> Step<bool> {
         let (grid, group) = (self.worker.grid, &*self.group);
         let mut varying = |values: &[u32; LANES]| {
@@ -126,6 +131,7 @@ impl Runner<'_, '_> {
             }
             Special::GridWorkspace if grid.launch.cooperative => window::GRID_WORKSPACE,
             Special::GridWorkspace => 0,
+            Special::Parameter { offset, .. } => grid.parameter_word(offset as usize),
             Special::Frame => group.frames[active.frame].local.start.into(),
             Special::Shared(id) => match grid
                 .footprint
@@ -145,10 +151,15 @@ impl Runner<'_, '_> {
             Special::DynamicShared => grid.footprint.dynamic_shared.into(),
             Special::DynamicSharedSize => grid.launch.dynamic_shared.into(),
         };
-        match special.class() {
-            Class::B64 => registers::as_warps(out)[0] = [uniform; WARP],
-            _ => registers::as_warps(out)[0] = [uniform as u32; WARP],
-        }
-        Ok(true)
+        Ok(match special.class() {
+            Class::B64 => fill(out, uniform),
+            _ => fill(out, uniform as u32),
+        })
     }
+}
+
+/// Writes a uniform value, and says so.
+fn fill<T: Lane>(out: &mut [Line], value: T) -> bool {
+    registers::as_warps(out)[0] = [value; WARP];
+    true
 }

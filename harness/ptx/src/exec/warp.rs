@@ -65,7 +65,7 @@ impl Runner<'_, '_> {
         file: &File,
     ) {
         let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
-        let (exchange, mut waiting) = (&mut *self.group.exchange, 0);
+        let (exchange, mut waiting) = (&mut self.group.exchange, 0);
         for (warp, present) in lanes::warps(strand.lanes) {
             // SAFETY: the values are 64 bits wide, and the rest 32.
             let requests = unsafe {
@@ -118,7 +118,7 @@ impl Runner<'_, '_> {
 
     /// Completes the operations whose members are all there.
     pub fn settle_warps(&mut self) {
-        let (exchange, mut settled) = (&mut *self.group.exchange, 0);
+        let (exchange, mut settled) = (&mut self.group.exchange, 0);
         for (warp, mut rest) in lanes::warps(exchange.waiting) {
             let (at, live) = (warp * WARP, lanes::in_warp(self.group.live, warp));
             let requests = Requests {

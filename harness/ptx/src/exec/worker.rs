@@ -22,9 +22,13 @@ pub struct Worker<'a> {
     pub grid: &'a Grid<'a>,
     pub regions: RegionCache,
     /// Holds a result on its way to a masked write.
-    pub scratch: [Line; 1 + Class::B64.lines()],
+    pub scratch: Box<[Line; 1 + Class::B64.lines()]>,
     /// Finished groups, whose memory is still in the cache.
-    pub spare_groups: Vec<Group<'a>>,
+    #[expect(
+        clippy::vec_box,
+        reason = "a group is large, and moves from list to list"
+    )]
+    pub spare_groups: Vec<Box<Group<'a>>>,
     recruit: &'a dyn Fn(),
     started: Instant,
 }
@@ -34,7 +38,7 @@ impl<'a> Worker<'a> {
         Box::new(Self {
             grid,
             regions: RegionCache::default(),
-            scratch: [Line::default(); _],
+            scratch: Box::new([Line::default(); _]),
             spare_groups: Vec::new(),
             recruit,
             started: Instant::now(),

@@ -7,7 +7,7 @@ use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::{compare, logic, scalar, with_type};
 use crate::registers::Class;
-use crate::syntax::{Operand, Type};
+use crate::syntax::Type;
 
 const RELATIONS: &[&str] = &[
     "eq", "ne", "lt", "le", "gt", "ge", "lo", "ls", "hi", "hs", "equ", "neu", "ltu", "leu", "gtu",
@@ -36,44 +36,89 @@ impl<'a> Lowering<'a> {
             Some(("or", c)) => emit.apply(logic::or(Class::Pred), [holds, c]),
             Some((_, c)) => emit.apply(logic::xor(Class::Pred), [holds, c]),
         };
-        let holds = self.relate(form, relation, ty, [a, b])?;
-        let mut result = combine(&mut self.emit, holds);
-        if result_type != Type::Pred {
-            let truth = match result_type {
-                Type::F32 => 1_f32.to_bits().into(),
-                Type::F16 => 0x3c00.into(),
-                Type::Bf16 => 0x3f80.into(),
-                _ if result_type.is_float() => return Err(Refusal::Instruction),
-                _ => ONES,
-            };
-            result = self
-                .emit
-                .apply(logic::select(result_type.class()), [truth, ZERO, result]);
+        let mut inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
+        let emit = &mut self.emit;
+        if ty == Type::F32 && form.take("ftz") {
+            inputs = inputs.map(|value| emit.flush(value));
         }
-        self.write_pair(to, result, result_type, |this| {
-            let fails = this.emit.not(Class::Pred, holds);
-            combine(&mut this.emit, fails)
-        })
+        // The second result is for a pair's upper halves, and otherwise the opposite of the first.
+        let is_pair = matches!(ty, Type::F16x2 | Type::Bf16x2);
+        let first = emit.relate(relation, ty, inputs)?;
+        let second = if is_pair {
+            let upper = inputs.map(|pair| emit.extract(pair, 16, Type::B16));
+            emit.relate(relation, ty, upper)?
+        } else {
+            emit.not(Class::Pred, first)
+        };
+        let [first, second] = [first, second].map(|holds| combine(emit, holds));
+        let truth = match result_type {
+            Type::Pred => return self.write_pair(to, first, Type::Pred, |_| second),
+            Type::F32 => 1_f32.to_bits().into(),
+            Type::F16 | Type::F16x2 => 0x3c00.into(),
+            Type::Bf16 | Type::Bf16x2 => 0x3f80.into(),
+            _ => ONES,
+        };
+        let mut result = emit.apply(logic::select(Class::B32), [truth, ZERO, first]);
+        if is_pair {
+            let upper = emit.apply(logic::select(Class::B32), [truth, ZERO, second]);
+            result = emit.pack(Type::B32, &[result, upper]);
+        }
+        self.write(to, result, result_type)
     }
 
-    fn relate(
-        &mut self,
-        form: &mut Form<'a>,
-        relation: &str,
-        mut ty: Type,
-        [a, b]: [&Operand<'a>; 2],
-    ) -> Lowered<Value> {
-        let mut inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
-        match ty {
-            Type::F32 if form.take("ftz") => inputs = inputs.map(|value| self.emit.flush(value)),
-            Type::F16 | Type::Bf16 => {
-                (inputs, ty) = (
-                    inputs.map(|value| self.emit.half_to_double(value, ty)),
-                    Type::F64,
-                )
+    /// `selp` and `slct`.
+    pub fn select(&mut self, form: &mut Form<'a>) -> Lowered {
+        let ([to, a, b, c], ty) = (form.exactly()?, form.ty()?);
+        let choice = if form.name == "selp" {
+            self.read(c, Type::Pred)?
+        } else {
+            let sign_type = form.ty()?;
+            let mut sign = self.read(c, sign_type)?;
+            if form.take("ftz") {
+                sign = self.emit.flush(sign);
             }
-            Type::F16x2 | Type::Bf16x2 => return Err(Refusal::Instruction),
-            _ => {}
+            self.emit.relate("ge", sign_type, [sign, ZERO])?
+        };
+        let inputs = [self.read(a, ty)?, self.read(b, ty)?, choice];
+        let chosen = self.emit.apply(logic::select(ty.class()), inputs);
+        self.write(to, chosen, ty)
+    }
+
+    /// `testp`.
+    pub fn classify(&mut self, form: &mut Form<'a>) -> Lowered {
+        use FpCategory::{Infinite, Nan, Normal, Subnormal, Zero};
+        let ([to, a], ty) = (form.exactly()?, form.ty()?);
+        let passing: &[FpCategory] = match form.require(&[
+            "finite",
+            "infinite",
+            "number",
+            "notanumber",
+            "normal",
+            "subnormal",
+        ])? {
+            "finite" => &[Zero, Subnormal, Normal],
+            "infinite" => &[Infinite],
+            "number" => &[Zero, Subnormal, Normal, Infinite],
+            "notanumber" => &[Nan],
+            "normal" => &[Zero, Normal],
+            _ => &[Subnormal],
+        };
+        let set: u32 = passing.iter().map(|&category| 1 << category as u32).sum();
+        let op = with_type!(float F = ty => scalar!(|a: F, set: u32| -> u32 { set >> a.classify() as u32 & 1 }));
+        let a = self.read(a, ty)?;
+        let passes = self.emit.apply(op, [a, set.into()]);
+        self.write(to, passes, Type::Pred)
+    }
+}
+
+impl Emitter {
+    /// Of a pair of 16-bit floats, this compares the lower ones.
+    fn relate(&mut self, relation: &str, mut ty: Type, mut inputs: [Value; 2]) -> Lowered<Value> {
+        if ty.is_half() {
+            (inputs, ty) = (
+                inputs.map(|value| self.half_to_double(value, ty)),
+                Type::F64,
+            );
         }
         // Every relation is one of a few, with its operands swapped or its result inverted.
         let (op, swapped, inverted) = if ty.is_float() {
@@ -106,53 +151,6 @@ impl<'a> Lowering<'a> {
         if swapped {
             inputs.reverse();
         }
-        Ok(self
-            .emit
-            .apply(op, [inputs[0], inputs[1], Value::Const(inverted.into())]))
-    }
-
-    /// `selp` and `slct`.
-    pub fn select(&mut self, form: &mut Form<'a>) -> Lowered {
-        let ([to, a, b, c], ty) = (form.exactly()?, form.ty()?);
-        let choice = if form.name == "selp" {
-            self.read(c, Type::Pred)?
-        } else {
-            let sign_type = form.ty()?;
-            self.relate(
-                form,
-                "ge",
-                sign_type,
-                [c, &Operand::Number(crate::syntax::Number::Integer(0))],
-            )?
-        };
-        let inputs = [self.read(a, ty)?, self.read(b, ty)?, choice];
-        let chosen = self.emit.apply(logic::select(ty.class()), inputs);
-        self.write(to, chosen, ty)
-    }
-
-    /// `testp`.
-    pub fn classify(&mut self, form: &mut Form<'a>) -> Lowered {
-        use FpCategory::{Infinite, Nan, Normal, Subnormal, Zero};
-        let ([to, a], ty) = (form.exactly()?, form.ty()?);
-        let passing: &[FpCategory] = match form.require(&[
-            "finite",
-            "infinite",
-            "number",
-            "notanumber",
-            "normal",
-            "subnormal",
-        ])? {
-            "finite" => &[Zero, Subnormal, Normal],
-            "infinite" => &[Infinite],
-            "number" => &[Zero, Subnormal, Normal, Infinite],
-            "notanumber" => &[Nan],
-            "normal" => &[Zero, Normal],
-            _ => &[Subnormal],
-        };
-        let set: u32 = passing.iter().map(|&category| 1 << category as u32).sum();
-        let op = with_type!(float F = ty => scalar!(|a: F, set: u32| -> u32 { set >> a.classify() as u32 & 1 }));
-        let a = self.read(a, ty)?;
-        let passes = self.emit.apply(op, [a, set.into()]);
-        self.write(to, passes, Type::Pred)
+        Ok(self.apply(op, [inputs[0], inputs[1], Value::Const(inverted.into())]))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::TrapKind;
 use crate::alu::{
     ComputeFn, Isa, Lanewise, Role, Versions, bits, compare, lanewise, logic, with_type,
 };
@@ -124,6 +125,14 @@ impl Emitter {
         );
     }
 
+    pub fn refuse(&mut self, what: String) {
+        self.draft.function.unsupported.push(what.clone());
+        self.stop(
+            Control::Trap(Box::new(TrapKind::Unsupported(what))),
+            Vec::new(),
+        );
+    }
+
     pub fn fresh(&mut self, class: Class) -> Reg {
         self.draft.registers.push(Virtual {
             class,
@@ -235,13 +244,25 @@ impl Emitter {
     }
 
     pub fn shift_left(&mut self, ty: Type, value: Value, count: Value) -> Value {
-        let op = with_type!(bits T = ty => lanewise!(|a: T, n: u32| -> T { a.unbounded_shl(n) }));
+        let op = match (count, ty.class()) {
+            // A count of the value's own class spares each lane a conversion.
+            (Value::Const(..64), Class::B64) => {
+                lanewise!(|a: u64, n: u64| -> u64 { a << (n % 64) })
+            }
+            _ => with_type!(bits T = ty => lanewise!(|a: T, n: u32| -> T { a.unbounded_shl(n) })),
+        };
         self.apply(op, [value, count])
     }
 
     pub fn shift_right(&mut self, ty: Type, value: Value, count: Value) -> Value {
-        let op =
-            with_type!(integer T = ty => lanewise!(|a: T, n: u32| -> T { a.unbounded_shr(n) }));
+        let op = match (count, ty) {
+            (Value::Const(..64), Type::U64 | Type::B64) => {
+                lanewise!(|a: u64, n: u64| -> u64 { a >> (n % 64) })
+            }
+            _ => {
+                with_type!(integer T = ty => lanewise!(|a: T, n: u32| -> T { a.unbounded_shr(n) }))
+            }
+        };
         self.apply(op, [value, count])
     }
 

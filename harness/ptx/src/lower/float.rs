@@ -47,8 +47,17 @@ impl<'a> Lowering<'a> {
         let (to, sources) = form.split()?;
         let inputs = self.read_all(sources, ty)?;
         let emit = &mut self.emit;
-        let evaluate = |emit: &mut Emitter, ty, flushes, inputs: &[Value]| {
-            let result = emit.arithmetic(form.name, ty, flushes, mode, inputs)?;
+        let (keeps_nan, rectifies) = (form.take("NaN"), form.take("relu"));
+        let evaluate = |emit: &mut Emitter, ty: Type, flushes, inputs: &[Value]| {
+            let mut result = emit.arithmetic(form.name, ty, flushes, mode, inputs)?;
+            for &input in inputs.iter().filter(|_| keeps_nan) {
+                let op = with_type!(float F = ty => scalar!(|a: F, b: F| -> F { if b.is_nan() { b } else { a } }));
+                result = emit.apply(op, [result, input]);
+            }
+            if rectifies {
+                let op = with_type!(float F = ty => scalar!(|a: F| -> F { if a <= 0.0 { 0.0 } else { a } }));
+                result = emit.apply(op, [result]);
+            }
             Ok(if saturates {
                 emit.saturate(result, ty)
             } else {

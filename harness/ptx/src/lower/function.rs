@@ -23,6 +23,8 @@ pub struct Lowering<'a> {
     pub scopes: Vec<Scope<'a>>,
     /// The carry flag of `add.cc` and its kin, as 0 or 1.
     pub carry: Reg,
+    /// Numbers the accesses to memory.
+    pub site: u8,
     locations: HashMap<Position, u32>,
 }
 
@@ -36,10 +38,7 @@ pub fn function(module: &Module, number: usize) -> Draft {
     };
     lowered.unwrap_or_else(|reason| {
         let mut emit = Emitter::new(module.program().isa);
-        emit.stop(
-            Control::Trap(Box::new(TrapKind::Unsupported(reason))),
-            Vec::new(),
-        );
+        emit.refuse(reason);
         emit.draft
     })
 }
@@ -54,6 +53,7 @@ impl<'a> Lowering<'a> {
             carry: emit.fresh(Class::B32),
             emit,
             scopes: vec![Scope::default()],
+            site: (number as u8).wrapping_mul(37),
             locations: HashMap::new(),
         }
     }
@@ -155,10 +155,7 @@ impl<'a> Lowering<'a> {
             };
             self.emit.block = start.0;
             self.emit.current().ops.truncate(start.1);
-            self.emit.stop(
-                Control::Trap(Box::new(TrapKind::Unsupported(what))),
-                Vec::new(),
-            );
+            self.emit.refuse(what);
         }
         if let Some(after) = after {
             self.emit.jump(after, after);
@@ -175,6 +172,10 @@ impl<'a> Lowering<'a> {
             "st" => self.store(form),
             "cp" => self.copy_async(form),
             "atom" | "red" => self.atomic(form),
+            "mbarrier" => self.memory_barrier(form),
+            "alloca" => self.allocate(form),
+            "vadd2" | "vadd4" | "vsub2" | "vsub4" | "vmin2" | "vmin4" | "vmax2" | "vmax4"
+            | "vabsdiff2" | "vabsdiff4" => self.video(form),
             "setp" | "set" => self.compare(form),
             "selp" | "slct" => self.select(form),
             "testp" => self.classify(form),
@@ -197,6 +198,7 @@ impl<'a> Lowering<'a> {
                 form.ignore(&["mask", "launch_dependents", "wait"]);
                 Ok(())
             }
+            _ if form.has("s16x2") || form.has("u16x2") => self.on_halves(form),
             _ => match form.ty()? {
                 ty if ty.is_float() => self.float(form, ty),
                 ty => self.integer(form, ty),

@@ -1,6 +1,6 @@
 //! Integer arithmetic.
 
-use super::emit::{Value, ZERO};
+use super::emit::{Emitter, Value, ZERO};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::bits::quotient;
@@ -11,7 +11,7 @@ use crate::syntax::{Operand, Type};
 impl<'a> Lowering<'a> {
     pub fn integer(&mut self, form: &mut Form<'a>, ty: Type) -> Lowered {
         let (to, sources) = form.split()?;
-        let (result, ty) = match (form.name, sources) {
+        let (mut result, ty) = match (form.name, sources) {
             ("add" | "addc" | "sub" | "subc", [a, b]) => {
                 let (a, b) = (self.read(a, ty)?, self.read(b, ty)?);
                 (self.sum(form, ty, a, b), ty)
@@ -51,13 +51,15 @@ impl<'a> Lowering<'a> {
             }
             ("sad", [a, b, c]) => {
                 let inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
-                let ordered = [maximum(ty), minimum(ty)].map(|op| self.emit.apply(op, inputs));
-                let (distance, c) = (self.emit.apply(subtract(ty), ordered), self.read(c, ty)?);
+                let (distance, c) = (self.emit.distance(ty, inputs), self.read(c, ty)?);
                 (self.emit.add(ty.class(), distance, c), ty)
             }
             ("dp4a" | "dp2a", [a, b, c]) => (self.dot_product(form, ty, [a, b, c])?, Type::B32),
             _ => (self.bitwise(form, ty, sources)?, ty),
         };
+        if ty == Type::S32 && form.take("relu") {
+            result = self.emit.apply(maximum(ty), [result, ZERO]);
+        }
         self.write(to, result, ty)
     }
 
@@ -172,7 +174,14 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn subtract(ty: Type) -> Lanewise<2> {
+impl Emitter {
+    pub fn distance(&mut self, ty: Type, inputs: [Value; 2]) -> Value {
+        let ordered = [maximum(ty), minimum(ty)].map(|op| self.apply(op, inputs));
+        self.apply(subtract(ty), ordered)
+    }
+}
+
+pub fn subtract(ty: Type) -> Lanewise<2> {
     with_type!(bits T = ty => lanewise!(|a: T, b: T| -> T { a.wrapping_sub(b) }))
 }
 

@@ -1,18 +1,18 @@
-//! Loads, stores, atomics and addresses.
+//! Loads, stores and addresses.
 
 use super::emit::{Value, ZERO, equal};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use super::names::{Binding, Words};
-use crate::alu::float::{self, BRAIN, HALF};
-use crate::code::{Action, CombineFn, Regs, Transfer};
+
+use crate::code::{Action, Regs, Special, Transfer};
 use crate::link::Symbol;
 use crate::registers::Class;
 use crate::syntax::{Operand, Type};
 use crate::{Space, exec, window};
 
 /// Scopes and cache hints: memory here is coherent, and has the host's caches.
-const HINTS: &[&str] = &[
+pub const HINTS: &[&str] = &[
     "weak", "cta", "cluster", "gpu", "sys", "nc", "ca", "cs", "lu", "wb", "wt", "L1", "L2",
 ];
 
@@ -27,10 +27,11 @@ pub enum Place {
     Words(Words, u64),
 }
 
-fn take_space(form: &mut Form<'_>) -> Option<Space> {
+pub fn take_space(form: &mut Form<'_>) -> Option<Space> {
     form.take_with(|modifier| match modifier {
         "global" | "const" => Some(Space::Global),
-        "shared" | "shared::cta" => Some(Space::Shared),
+        // A cluster is one block.
+        "shared" | "shared::cta" | "shared::cluster" => Some(Space::Shared),
         "local" => Some(Space::Local),
         "param" | "param::entry" | "param::func" => Some(Space::Parameter),
         _ => None,
@@ -48,7 +49,12 @@ fn elements<'a>(form: &mut Form<'a>, operand: &'a Operand<'a>) -> Lowered<&'a [O
 }
 
 impl<'a> Lowering<'a> {
-    fn place(&mut self, operand: &Operand<'a>, space: Option<Space>, size: u64) -> Lowered<Place> {
+    pub fn place(
+        &mut self,
+        operand: &Operand<'a>,
+        space: Option<Space>,
+        size: u64,
+    ) -> Lowered<Place> {
         let Operand::Address(name, offset) = *operand else {
             return Err(Refusal::Instruction);
         };
@@ -95,15 +101,22 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn transfer(&self, space: Option<Space>, offset: u64, ty: Type, count: usize) -> Transfer {
-        let site = (self.emit.draft.registers.len() + self.number) as u8;
+    pub fn transfer(
+        &mut self,
+        space: Option<Space>,
+        offset: u64,
+        ty: Type,
+        count: usize,
+    ) -> Transfer {
+        self.site = self.site.wrapping_add(1);
+        let bias = offset.wrapping_add(space.map_or(0, window::base));
         Transfer {
             space,
-            offset,
+            bias,
             element: ty.bytes() as u8,
             count: count as u8,
             polls: false,
-            site,
+            site: self.site,
         }
     }
 
@@ -126,6 +139,16 @@ impl<'a> Lowering<'a> {
                 return offsets.map(extract).collect();
             }
         };
+        if let (Some(Space::Parameter), Value::Const(base), 1, 4 | 8) = (space, base, count, size)
+            && let Ok(offset) = u32::try_from(base.wrapping_add(offset))
+            && offset.is_multiple_of(size)
+            && offset as usize + size as usize <= self.definition.parameter_bytes()
+        {
+            return vec![self.emit.special(Special::Parameter {
+                offset,
+                class: ty.class(),
+            })];
+        }
         if size > 16 {
             let upper = Place::Memory {
                 space,
@@ -263,6 +286,9 @@ impl<'a> Lowering<'a> {
     /// `cp.async` copies at once, so there is never anything to wait for.
     pub fn copy_async(&mut self, form: &mut Form<'a>) -> Lowered {
         form.require(&["async"])?;
+        if form.take("mbarrier") {
+            return self.memory_barrier(form);
+        }
         if form
             .take_any(&["commit_group", "wait_group", "wait_all"])
             .is_some()
@@ -288,39 +314,21 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    pub fn atomic(&mut self, form: &mut Form<'a>) -> Lowered {
-        form.ignore(HINTS);
-        // Every atomic is sequentially consistent.
-        form.ignore(&["relaxed", "acquire", "release", "acq_rel", "noftz"]);
-        let operation = form.require(&[
-            "add", "min", "max", "and", "or", "xor", "exch", "cas", "inc", "dec",
-        ])?;
-        let (space, ty) = (take_space(form), form.ty()?);
-        let combine = combiner(operation, ty).ok_or(Refusal::Instruction)?;
-        let (to, rest) = match form.name {
-            "atom" => form.split()?,
-            _ => (&Operand::Name("_"), form.operands),
-        };
-        let (target, b, c) = match (operation, rest) {
-            ("cas", [target, b, c]) => (target, self.read_extended(b, ty)?, self.read(c, ty)?),
-            (_, [target, b] | [target, b, _]) => (target, self.read(b, ty)?, ZERO),
+    pub fn allocate(&mut self, form: &mut Form<'a>) -> Lowered {
+        let (to, size, align) = match form.operands {
+            [to, size] => (to, size, 8),
+            [to, size, Operand::Number(align)] => (to, size, align.bits_as(Type::U32) as u32),
             _ => return Err(Refusal::Instruction),
         };
-        let Place::Memory {
-            space,
-            base,
-            offset,
-        } = self.place(target, space, ty.bytes().into())?
-        else {
-            return Err(Refusal::Instruction);
-        };
-        let inputs = [(base, Class::B64), (b, ty.class()), (c, ty.class())];
-        let inputs = inputs.map(|(value, class)| self.emit.register(value, class));
-        let old = self.emit.fresh(ty.class());
-        let action = Action::Atomic(self.transfer(space, offset, ty, 1), combine);
-        self.emit
-            .push(action, Regs::from_iter([old]), Regs::from_iter(inputs));
-        self.write(to, Value::Reg(old), ty)
+        let size = self.read(size, form.ty()?)?;
+        let inputs = Regs::from_iter([self.emit.register(size, Class::B64)]);
+        let address = self.emit.fresh(Class::B64);
+        self.emit.push(
+            Action::Allocate { align },
+            Regs::from_iter([address]),
+            inputs,
+        );
+        self.write(to, Value::Reg(address), Type::U64)
     }
 
     pub fn convert_address(&mut self, form: &mut Form<'a>) -> Lowered {
@@ -340,17 +348,23 @@ impl<'a> Lowering<'a> {
     pub fn is_in_space(&mut self, form: &mut Form<'a>) -> Lowered {
         let [to, address] = form.exactly()?;
         let address = self.read(address, Type::U64)?;
-        let (start, size, outside) =
-            match form.require(&["global", "shared", "shared::cta", "local", "param"])? {
-                "global" => (
-                    crate::RESERVED.start,
-                    crate::RESERVED.end - crate::RESERVED.start,
-                    1,
-                ),
-                "local" => (window::LOCAL, window::SIZE, 0),
-                "param" => (window::PARAMETERS, window::SIZE, 0),
-                _ => (window::SHARED, window::SIZE, 0),
-            };
+        let (start, size, outside) = match form.require(&[
+            "global",
+            "shared",
+            "shared::cta",
+            "shared::cluster",
+            "local",
+            "param",
+        ])? {
+            "global" => (
+                crate::RESERVED.start,
+                crate::RESERVED.end - crate::RESERVED.start,
+                1,
+            ),
+            "local" => (window::LOCAL, window::SIZE, 0),
+            "param" => (window::PARAMETERS, window::SIZE, 0),
+            _ => (window::SHARED, window::SIZE, 0),
+        };
         let upper = self
             .emit
             .shift_right(Type::U64, address, size.ilog2().into());
@@ -360,40 +374,4 @@ impl<'a> Lowering<'a> {
         );
         self.write(to, inside, Type::Pred)
     }
-}
-
-/// Values come padded with zeros, and results are truncated.
-fn combiner(operation: &str, ty: Type) -> Option<CombineFn> {
-    fn add_half<const FRACTION: u32>(old: u64, b: u64, _: u64) -> u64 {
-        let sum = |shift: u32| {
-            let [old, b] = [old, b].map(|pair| float::from_half((pair >> shift) as u32, FRACTION));
-            u64::from(float::to_half(old + b, FRACTION)) << shift
-        };
-        sum(0) | sum(16)
-    }
-    Some(match (operation, ty) {
-        ("add", Type::F32) => |old, b, _| {
-            let [old, b] = [old, b].map(|bits| float::flush(f32::from_bits(bits as u32)));
-            float::flush(old + b).to_bits().into()
-        },
-        ("add", Type::F64) => |old, b, _| (f64::from_bits(old) + f64::from_bits(b)).to_bits(),
-        ("add", Type::F16 | Type::F16x2) => add_half::<HALF>,
-        ("add", Type::Bf16 | Type::Bf16x2) => add_half::<BRAIN>,
-        ("cas", Type::B16 | Type::B32 | Type::B64) => |old, b, c| if old == b { c } else { old },
-        _ if ty.is_float() || ty.bytes() < 4 => return None,
-        ("add", _) => |old, b, _| old.wrapping_add(b),
-        ("min", Type::S32) => |old, b, _| (old as i32).min(b as i32) as u64,
-        ("max", Type::S32) => |old, b, _| (old as i32).max(b as i32) as u64,
-        ("min", Type::S64) => |old, b, _| (old as i64).min(b as i64) as u64,
-        ("max", Type::S64) => |old, b, _| (old as i64).max(b as i64) as u64,
-        ("min", _) => |old, b, _| old.min(b),
-        ("max", _) => |old, b, _| old.max(b),
-        ("and", _) => |old, b, _| old & b,
-        ("or", _) => |old, b, _| old | b,
-        ("xor", _) => |old, b, _| old ^ b,
-        ("exch", _) => |_, b, _| b,
-        ("inc", _) => |old, b, _| if old >= b { 0 } else { old + 1 },
-        ("dec", _) => |old, b, _| if old == 0 || old > b { b } else { old - 1 },
-        _ => return None,
-    })
 }

@@ -3,6 +3,7 @@
 //! An instruction is accepted only if every one of its modifiers is understood. Any other becomes a
 //! trap that names it, so it costs nothing until a thread reaches it.
 
+mod atomic;
 mod bitwise;
 mod call;
 mod compare;
@@ -14,6 +15,7 @@ mod function;
 mod integer;
 mod memory;
 mod names;
+mod packed;
 mod sync;
 
 pub use function::function;

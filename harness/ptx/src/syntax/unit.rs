@@ -61,6 +61,12 @@ pub struct Parameter {
     pub size: usize,
 }
 
+impl Definition {
+    pub fn parameter_bytes(&self) -> usize {
+        self.layout.last().map_or(0, |last| last.offset + last.size)
+    }
+}
+
 impl Unit {
     /// 75 for `sm_75`.
     pub fn target(&self) -> u32 {

@@ -265,7 +265,7 @@ fn bit_fields() {
         gather(&|i| i < n % 256 && bit(a, at % 256 + i))
     });
     check("bfe.s32 d, a, b, c", |a, at: u32, n: u32| {
-        gather(&|i| n % 256 > 0 && bit(a, (at % 256 + i.min(n % 256 - 1)).min(31)))
+        gather(&|i| n as u8 > 0 && bit(a, (at % 256 + i.min(n % 256 - 1)).min(31)))
     });
     check("bfi.b32 d, a, b, c, 5", |a, b, at: u32| {
         gather(&|i| {

@@ -128,6 +128,7 @@ fn what_is_not_understood_is_named_and_spoils_no_other_kernel() {
             rig.launch("bad", ONE_WARP, &[]).unwrap_err().kind,
             TrapKind::Unsupported(named.into())
         );
+        assert_eq!(rig.module.unsupported(), [named].into());
         assert_eq!(rig.launch("good", ONE_WARP, &[]), Ok(()));
     }
 }

@@ -10,6 +10,7 @@ const UNFUSED: &str = "-fmad=false";
 #[track_caller]
 fn passes(source: &str, flags: &[&str]) {
     let program = rig::program(&[&rig::ptx(source, flags)]);
+    assert_eq!(Rig::new(&program, 0).module.unsupported(), [].into());
     assert!(Rig::run_program(source, &program));
     assert!(
         Rig::run_program(source, &program.portable()),
@@ -28,7 +29,7 @@ macro_rules! programs {
 
 programs! {
     integers: "integers.cu" [];
-    integers_debug: "integers.cu" ["-G"];
+    integers_debug_for_a_new_card: "integers.cu" ["-G", "-arch=compute_90"];
     floats: "floats.cu" [UNFUSED];
     language: "language.cu" [];
     language_debug: "language.cu" ["-G"];

@@ -41,12 +41,18 @@ pub struct Rig {
 
 #[derive(Default)]
 pub struct Memory {
-    /// By device address: the length, the bytes, and whether kernels may write them.
-    allocations: Mutex<BTreeMap<u64, (usize, Vec<u128>, bool)>>,
+    /// By device address.
+    allocations: Mutex<BTreeMap<u64, Allocation>>,
     /// Added to a host pointer, this gives its device address.
     pub displacement: u64,
     pub printed: Mutex<Vec<u8>>,
     pub cancelled: AtomicBool,
+}
+
+struct Allocation {
+    length: usize,
+    storage: Vec<u128>,
+    writable: bool,
 }
 
 impl Memory {
@@ -54,10 +60,14 @@ impl Memory {
     pub fn allocate(&self, length: usize, writable: bool) -> u64 {
         let storage = vec![0; length / 16 + 256];
         let address = (storage.as_ptr().addr() as u64).next_multiple_of(256) + self.displacement;
-        self.allocations
-            .lock()
-            .unwrap()
-            .insert(address, (length, storage, writable));
+        self.allocations.lock().unwrap().insert(
+            address,
+            Allocation {
+                length,
+                storage,
+                writable,
+            },
+        );
         address
     }
 
@@ -73,8 +83,14 @@ impl Memory {
 unsafe impl Device for Memory {
     fn region(&self, address: u64) -> Option<Region> {
         let mut allocations = self.allocations.lock().unwrap();
-        let (&start, (length, storage, writable)) =
-            allocations.range_mut(..=address).next_back()?;
+        let (
+            &start,
+            Allocation {
+                length,
+                storage,
+                writable,
+            },
+        ) = allocations.range_mut(..=address).next_back()?;
         (address - start < *length as u64).then(|| Region {
             address: start,
             length: *length as u64,

@@ -92,3 +92,20 @@ SAME(sums_of_parts) {
   return digest(EITHER(__sad(x, y, c), u32(llabs(i64(x) - y) + c)), EITHER(__dp4a(x, y, int(c)), dot4(x, y, c)),
                 EITHER(__hadd(x, y), int((i64(x) + y) >> 1)));
 }
+
+// Applies `f` to each signed or unsigned part of two words.
+template <class Part, class F> u32 by_parts(u32 a, u32 b, F f) {
+  u32 result = 0, bits = 8 * sizeof(Part);
+  for (u32 at = 0; at < 32; at += bits) result |= (f(Part(a >> at), Part(b >> at)) & ((1 << bits) - 1)) << at;
+  return result;
+}
+
+#define PARTS(intrinsic, Part, expression) \
+  EITHER(intrinsic(a, b), by_parts<Part>(a, b, [](int x, int y) { return expression; }))
+
+SAME(packed_parts) {
+  return digest(PARTS(__vadd2, u16, x + y), PARTS(__vmaxs2, short, x > y ? x : y), PARTS(__vminu2, u16, x < y ? x : y),
+                PARTS(__vabsdiffu4, u8, abs(x - y)), PARTS(__vabsdiffs4, i8, abs(x - y)),
+                EITHER(__vsadu4(u16(a), u16(b)), abs(u8(a) - u8(b)) + abs(u8(a >> 8) - u8(b >> 8))),
+                EITHER(__vimax_s32_relu(a, b), int(fmax(fmax(int(a), int(b)), 0))));
+}

@@ -118,6 +118,13 @@ template <class T> BOTH u64 sorted(u64 seed) {
 
 SAME(local_arrays) { return digest(sorted<signed char>(a), sorted<short>(b), sorted<u32>(c), sorted<i64>(a ^ b)); }
 
+SAME(stack_allocation) {
+  u32 count = a % 20 + 1;
+  u64 *items = (u64 *)alloca(count * sizeof(u64) + 16);
+  for (u32 i = 0; i < count + 2; ++i) items[i] = mix(b, i);
+  return mix(descend(2, items), items[c % count]);
+}
+
 #ifdef __CUDA_ARCH__
 #define CONSTANT __constant__
 #define GLOBAL __device__

@@ -1,4 +1,4 @@
-// The toolkit's header-only libraries: CUB's block algorithms, tiles, and 16-bit floats.
+// The toolkit's header-only libraries: CUB's block algorithms, tiles, barriers, and 16-bit floats.
 #include "program.cuh"
 
 const int THREADS = 192, ITEMS = 4, COUNT = THREADS * ITEMS;
@@ -12,6 +12,7 @@ const int THREADS = 192, ITEMS = 4, COUNT = THREADS * ITEMS;
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cuda/barrier>
 
 KERNEL block_algorithms(const int *in, int *sorted, int *sums, double *total) {
   using Sort = cub::BlockRadixSort<int, THREADS, ITEMS>;
@@ -36,10 +37,26 @@ KERNEL tiles(int *out) {
   out[threadIdx.x] = cg::reduce(tile, int(threadIdx.x), cg::plus<int>());
 }
 
+KERNEL phases(const int *in, int *out) {
+#pragma nv_diag_suppress static_var_with_dynamic_init
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ int ring[THREADS];
+  if (threadIdx.x == 0) init(&barrier, THREADS);
+  __syncthreads();
+  int value = in[threadIdx.x];
+  for (int step = 0; step < 3; ++step) {
+    ring[threadIdx.x] = value;
+    barrier.arrive_and_wait();
+    value = ring[(threadIdx.x + 50) % THREADS];
+    barrier.arrive_and_wait();
+  }
+  out[threadIdx.x] = value;
+}
+
 KERNEL halves(float *out) {
   float x = threadIdx.x;
   __half2 pair = __hfma2(__floats2half2_rn(x, -x), __float2half2_rn(0.5f), __float2half2_rn(1));
-  out[3 * threadIdx.x] = __low2float(pair) * __high2float(pair);
+  out[3 * threadIdx.x] = __low2float(pair) * __high2float(pair * __hlt2(pair, __float2half2_rn(-9)));
   out[3 * threadIdx.x + 1] = __half2float(__float2half(2048 + x));
   out[3 * threadIdx.x + 2] = __bfloat162float(__float2bfloat16_rz(256 + x));
 }
@@ -58,11 +75,14 @@ static void run() {
   LAUNCH(tiles, line(1, THREADS), sums);
   for (int i = 0; i < THREADS; ++i) CHECK(sums[i] == i / 8 * 64 + 28, "thread %d's tile sums to %d", i, sums[i]);
 
+  LAUNCH(phases, line(1, THREADS), in, sums);
+  for (int i = 0; i < THREADS; ++i) CHECK(sums[i] == in[(i + 150) % THREADS], "thread %d ends with %d", i, sums[i]);
+
   float *out = allocate<float>(3 * THREADS);
   LAUNCH(halves, line(1, THREADS), out);
   for (int i = 0; i < THREADS; ++i) {
     const float *own = out + 3 * i;
-    CHECK(own[0] == 1 - i * i / 4.f, "pair %d gives %g", i, own[0]);
+    CHECK(own[0] == (i > 20 ? 1 - i * i / 4.f : 0), "pair %d gives %g", i, own[0]);
     CHECK(own[1] == 2048 + 2 * rint(i / 2.) && own[2] == 256 + i / 2 * 2, "%d rounds to %g and %g", i, own[1], own[2]);
   }
 }

@@ -7,17 +7,18 @@ struct alignas(16) Body {
   float x, y, z, mass;
 };
 
+template <class T> BOTH inline void attract(Body own, Body other, T (&sum)[3]) {
+  T dx = other.x - own.x, dy = other.y - own.y, dz = other.z - own.z;
+  T inverse = T(1) / sqrt(dx * dx + dy * dy + dz * dz + T(0.01));
+  T strength = other.mass * inverse * inverse * inverse;
+  sum[0] += dx * strength, sum[1] += dy * strength, sum[2] += dz * strength;
+}
+
 template <class T> BOTH inline void pull(int i, int n, const Body *bodies, T *forces) {
   Body own = bodies[i];
-  T x = 0, y = 0, z = 0;
-  for (int j = 0; j < n; ++j) {
-    Body other = bodies[j];
-    T dx = other.x - own.x, dy = other.y - own.y, dz = other.z - own.z;
-    T inverse = T(1) / sqrt(dx * dx + dy * dy + dz * dz + T(0.01));
-    T strength = other.mass * inverse * inverse * inverse;
-    x += dx * strength, y += dy * strength, z += dz * strength;
-  }
-  forces[3 * i] = x, forces[3 * i + 1] = y, forces[3 * i + 2] = z;
+  T sum[3] = {};
+  for (int j = 0; j < n; ++j) attract(own, bodies[j], sum);
+  forces[3 * i] = sum[0], forces[3 * i + 1] = sum[1], forces[3 * i + 2] = sum[2];
 }
 
 BOTH inline u32 hash32(u32 x, int rounds) {
@@ -70,10 +71,29 @@ BOTH inline int collatz(u64 n) {
 KERNEL nothing() {}
 KERNEL n_body(int n, const Body *bodies, float *forces) { EACH(i, n) pull(i, n, bodies, forces); }
 KERNEL n_body_double(int n, const Body *bodies, double *forces) { EACH(i, n) pull(i, n, bodies, forces); }
+KERNEL n_body_tiled(int n, const Body *bodies, float *forces) {
+  __shared__ Body tile[256];
+  Body own = bodies[AXIS(x)];
+  float sum[3] = {};
+  for (int start = 0; start < n; start += 256) {
+    tile[threadIdx.x] = bodies[start + threadIdx.x];
+    __syncthreads();
+    for (Body other : tile) attract(own, other, sum);
+    __syncthreads();
+  }
+  for (int axis = 0; axis < 3; ++axis) forces[3 * AXIS(x) + axis] = sum[axis];
+}
 KERNEL hash_rounds(int n, int rounds, u32 *out) { EACH(i, n) out[i] = hash32(i, rounds); }
 KERNEL hash_once(int n, u64 *out) { EACH(i, n) out[i] = hash64(i); }
 KERNEL product(int n, const int *starts, const int *columns, const double *values, const double *x, double *y) {
   EACH(row, n) y[row] = row_product(row, starts, columns, values, x);
+}
+KERNEL product_by_warps(int n, const int *starts, const int *columns, const double *values, const double *x, double *y) {
+  int row = AXIS(x) / 32, lane = threadIdx.x % 32;
+  double sum = 0;
+  for (int at = starts[row] + lane; at < starts[row + 1]; at += 32) sum += values[at] * x[columns[at]];
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0u, sum, step);
+  if (lane == 0) y[row] = sum;
 }
 KERNEL stencil(int n, const double *in, double *out) { relax(AXIS(x), AXIS(y), AXIS(z), n, in, out); }
 KERNEL stencil_flat(int n, const double *in, double *out) {
@@ -132,6 +152,8 @@ static void arithmetic() {
   auto all_pairs = [=](auto *forces) { for (int i = 0; i < n; ++i) pull(i, n, bodies, forces); };
   compare<float>("N-body, 4,096, single", 3, 3 * n, 0, all_pairs,
                  [=](float *forces) { LAUNCH(n_body, line(n / 256, 256), n, bodies, forces); });
+  compare<float>("N-body, 4,096, single, tiled", 3, 3 * n, 0, all_pairs,
+                 [=](float *forces) { LAUNCH(n_body_tiled, line(n / 256, 256), n, bodies, forces); });
   compare<double>("N-body, 4,096, double", 3, 3 * n, 0, all_pairs,
                   [=](double *forces) { LAUNCH(n_body_double, line(n / 256, 256), n, bodies, forces); });
   compare<u32>("hash, 32 bits, 16 rounds", 3, items, 0,
@@ -143,7 +165,7 @@ static void arithmetic() {
 }
 
 // `column(row, k)` is negative where a row has no `k`th entry.
-template <class F> void sparse(const char *name, int rows, int most, F column) {
+template <class F> void sparse(const char *name, int rows, int most, bool by_warps, F column) {
   int *starts = allocate<int>(rows + 1), *columns = allocate<int>(rows * most), count = 0;
   double *values = allocate<double>(rows * most), *x = allocate<double>(rows);
   for (int row = 0; row < rows; ++row) {
@@ -154,18 +176,24 @@ template <class F> void sparse(const char *name, int rows, int most, F column) {
   }
   compare<double>(name, 6, rows, 0,
                   [=](double *y) { for (int row = 0; row < rows; ++row) y[row] = row_product(row, starts, columns, values, x); },
-                  [=](double *y) { LAUNCH(product, line(rows / 256, 256), rows, starts, columns, values, x, y); });
+                  [=](double *y) {
+                    if (by_warps) LAUNCH(product_by_warps, line(rows / 8, 256), rows, starts, columns, values, x, y);
+                    else LAUNCH(product, line(rows / 256, 256), rows, starts, columns, values, x, y);
+                  });
 }
 
 static void gathers() {
   int n = opaque(64), cells = n * n * n;
-  sparse("CSR product, Poisson 64^3", cells, 7, [=](int row, int k) {
+  sparse("CSR product, Poisson 64^3", cells, 7, false, [=](int row, int k) {
     int stride = k % 3 == 0 ? 1 : k % 3 == 1 ? n : n * n, step = k == 6 ? 0 : k < 3 ? -1 : 1;
     int moved = row / stride % n + step;
     return moved < 0 || moved >= n ? -1 : row + step * stride;
   });
-  sparse("CSR product, random rows of 1-16", cells, 16,
+  sparse("CSR product, random rows of 1-16", cells, 16, false,
          [=](int row, int k) { return k > int(hash32(row, 2) % 16) ? -1 : int(hash32(row * 16 + k, 2) % cells); });
+
+  sparse("CSR product, a warp to a row of 64", 32768, 64, true,
+         [=](int row, int k) { return int(hash32(row * 64 + k, 2) % 32768); });
 
   double *in = allocate<double>(cells);
   for (int i = 0; i < cells; ++i) in[i] = hash32(i, 2) % 100;
@@ -199,6 +227,7 @@ static void run() {
   arithmetic();
   gathers();
   divergent_loops();
+  if (getenv("ONLY")) return;
   double empty = best_seconds([] { for (int i = 0; i < 1000; ++i) LAUNCH(nothing, line(1, 256)); }) * 1e3;
   printf("empty launch: %.2f us (bar 20 us)\n", empty);
   CHECK(empty < 20, "an empty launch is over its bar");
