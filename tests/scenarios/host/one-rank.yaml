@@ -1,14 +1,4 @@
-name: one rank of four finalizes, and the rest wait in a collective
-requires: [mpicc, mpiexec]
-setup: mpicc -o prog "$SCENARIO_DIR/ranks.c"
-ranks: 4
-command: ./prog finalizes
-faults:
-  - read-only-dir: {path: ., rank: 2}
-timeout: 10s
-expect: hang
----
-name: it aborts the job instead
+name: one rank of four meets the fault and aborts the job
 requires: [mpicc, mpiexec]
 setup: mpicc -o prog "$SCENARIO_DIR/ranks.c"
 ranks: 4

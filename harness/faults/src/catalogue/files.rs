@@ -16,8 +16,8 @@ pub const FAULTS: &[Definition] = &[
         modelled: "Everything at or below the path acts as a read-only mount, by any route \
             (symlink, `..`, directory descriptor), also for root and static binaries. The path \
             need not exist. Reads work, so a warm cache still serves. `statvfs` is a notice.",
-        not_modelled: "`/proc/mounts` does not list the mount. A file that was open for writing \
-            before a late start stays writable.",
+        not_modelled: "`/proc/mounts` does not list the mount. After a late start, stores to a \
+            shared mapping still work, though writes to open files fail.",
         remedy: "Point the program's cache or output at a writable folder, or fill the cache on \
             the login node first.",
         advice: "Check each create and write, and print the path with the system's reason.",
@@ -35,7 +35,7 @@ pub const FAULTS: &[Definition] = &[
         group: Group::Host,
         summary: "The disk or the quota fills.",
         modelled: "A short write, then `ENOSPC` or `EDQUOT`. The space is shared by all ranks on \
-            a node, and deleting a file frees it.",
+            a node, and deleting a file frees it. `statvfs` agrees, which is a notice.",
         not_modelled: "Space is counted in bytes, not blocks or inodes. Writes through a shared \
             mapping, and errors that a network file system holds back until `close`, are not given.",
         remedy: "Free some space or raise the quota, or write to another file system.",
@@ -103,8 +103,8 @@ pub const FAULTS: &[Definition] = &[
         name: "missing-file",
         group: Group::Host,
         summary: "The job cannot see a file or a volume.",
-        modelled: "Every call at or below the path gives `ENOENT`.",
-        not_modelled: "A listing of the parent folder still shows the name.",
+        modelled: "Every call at or below the path gives `ENOENT`, and listings leave it out.",
+        not_modelled: "Files that are already open stay readable.",
         remedy: "Give an absolute path on a file system that the compute nodes mount.",
         advice: "Print the path that could not be opened, with the system's reason.",
         options: &[option("path", Kind::Path, Required, "The file or folder.")],
@@ -116,7 +116,9 @@ pub const FAULTS: &[Definition] = &[
         name: "syscall-error",
         group: Group::Host,
         summary: "Any other system call fails.",
-        modelled: "The call is not made, and gives the errno.",
+        modelled: "The call is not made, and gives the errno; but `close` still closes. A name \
+            also stands for its variants: `open` for `openat`, `write` for `writev`. With no \
+            `path`, wrappers and the loader are spared.",
         not_modelled: "Whether the real call can give that errno. Calls that the C library \
             answers without the kernel, such as `clock_gettime`.",
         remedy: "Look up the errno for that call.",

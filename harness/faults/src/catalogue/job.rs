@@ -132,7 +132,7 @@ pub const MPI: &[Definition] = &[
         summary: "The network is down, and the MPI library finds no usable transport.",
         modelled: "The real MPI library is told to use a transport that does not exist, and \
             prints its own complaint.",
-        not_modelled: "A link that fails in mid-run, or is only slow.",
+        not_modelled: "A link that fails in mid-run, or is only slow. MPICH's `ch3` device.",
         remedy: "Report the node. Until then choose another transport, such as `--mca pml ob1`.",
         advice: "`MPI_Init` ends the job itself, so keep its output in the log.",
         options: &[],

@@ -7,8 +7,8 @@ use crate::words::says;
 use crate::{Definition, Effect, Group, Kind, Timing};
 
 const HIDDEN: &str = "No executable of that name can be found or started, also by absolute path. \
-    Other programs in its folder stay.";
-const STILL_LISTED: &str = "A listing of its folder still shows the name.";
+    Listings leave it out, and other programs in its folder stay.";
+const COPIES: &str = "A copy or a hard link under another name stays.";
 
 const NVCC: &str = r"\bnvcc\b|CUDA (compiler|toolkit)";
 const HOST_COMPILER: &str = r"(host|C\+\+|\bC) compiler|\b(gcc|cc|cc1plus|clang|CXX)\b|\b[gc]\+\+";
@@ -20,7 +20,7 @@ pub const FAULTS: &[Definition] = &[
         group: Group::Host,
         summary: "Compute nodes have no CUDA compiler.",
         modelled: HIDDEN,
-        not_modelled: STILL_LISTED,
+        not_modelled: COPIES,
         remedy: "Load the CUDA module in the job, or fill the kernel cache on the login node.",
         advice: "Tell a compiler that is missing from one that failed, and say so yourself.",
         options: &[],
@@ -41,7 +41,7 @@ pub const FAULTS: &[Definition] = &[
         group: Group::Host,
         summary: "Compute nodes lack a program that the login node has.",
         modelled: HIDDEN,
-        not_modelled: STILL_LISTED,
+        not_modelled: COPIES,
         remedy: "Load the tool's module in the job, or install it where compute nodes see it.",
         advice: "Tell a tool that is missing from one that failed, and say so yourself.",
         options: &[option("name", Kind::Text, Required, "The executable.")],
@@ -125,7 +125,8 @@ pub const FAULTS: &[Definition] = &[
         summary: "Compute nodes have an older CPU than the one that the program was built on.",
         modelled: "The program runs under qemu-user as that CPU, with a matching `CPUID`. Without \
             `qemu-x86_64` the fault is `unsupported`.",
-        not_modelled: "Speed, and `/proc/cpuinfo`. What the program itself starts runs natively.",
+        not_modelled: "Speed, `/proc/cpuinfo` and backtraces. Helpers run natively. A program that \
+            asks `CPUID` and takes another path is `not-triggered`.",
         remedy: "Build on a compute node, or for its architecture, without `-march=native`.",
         advice: "Check the CPU's features first, in code built for the baseline.",
         options: &[option(

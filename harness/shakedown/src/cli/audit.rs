@@ -89,7 +89,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
             arguments.refuse_writes_outside(&survey)?;
             let (candidates, sites) =
                 arguments.plan(&survey, healthy.spec.ranks.map_or(1, u32::from))?;
-            let console = Console::new(candidates.len(), on_stderr);
+            let console = Console::new(candidates.len(), on_stderr).since(started);
             let reports = arguments.try_all(&runner, &candidates, &console, started)?;
             let totals = arguments
                 .sweep

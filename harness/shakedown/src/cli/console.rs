@@ -37,6 +37,12 @@ impl Console {
         self.bar.suspend(|| self.write(text))
     }
 
+    /// Counts the time from an earlier start.
+    pub fn since(mut self, started: Instant) -> Self {
+        self.started = started;
+        self
+    }
+
     pub fn advance(&self) {
         self.bar.inc(1);
     }

@@ -20,7 +20,7 @@ pub enum Ending<'a> {
 
 /// `control` is `None` for a run that must succeed by itself.
 pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) -> Ending<'a> {
-    let first = |test: fn(&Process) -> bool| {
+    let first = |test: &dyn Fn(&Process) -> bool| {
         run.processes
             .iter()
             .filter(|process| test(process))
@@ -28,9 +28,11 @@ pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) ->
     };
     if run.timed_out {
         Ending::Hang
-    } else if let Some(process) = first(was_killed) {
+    } else if let Some(process) = first(&was_killed) {
         Ending::Killed(process)
-    } else if let Some(process) = first(crashed) {
+    } else if let Some(process) =
+        first(&|process| crashed(process) && !has_aborted_the_job(process, run))
+    {
         Ending::Crashed(process)
     } else if !succeeded(spec, run.end) {
         Ending::Failed(run.end, None)
@@ -60,6 +62,13 @@ fn crashed(process: &Process) -> bool {
     process.role == Role::Program
         && !is_bystander(process)
         && (process.crash.is_some() || by_its_own_signal)
+}
+
+/// MPICH's `MPI_Abort` can return before the launcher ends the rank, which then runs on through
+/// code that was never meant to be reached.
+fn has_aborted_the_job(process: &Process, run: &Evidence) -> bool {
+    let mut own = run.lines.iter().filter(|line| line.process == process.id);
+    process.rank.is_some() && own.any(|line| line.text.contains("application called MPI_Abort("))
 }
 
 /// It was ended because something else had failed or finished.

@@ -1,10 +1,11 @@
 //! What the judge answers.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use shakedown_supervisor::evidence::{Evidence, Process};
+use shakedown_supervisor::evidence::{Evidence, Line, Process, Role};
 
 /// How a scenario ended. The first that fits is the outcome.
 #[derive(
@@ -88,11 +89,29 @@ impl Verdict {
 
     pub fn with_output(mut self, evidence: &Evidence) -> Self {
         const TAIL: usize = 20;
-        let tail = &evidence.lines[evidence.lines.len().saturating_sub(TAIL)..];
-        self.output = tail
+        // A launcher writes its ranks' lines out again.
+        let launchers = evidence
+            .processes
             .iter()
+            .filter(|process| process.role == Role::Launcher);
+        let launchers: HashSet<_> = launchers.map(|process| process.id).collect();
+        let is_first_hand = |line: &&Line| !launchers.contains(&line.process);
+        let relayed: HashSet<_> = evidence
+            .lines
+            .iter()
+            .filter(is_first_hand)
+            .map(|line| &line.text)
+            .collect();
+        let shown = evidence
+            .lines
+            .iter()
+            .filter(|line| is_first_hand(line) || !relayed.contains(&line.text));
+        self.output = shown
+            .rev()
+            .take(TAIL)
             .map(|line| crate::text::shorten(&line.text, 500))
             .collect();
+        self.output.reverse();
         self.notes.extend(evidence.diagnostics.iter().cloned());
         self
     }

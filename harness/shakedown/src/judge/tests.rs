@@ -245,6 +245,21 @@ fn the_death_of_a_helper_or_a_bystander_is_no_crash() {
 }
 
 #[test]
+fn what_a_rank_does_after_mpi_abort_is_no_crash() {
+    let rank = || {
+        failed()
+            .with(Process {
+                rank: Some(1),
+                ..crashing(Role::Program, None)
+            })
+            .says(CAUSE)
+    };
+    assert_eq!(outcome("", rank()), Crash);
+    let abort = "Abort(1) on node 1 (rank 1 in comm 0): application called MPI_Abort(MPI_COMM_WORLD, 1) - process 1";
+    assert_eq!(outcome("", rank().says(abort)), ClearError);
+}
+
+#[test]
 fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
     let python = |last: &str| {
         failed().says(&format!("Traceback (most recent call last):\n  File \"x\", line 1\n    raise E('read-only')\n{last}"))

@@ -320,9 +320,14 @@ fn fate_of_the_first_hit(run: &Evidence) -> String {
         return String::new();
     };
     let frames = process.stuck.iter().flat_map(|thread| &thread.backtrace);
-    let mut functions = frames
-        .filter_map(|frame| frame.function.as_deref())
-        .map(|name| name.strip_prefix('P').unwrap_or(name));
+    let mut functions =
+        frames
+            .filter_map(|frame| frame.function.as_deref())
+            .map(|name| match name {
+                // A tail call hides the public name.
+                "ompi_mpi_finalize" => "MPI_Finalize",
+                _ => name.strip_prefix('P').unwrap_or(name),
+            });
     let fate = match functions.rfind(|name| name.starts_with("MPI_")) {
         Some(call) => format!("was waiting in {call}"),
         None if is_bystander(process) || !process.stuck.is_empty() => "had not ended".into(),

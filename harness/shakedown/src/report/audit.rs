@@ -83,27 +83,16 @@ pub fn sweep_totals(totals: &SweepTotals) -> String {
 
 /// The innermost frame that is the program's own, as far as can be told.
 pub fn own_frame(backtrace: &[Frame]) -> Option<&Frame> {
-    let is_runtime = |frame: &Frame| {
-        [
-            "libc.",
-            "libc-",
-            "libstdc++",
-            "libgcc",
-            "libshakedown",
-            "libcuda",
-        ]
-        .iter()
-        .any(|name| frame.object.starts_with(name))
-    };
-    let is_std = |frame: &Frame| {
-        frame.function.as_deref().is_some_and(|name| {
-            ["std::", "core::", "alloc::", "<", "__"]
-                .iter()
-                .any(|start| name.starts_with(start))
-        })
-    };
-    let mut own = backtrace.iter().filter(|frame| !is_runtime(frame));
+    const LIBRARIES: [&str; 5] = ["libc.", "libc-", "libstdc++", "libgcc", "libcuda"];
+    // Standard libraries, bindings, and the stubs that nvcc writes for a launch.
+    const FUNCTIONS: [&str; 6] = ["std::", "core::", "alloc::", "cudarc::", "<", "__"];
+    let starts =
+        |text: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+    let mut own = backtrace.iter().filter(|frame| {
+        !starts(&frame.object, &LIBRARIES)
+            && !starts(frame.function.as_deref().unwrap_or_default(), &FUNCTIONS)
+    });
     own.clone()
         .find(|frame| is_the_programs(frame))
-        .or_else(|| own.find(|frame| !is_std(frame)))
+        .or_else(|| own.find(|frame| frame.function.is_some()))
 }

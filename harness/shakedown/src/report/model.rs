@@ -253,7 +253,18 @@ impl fmt::Display for Meeting {
 
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let function = shorten(self.function.as_deref().unwrap_or("?"), 120);
+        let function = self.function.as_deref().unwrap_or("?");
+        // A C++ function's parameter types are most of its name, and of no use here.
+        let has_parameters = |&(at, _): &(usize, &str)| {
+            at > 0
+                && !function[..at].ends_with("operator")
+                && !function[at..].starts_with("(anonymous")
+        };
+        let end = function
+            .match_indices('(')
+            .find(has_parameters)
+            .map_or(function.len(), |(at, _)| at);
+        let function = shorten(&function[..end], 120);
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{function} at {file}:{line}"),
             _ => write!(f, "{function} in {}+{:#x}", self.object, self.offset),
@@ -269,7 +280,15 @@ pub fn frames(frames: &[evidence::Frame]) -> Vec<Frame> {
         object: frame.object,
         offset: frame.offset,
     };
-    frames.iter().cloned().map(frame).collect()
+    // A driver call is seen from inside the harness's own libraries.
+    let harness = frames
+        .iter()
+        .rposition(|frame| frame.object.starts_with("libshakedown_"));
+    frames[harness.map_or(0, |last| last + 1)..]
+        .iter()
+        .cloned()
+        .map(frame)
+        .collect()
 }
 
 fn lossy_path<S: serde::Serializer>(

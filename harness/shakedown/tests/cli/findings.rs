@@ -166,3 +166,21 @@ fn an_outcome_that_changes_between_repeats_is_a_finding() {
         ran.stdout
     );
 }
+
+#[test]
+fn a_hang_names_the_rank_that_was_hit_and_where_the_others_wait() {
+    let ranks = testkit::compile("mpicc", "tests/scenarios/host/ranks.c", &["-g"]);
+    let fault = "--fault 'read-only-dir: {path: ., rank: 2}'";
+    let ran = Project::new().run(&format!(
+        "run --ranks 4 --timeout 10s {fault} -- {} finalizes",
+        ranks.display()
+    ));
+    for part in [
+        "FAIL hang",
+        "ranks (rank 2), which met the fault, was waiting in MPI_Finalize",
+        "ranks (rank 0): 1 thread",
+        "ranks.c:",
+    ] {
+        assert!(ran.stdout.contains(part), "{}", ran.stdout);
+    }
+}
