@@ -177,6 +177,7 @@ fn a_system_call_fails_by_its_c_name_and_close_still_closes() {
         let failing = |call: &str, path| Effect::FailSyscall {
             call: call.into(),
             errno: libc::EIO,
+            loses_data: false,
             path,
         };
         assert_eq!(

@@ -12,6 +12,7 @@ fn failing_fsync() -> Effect {
     Effect::FailSyscall {
         call: "fsync".into(),
         errno: libc::EIO,
+        loses_data: false,
         path: None,
     }
 }
