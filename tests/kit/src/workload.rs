@@ -18,10 +18,13 @@ impl Workload {
     #[track_caller]
     pub fn new(package: &str) -> Self {
         assert!(crate::workloads().join(package).exists(), "no {package}");
-        Self {
+        let workload = Self {
             dir: tempfile::tempdir().expect("TMPDIR is writable"),
             driver: crate::virtual_gpu(),
-        }
+        };
+        // So that no test depends on whether another has filled the cache.
+        crate::succeed(workload.command(package).args(["--precompile", "86"]));
+        workload
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -34,6 +37,7 @@ impl Workload {
         command.current_dir(&self.dir);
         command.env("LD_LIBRARY_PATH", &self.driver);
         command.env("XDG_CACHE_HOME", crate::target_dir().join("kernels"));
+        command.env("VGPU_CAPABILITY", "8.6");
         command.env_remove("CUDA_VISIBLE_DEVICES");
         command
     }
