@@ -2,7 +2,7 @@ name: incidents/b5-ranks-per-node/reported
 about: >-
   Each rank's output was of a modest size, but together they passed the node's memory. Running
   fewer ranks on each node was the cure, found by trial.
-tags: [mpi]
+tags: [mpi, virtual-only]
 requires: [mpiexec, { gpu: virtual }]
 ranks: 4
 setup: mini-pic -s 0
@@ -14,7 +14,7 @@ expect:
 ---
 name: incidents/b5-ranks-per-node/guarded
 about: The program says before the first step how many ranks a node can hold.
-tags: [mpi]
+tags: [mpi, virtual-only]
 requires: [mpiexec, { gpu: virtual }]
 ranks: 4
 setup: mini-pic -s 0
