@@ -210,10 +210,7 @@ pub enum Control {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Collective {
     Sync,
-    ShuffleUp,
-    ShuffleDown,
-    ShuffleButterfly,
-    ShuffleIndex,
+    Shuffle(Shuffle),
     /// Gives the members whose value is not zero, and flags whether that is all of them.
     Ballot,
     /// Gives the members with the same value, and flags whether that is all of them.
@@ -224,6 +221,14 @@ pub enum Collective {
     And,
     Or,
     Xor,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shuffle {
+    Up,
+    Down,
+    Butterfly,
+    Index,
 }
 
 /// The functions that a driver supplies.

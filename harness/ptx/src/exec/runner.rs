@@ -85,6 +85,13 @@ impl Runner<'_, '_> {
                     let condition = unsafe { active.file.get(end.inputs[0]).mask() };
                     strand = self.branch(strand, end, condition);
                 }
+                Control::Warp(kind) => {
+                    strand.block = end.next[0];
+                    // SAFETY: as for the operations.
+                    if !unsafe { self.arrive_in_warp(strand, kind, &end.inputs, &active.file) } {
+                        return Ok(ControlFlow::Continue(()));
+                    }
+                }
                 _ => {
                     // SAFETY: as for the operations.
                     unsafe { self.leave(strand, end, &active) }
@@ -158,7 +165,9 @@ impl Runner<'_, '_> {
         // SAFETY: lowering gave each kind of end the inputs that it reads.
         unsafe {
             match end.control {
-                Control::Jump | Control::Branch => unreachable!("these stay within the frame"),
+                Control::Jump | Control::Branch | Control::Warp(_) => {
+                    unreachable!("the caller runs these")
+                }
                 Control::Exit => self.exit(strand),
                 Control::Call(function) => {
                     self.call(strand, function, &end.inputs, &active.file)?
@@ -172,7 +181,6 @@ impl Runner<'_, '_> {
                 Control::Barrier { waits } => {
                     self.arrive_at_barrier(after, waits, &end.inputs, &active.file)
                 }
-                Control::Warp(kind) => self.arrive_in_warp(after, kind, &end.inputs, &active.file),
                 Control::Trap(ref kind) => {
                     return Err(Fault::new((**kind).clone(), lanes::first(strand.lanes)));
                 }

@@ -5,7 +5,7 @@
 
 use super::group::{Strand, Wait};
 use super::runner::Runner;
-use crate::code::Collective;
+use crate::code::{Collective, Shuffle};
 use crate::lanes::{self, Bits, LANES, Mask, WARP, WARPS};
 use crate::registers::{File, Reg};
 
@@ -54,6 +54,8 @@ impl Exchange {
 }
 
 impl Runner<'_, '_> {
+    /// Returns whether all the lanes can go straight on. If not, they are queued or parked.
+    ///
     /// # Safety
     ///
     /// The inputs must be those of a warp operation, in `file`.
@@ -63,9 +65,12 @@ impl Runner<'_, '_> {
         kind: Collective,
         inputs: &[Reg],
         file: &File,
-    ) {
+    ) -> bool {
         let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
         let (exchange, mut waiting) = (&mut self.group.exchange, 0);
+        // SAFETY: both are 32 bits wide.
+        let same_route = unsafe { sources.is_uniform::<u32>() && clamps.is_uniform::<u32>() };
+        let mut route = None;
         for (warp, present) in lanes::warps(strand.lanes) {
             // SAFETY: the values are 64 bits wide, and the rest 32.
             let requests = unsafe {
@@ -80,8 +85,12 @@ impl Runner<'_, '_> {
             let absent = lanes::in_warp(self.group.live, warp) & !present;
             if absent == 0 || Bits(present).all(|lane| requests.members[lane] & absent == 0) {
                 let at = warp * WARP;
+                if !same_route {
+                    route = None;
+                }
                 requests.answer(
                     kind,
+                    &mut route,
                     present,
                     &mut exchange.received[at..],
                     &mut exchange.flags[at..],
@@ -97,6 +106,9 @@ impl Runner<'_, '_> {
             }
             waiting |= lanes::from_warp(present, warp);
         }
+        if waiting == 0 {
+            return true;
+        }
         exchange.waiting |= waiting;
         if waiting != strand.lanes {
             self.group.make_ready(Strand {
@@ -104,16 +116,15 @@ impl Runner<'_, '_> {
                 ..strand
             });
         }
-        if waiting != 0 {
-            self.group.parked.push((
-                Strand {
-                    lanes: waiting,
-                    ..strand
-                },
-                Wait::Warp,
-            ));
-            self.settle_warps();
-        }
+        self.group.parked.push((
+            Strand {
+                lanes: waiting,
+                ..strand
+            },
+            Wait::Warp,
+        ));
+        self.settle_warps();
+        false
     }
 
     /// Completes the operations whose members are all there.
@@ -134,6 +145,7 @@ impl Runner<'_, '_> {
                 if members & live & !peers == 0 {
                     requests.answer(
                         kind,
+                        &mut None,
                         peers,
                         &mut exchange.received[at..],
                         &mut exchange.flags[at..],
@@ -155,7 +167,15 @@ fn those(lanes: u32, test: impl Fn(usize) -> bool) -> u32 {
 }
 
 impl Requests<'_> {
-    fn answer(&self, kind: Collective, present: u32, received: &mut [u32], flags: &mut [u32]) {
+    /// `route` is a shuffle's, if it is known from another warp.
+    fn answer(
+        &self,
+        kind: Collective,
+        route: &mut Option<Route>,
+        present: u32,
+        received: &mut [u32],
+        flags: &mut [u32],
+    ) {
         let value = |lane: usize| self.values[lane];
         let team = |lane: usize| self.members[lane] & present;
         let reduce = |lane: usize, combine: fn(i64, i64) -> i64| {
@@ -172,17 +192,9 @@ impl Requests<'_> {
         }
         match kind {
             Collective::Sync => {}
-            Collective::ShuffleUp => {
-                each!(|lane| self.shuffle(Collective::ShuffleUp, lane, present))
-            }
-            Collective::ShuffleDown => {
-                each!(|lane| self.shuffle(Collective::ShuffleDown, lane, present))
-            }
-            Collective::ShuffleButterfly => {
-                each!(|lane| self.shuffle(Collective::ShuffleButterfly, lane, present))
-            }
-            Collective::ShuffleIndex => {
-                each!(|lane| self.shuffle(Collective::ShuffleIndex, lane, present))
+            Collective::Shuffle(mode) => {
+                let route = route.get_or_insert_with(|| self.route(mode));
+                route.carry(self.values, present, received, flags);
             }
             Collective::Ballot => {
                 let ayes = those(present, |lane| value(lane) != 0);
@@ -201,30 +213,52 @@ impl Requests<'_> {
         }
     }
 
+    fn route(&self, mode: Shuffle) -> Route {
+        let (mut sources, mut in_range) = ([0; WARP], [0; WARP]);
+        for lane in 0..WARP {
+            let (own, operand) = (lane as i32, self.sources[lane] as i32 & 31);
+            let (clamp, segment) = (
+                self.clamps[lane] as i32 & 31,
+                self.clamps[lane] as i32 >> 8 & 31,
+            );
+            let bound = own & segment | clamp & !segment;
+            let wanted = match mode {
+                Shuffle::Up => own - operand,
+                Shuffle::Down => own + operand,
+                Shuffle::Butterfly => own ^ operand,
+                Shuffle::Index => own & segment | operand & !segment,
+            };
+            let valid = if mode == Shuffle::Up {
+                wanted >= bound
+            } else {
+                wanted <= bound
+            };
+            (sources[lane], in_range[lane]) =
+                (if valid { wanted } else { own } as u32, u32::from(valid));
+        }
+        Route { sources, in_range }
+    }
+}
+
+/// Which lane each lane of a shuffle reads.
+struct Route {
+    sources: [u32; WARP],
+    in_range: [u32; WARP],
+}
+
+impl Route {
     /// What an absent lane holds is undefined: it reads as zero.
-    #[inline(always)]
-    fn shuffle(&self, kind: Collective, lane: usize, present: u32) -> (u32, bool) {
-        let (own, operand) = (lane as i32, self.sources[lane] as i32 & 31);
-        let (clamp, segment) = (
-            self.clamps[lane] as i32 & 31,
-            self.clamps[lane] as i32 >> 8 & 31,
-        );
-        let bound = own & segment | clamp & !segment;
-        let wanted = match kind {
-            Collective::ShuffleUp => own - operand,
-            Collective::ShuffleDown => own + operand,
-            Collective::ShuffleButterfly => own ^ operand,
-            _ => own & segment | operand & !segment,
-        };
-        let in_range = if kind == Collective::ShuffleUp {
-            wanted >= bound
-        } else {
-            wanted <= bound
-        };
-        let source = (if in_range { wanted } else { own }) as usize % WARP;
-        (
-            self.values[source] as u32 * (present >> source & 1),
-            in_range,
-        )
+    fn carry(&self, values: &[u64; WARP], present: u32, received: &mut [u32], flags: &mut [u32]) {
+        let source = |lane: usize| self.sources[lane] as usize % WARP;
+        if present == u32::MAX {
+            for (lane, received) in received[..WARP].iter_mut().enumerate() {
+                *received = values[source(lane)] as u32;
+            }
+            return flags[..WARP].copy_from_slice(&self.in_range);
+        }
+        for lane in Bits(present) {
+            received[lane] = values[source(lane)] as u32 * (present >> source(lane) & 1);
+            flags[lane] = self.in_range[lane];
+        }
     }
 }

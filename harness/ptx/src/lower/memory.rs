@@ -27,6 +27,14 @@ pub enum Place {
     Words(Words, u64),
 }
 
+impl Place {
+    fn advanced(mut self, bytes: u32) -> Self {
+        let (Self::Memory { offset, .. } | Self::Words(_, offset)) = &mut self;
+        *offset = offset.wrapping_add(bytes.into());
+        self
+    }
+}
+
 pub fn take_space(form: &mut Form<'_>) -> Option<Space> {
     form.take_with(|modifier| match modifier {
         "global" | "const" => Some(Space::Global),
@@ -150,11 +158,7 @@ impl<'a> Lowering<'a> {
             })];
         }
         if size > 16 {
-            let upper = Place::Memory {
-                space,
-                base,
-                offset: offset.wrapping_add((size / 2).into()),
-            };
+            let upper = place.advanced(size / 2);
             return [place, upper]
                 .map(|half| self.load_values(half, ty, count / 2, polls))
                 .concat();
@@ -221,11 +225,7 @@ impl<'a> Lowering<'a> {
         };
         if size > 16 {
             let (low, high) = values.split_at(values.len() / 2);
-            let upper = Place::Memory {
-                space,
-                base,
-                offset: offset.wrapping_add((size / 2).into()),
-            };
+            let upper = place.advanced(size / 2);
             self.store_values(place, ty, low);
             return self.store_values(upper, ty, high);
         }

@@ -4,7 +4,7 @@ use super::emit::{ONES, Value, ZERO, equal};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::logic;
-use crate::code::{Collective, Control, Special};
+use crate::code::{Collective, Control, Shuffle, Special};
 use crate::registers::Class;
 use crate::syntax::Type;
 
@@ -80,18 +80,18 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn shuffle(&mut self, form: &mut Form<'a>) -> Lowered {
-        let kind = match form.require(&["up", "down", "bfly", "idx"])? {
-            "up" => Collective::ShuffleUp,
-            "down" => Collective::ShuffleDown,
-            "bfly" => Collective::ShuffleButterfly,
-            _ => Collective::ShuffleIndex,
+        let mode = match form.require(&["up", "down", "bfly", "idx"])? {
+            "up" => Shuffle::Up,
+            "down" => Shuffle::Down,
+            "bfly" => Shuffle::Butterfly,
+            _ => Shuffle::Index,
         };
         let (members, ty) = (self.members(form)?, form.ty()?);
         let (to, sources) = form.split()?;
         let [value, lane, clamp] = self.read_all(sources, Type::B32)?[..] else {
             return Err(Refusal::Instruction);
         };
-        let received = self.collective(kind, [members, value, lane, clamp]);
+        let received = self.collective(Collective::Shuffle(mode), [members, value, lane, clamp]);
         self.write_pair(to, received, ty, |this| {
             this.emit.special(Special::ReceivedFlag)
         })

@@ -20,7 +20,7 @@ pub fn runner(cases: u32) -> TestRunner {
 }
 
 /// A Rust type that stands for a PTX type.
-trait Value: Copy + std::fmt::Debug {
+trait Value: Copy {
     fn from_bits(bits: u64) -> Self;
     /// All NaNs give the same.
     fn bits(self) -> u64;
@@ -71,13 +71,31 @@ floats!(f32, f64);
 
 /// Runs `code`, which computes `d` from `a`, `b` and `c`, for a warp and a bit.
 fn check<A: Value, B: Value, C: Value, D: Value>(code: &str, expected: impl Fn(A, B, C) -> D) {
-    let [a, b, c, d] = [
+    let sizes = [
         size_of::<A>(),
         size_of::<B>(),
         size_of::<C>(),
         size_of::<D>(),
-    ]
-    .map(|bytes| 8 * bytes);
+    ];
+    check_rows(code, sizes, [A::edgy(), B::edgy(), C::edgy()], &|[
+        a,
+        b,
+        c,
+        d,
+    ]| {
+        let want = expected(A::from_bits(a), B::from_bits(b), C::from_bits(c));
+        (D::from_bits(d).bits(), want.bits())
+    });
+}
+
+/// `results` gives what a row of `a`, `b`, `c` and `d` has, and what it should have.
+fn check_rows(
+    code: &str,
+    sizes: [usize; 4],
+    inputs: [BoxedStrategy<u64>; 3],
+    results: &dyn Fn([u64; 4]) -> (u64, u64),
+) {
+    let [a, b, c, d] = sizes.map(|bytes| 8 * bytes);
     let text = format!(
         ".version 9.0 .target sm_80 .address_size 64 .entry k(.param .u64 rows) {{
             .reg .b{a} a; .reg .b{b} b; .reg .b{c} c; .reg .b{d} d; .reg .pred p, q; .reg .b32 t; .reg .b64 row;
@@ -97,27 +115,22 @@ fn check<A: Value, B: Value, C: Value, D: Value>(code: &str, expected: impl Fn(A
             shared: 0,
             cooperative: 0,
         };
-        let agrees = |rows: Vec<(u64, u64, u64)>| {
-            let words = rows.iter().flat_map(|&(a, b, c)| [a, b, c, 0]);
+        let agrees = |rows: Vec<[u64; 3]>| {
+            let words = rows.iter().flat_map(|&[a, b, c]| [a, b, c, 0]);
             rig.memory.write(
                 address,
                 &words.flat_map(u64::to_le_bytes).collect::<Vec<_>>(),
             );
             prop_assert_eq!(rig.launch("k", shape, &address.to_le_bytes()), Ok(()));
-            let results = rig.memory.region(address).unwrap().host.cast::<[u64; 4]>();
-            for (thread, &(a, b, c)) in rows.iter().enumerate() {
-                // SAFETY: the allocation has a row for each thread.
-                let got = D::from_bits(unsafe { results.add(thread).read()[3] });
-                let (a, b, c) = (A::from_bits(a), B::from_bits(b), C::from_bits(c));
-                let want = expected(a, b, c);
-                prop_assert!(
-                    got.bits() == want.bits(),
-                    "{code} of {a:?}, {b:?}, {c:?} is {got:?}, not {want:?}"
-                );
+            let written = rig.memory.region(address).unwrap().host;
+            // SAFETY: the allocation has a row for each thread.
+            for row in unsafe { *written.cast::<[[u64; 4]; THREADS]>() } {
+                let (got, want) = results(row);
+                prop_assert_eq!(got, want, "{} of {:x?}", code, &row[..3]);
             }
             Ok(())
         };
-        let rows = prop::collection::vec((A::edgy(), B::edgy(), C::edgy()), THREADS);
+        let rows = prop::collection::vec(inputs.clone(), THREADS);
         runner(16).run(&rows, agrees).unwrap();
     }
 }
