@@ -5,8 +5,8 @@
 //! supervisor the refusing, since a real limit could follow no schedule, and could not be
 //! lifted for a launcher that the program starts.
 //!
-//! Does not model a limit on static data, which is mapped before the program runs. `nth` and
-//! `times` count these calls, of which a failing `malloc` tries several.
+//! Does not model a limit on static data, which is mapped before the program runs.
+//! A failing `malloc` tries several of these calls, and each is a hit.
 
 use std::collections::HashMap;
 use std::fs;

@@ -4,7 +4,8 @@
 //! and also just before a process gives any back or exits, so that no spike goes unseen. Pages
 //! that forks share count once.
 //!
-//! Does not model the page cache, shared memory or swap. The kill comes up to one period late.
+//! Does not model the page cache, shared memory or swap. The kill can come 10 ms late, or
+//! 100 ms in a tree of very many processes.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
@@ -19,7 +20,15 @@ use crate::evidence::Sender;
 use crate::fault::Fault;
 use crate::inject::{Action, Injector};
 
+/// Between readings near the limit, and far from it.
 const PERIOD: Duration = Duration::from_millis(10);
+const LONG_PERIOD: Duration = Duration::from_millis(100);
+
+/// In bytes a second: what a few cores can touch for the first time.
+const FAST_GROWTH: f64 = 8e9;
+
+/// Beyond this many bytes a close look is slow, and what stacks add between two is small.
+const LARGE: u64 = 256 << 20;
 
 /// Readings take at most one part in this many of the time.
 const DUTY: u32 = 50;
@@ -37,6 +46,7 @@ pub struct Resident {
     limit: u64,
     per_node: bool,
     readings: HashMap<Pid, Reading>,
+    last_poll: Instant,
     next_poll: Instant,
     next_close_look: Instant,
 }
@@ -64,6 +74,7 @@ impl Resident {
             limit,
             per_node: measure == MemoryMeasure::ResidentPerNode,
             readings: HashMap::new(),
+            last_poll: Instant::now(),
             next_poll: Instant::now(),
             next_close_look: Instant::now(),
         }
@@ -89,7 +100,7 @@ impl Resident {
             reading.discount = shared + stacks::resident(pid);
             reading.company = Some((reading.threads, group.len()));
         }
-        self.next_close_look = Instant::now() + (started.elapsed() * DUTY).max(PERIOD);
+        self.next_close_look = Instant::now() + (started.elapsed() * DUTY).max(LONG_PERIOD);
     }
 
     fn total(&self, group: &[Pid], counts: impl Fn(&Reading) -> bool) -> u64 {
@@ -112,6 +123,22 @@ impl Resident {
         groups.into_values().collect()
     }
 
+    fn poll(&mut self, fault: &mut Fault<'_, '_>) {
+        self.last_poll = Instant::now();
+        let groups = self.groups(fault);
+        for &pid in groups.iter().flatten() {
+            self.glance(pid, pid);
+        }
+        let cost = self.last_poll.elapsed();
+        let mut room = self.limit;
+        for group in &groups {
+            self.enforce(group, fault);
+            room = room.min(self.limit.saturating_sub(self.total(group, |_| true)));
+        }
+        let time_to_fill = Duration::from_secs_f64(room as f64 / FAST_GROWTH);
+        self.next_poll = Instant::now() + time_to_fill.max(cost * DUTY).clamp(PERIOD, LONG_PERIOD);
+    }
+
     fn enforce(&mut self, group: &[Pid], fault: &mut Fault<'_, '_>) {
         let peaks = &mut fault.scene.evidence.peak_memory;
         let peak = match self.per_node {
@@ -126,12 +153,14 @@ impl Resident {
                     .is_none_or(|company| company != (it.threads, group.len()))
             });
         // A glance is enough, unless it would set a record that stacks or sharing may explain.
-        let is_record = self.total(group, |_| true) > *peak + *peak / 64;
-        let looked = (is_record && company_changed) || Instant::now() >= self.next_close_look;
+        let glanced = self.total(group, |_| true);
+        let is_large = glanced > LARGE;
+        let in_doubt = glanced > *peak + *peak / 64 && (company_changed || !is_large);
+        let looked = in_doubt || Instant::now() >= self.next_close_look;
         if looked {
             self.look_closely(group);
         }
-        if is_record || looked || !company_changed {
+        if looked || (is_large && !company_changed) {
             *peak = self.total(group, |_| true).max(*peak);
         }
 
@@ -194,23 +223,17 @@ impl Injector for Resident {
             .contains(&call.number)
             .then(|| self.groups(fault))?;
         let group = groups.iter().find(|group| group.contains(&pid))?;
+        if group.len() > 1 && self.last_poll.elapsed() > PERIOD {
+            self.poll(fault);
+        }
         self.glance(pid, call.thread.tid());
         self.enforce(group, fault);
         None
     }
 
     fn on_tick(&mut self, fault: &mut Fault<'_, '_>) -> Option<Instant> {
-        let started = Instant::now();
-        if started >= self.next_poll {
-            let groups = self.groups(fault);
-            for &pid in groups.iter().flatten() {
-                self.glance(pid, pid);
-            }
-            let pause = (started.elapsed() * DUTY).clamp(PERIOD, 10 * PERIOD);
-            for group in &groups {
-                self.enforce(group, fault);
-            }
-            self.next_poll = Instant::now() + pause;
+        if Instant::now() >= self.next_poll {
+            self.poll(fault);
         }
         Some(self.next_poll)
     }
