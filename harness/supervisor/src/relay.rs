@@ -5,6 +5,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
+use std::sync::{Mutex, PoisonError};
 use std::{mem, ptr};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
@@ -16,10 +17,54 @@ const SUSPENDING: [c_int; 3] = [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU];
 static COMMAND: AtomicI32 = AtomicI32::new(0);
 static ASKED_TO_SUSPEND: AtomicBool = AtomicBool::new(false);
 
-/// Puts the host's handlers back when dropped.
-pub struct Relay {
-    replaced: Vec<(c_int, libc::sigaction)>,
+/// A signal that came before there was a command to give it to, or 0.
+static EARLY: AtomicI32 = AtomicI32::new(0);
+
+/// How many runs use our handlers, and the host's that they replaced.
+static REPLACED: Mutex<(usize, Vec<(c_int, libc::sigaction)>)> = Mutex::new((0, Vec::new()));
+
+/// Our handlers, until it is dropped. The thread that waits for the run must do that: only
+/// then has it taken the Ctrl-C that ended the command.
+pub struct Handlers(());
+
+impl Handlers {
+    pub fn install() -> Self {
+        let (users, replaced) = &mut *REPLACED.lock().unwrap_or_else(PoisonError::into_inner);
+        *users += 1;
+        for signal in ENDING.into_iter().chain(SUSPENDING).filter(|_| *users == 1) {
+            // SAFETY: zeros are a valid `sigaction`, and the handler is async-signal-safe.
+            unsafe {
+                let (mut new, mut old): (libc::sigaction, libc::sigaction) = mem::zeroed();
+                new.sa_sigaction = pass_on as *const () as usize;
+                new.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+                libc::sigaction(signal, ptr::null(), &mut old);
+                // What `nohup` ignores, the command must inherit as ignored.
+                if old.sa_sigaction != libc::SIG_IGN {
+                    libc::sigaction(signal, &new, ptr::null_mut());
+                    replaced.push((signal, old));
+                }
+            }
+        }
+        Self(())
+    }
 }
+
+impl Drop for Handlers {
+    fn drop(&mut self) {
+        let (users, replaced) = &mut *REPLACED.lock().unwrap_or_else(PoisonError::into_inner);
+        *users -= 1;
+        if *users == 0 {
+            for (signal, old) in replaced.drain(..) {
+                // SAFETY: this is the action that was there before.
+                unsafe { libc::sigaction(signal, &old, ptr::null_mut()) };
+            }
+            EARLY.store(0, SeqCst);
+        }
+    }
+}
+
+/// Where the [`Handlers`] send signals, until it is dropped.
+pub struct Relay(());
 
 impl Relay {
     /// `None` if another run has the signals.
@@ -27,18 +72,8 @@ impl Relay {
         COMMAND
             .compare_exchange(0, command.0, SeqCst, SeqCst)
             .ok()?;
-        let mut replaced = Vec::new();
-        for signal in ENDING.into_iter().chain(SUSPENDING) {
-            // SAFETY: zeros are a valid `sigaction`, and the handler is async-signal-safe.
-            unsafe {
-                let (mut new, mut old): (libc::sigaction, libc::sigaction) = mem::zeroed();
-                new.sa_sigaction = pass_on as *const () as usize;
-                new.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-                libc::sigaction(signal, &new, &mut old);
-                replaced.push((signal, old));
-            }
-        }
-        Some(Self { replaced })
+        pass_on_early();
+        Some(Self(()))
     }
 
     /// The command has been suspended. If the harness was asked to be too, it now is, so that
@@ -56,10 +91,6 @@ impl Relay {
 
 impl Drop for Relay {
     fn drop(&mut self) {
-        for (signal, old) in &self.replaced {
-            // SAFETY: this is the action that was there before.
-            unsafe { libc::sigaction(*signal, old, ptr::null_mut()) };
-        }
         COMMAND.store(0, SeqCst);
     }
 }
@@ -76,10 +107,22 @@ extern "C" fn pass_on(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
             libc::SI_KERNEL => signal == SIGHUP && libc::getsid(0) == libc::getpid(),
             _ => (*info).si_pid() != command,
         };
-        if for_us_alone && command != 0 {
-            let errno = *libc::__errno_location();
+        let errno = *libc::__errno_location();
+        if command == 0 {
+            EARLY.store(signal, SeqCst);
+            pass_on_early();
+        } else if for_us_alone {
             libc::kill(command, signal);
-            *libc::__errno_location() = errno;
         }
+        *libc::__errno_location() = errno;
+    }
+}
+
+fn pass_on_early() {
+    if let command @ 1.. = COMMAND.load(SeqCst)
+        && let signal @ 1.. = EARLY.swap(0, SeqCst)
+    {
+        // SAFETY: no pointer is involved.
+        unsafe { libc::kill(command, signal) };
     }
 }

@@ -6,6 +6,7 @@ use shakedown_tracer::{Command, Event, Tracer};
 
 use crate::evidence::{Encounters, End, Evidence, Gap};
 use crate::output::capture;
+use crate::relay::Handlers;
 use crate::watch::{Abort, watch};
 use crate::{Error, Job, Streams};
 
@@ -19,6 +20,7 @@ pub fn run(job: &Job) -> Result<Evidence, Error> {
         Streams::Capture { stdout } => Some(capture(stdout)?),
     }
     .unzip();
+    let _handlers = pipes.is_none().then(Handlers::install);
     let (watched, drained) = apart(
         move || watch(job, pipes.as_ref()),
         || drain.map_or(Ok(false), |drain| drain.run()),

@@ -89,3 +89,18 @@ fn signals_to_the_harness_suspend_continue_and_end_the_command() {
     assert!(harness.wait().unwrap().success());
     assert_eq!(case.evidence().unwrap().end, End::Exited(0));
 }
+
+#[test]
+fn a_signal_that_the_caller_ignores_stays_ignored() {
+    let case = inheriting("kill -HUP $$; exit 3");
+    let mut harness = case.harness();
+    // SAFETY: the call is async-signal-safe.
+    unsafe {
+        harness.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_IGN);
+            Ok(())
+        });
+    }
+    testkit::succeed(&mut harness);
+    assert_eq!(case.evidence().unwrap().end, End::Exited(3));
+}
