@@ -131,7 +131,9 @@ impl<'a> Lexer<'a> {
         };
         match self.byte(at) {
             b' ' | b'\t'..=b'\r' => Some(at + 1),
-            b'/' if self.byte(at + 1) == b'/' => Some(self.skip_while(at, |byte| byte != b'\n')),
+            b'/' if self.byte(at + 1) == b'/' => {
+                Some(self.skip_while(at, |byte| !matches!(byte, b'\n' | b'\r')))
+            }
             b'/' if self.byte(at + 1) == b'*' => Some(past("*/")),
             _ => None,
         }

@@ -39,6 +39,7 @@ fn declarations_read_the_same_however_the_file_was_saved() {
     let clean = format!("{HEADER}{DECLARATIONS}");
     for text in [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
         format!("\u{feff}{clean}"),
         format!("// é\n{clean}\0\0"),
         clean,
