@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use super::{audit, check, doctor, exec, faults, init, output, run, signals};
+use super::{audit, check, doctor, exec, explain, faults, init, lint, output, run, signals};
 use crate::error::{Error, Result};
 use crate::report::terminal::BAD;
 use crate::text::printable;
@@ -28,6 +28,10 @@ enum Command {
     Exec(exec::Arguments),
     /// Watch a healthy run, work out which faults apply, and try them all
     Audit(Box<audit::Arguments>),
+    /// Name the cause behind a real job's log
+    Explain(explain::Arguments),
+    /// Find mistakes in a Slurm batch script
+    Lint(lint::Arguments),
     /// Validate scenarios without running them
     Check(check::Arguments),
     /// Describe the faults
@@ -62,6 +66,8 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Run(arguments) => run::main(*arguments),
         Command::Exec(arguments) => exec::main(arguments),
         Command::Audit(arguments) => audit::main(*arguments),
+        Command::Explain(arguments) => explain::main(arguments),
+        Command::Lint(arguments) => lint::main(arguments),
         Command::Check(arguments) => check::main(arguments),
         Command::Faults(arguments) => faults::main(arguments),
         Command::Schema => {

@@ -1,0 +1,38 @@
+//! The one file that `explain` and `lint` read.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use crate::error::{Context, Error, Result};
+
+/// Opens a file, or standard input for none or `-`. Also returns what to call it.
+pub fn open(
+    path: Option<&Path>,
+    json: Option<&Path>,
+    kind: &str,
+) -> Result<(String, Box<dyn Read>)> {
+    let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+        // `--json LOG` is an easy slip, and would write over the log.
+        let overwrites = json
+            .is_some_and(|json| json.is_file() && json.extension().is_none_or(|end| end != "json"));
+        if path.is_none() && (io::stdin().is_terminal() || overwrites) {
+            let help = "name a file, or `-` for standard input; `--json` takes a file of its own";
+            return Err(Error::usage(format!("no {kind} was given"), help));
+        }
+        return Ok(("standard input".into(), Box::new(io::stdin().lock())));
+    };
+    let name = path.display().to_string();
+    let file = File::open(path).cannot(format!("read {name}"))?;
+    if json.is_some_and(|json| {
+        json.canonicalize()
+            .ok()
+            .is_some_and(|json| Some(json) == path.canonicalize().ok())
+    }) {
+        return Err(Error::usage(
+            format!("`--json` would write over {name}"),
+            "name another file, or `-`",
+        ));
+    }
+    Ok((name, Box::new(file)))
+}

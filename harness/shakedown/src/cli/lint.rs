@@ -1,0 +1,85 @@
+//! `shakedown lint`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+use shakedown_lint::{Finding, MOST_BYTES, Rule, ask_sbatch, lint};
+
+use super::entry::FINDING;
+use super::flags::JsonFlag;
+use super::{input, output};
+use crate::error::{Context, Error, Result};
+use crate::report::terminal::BAD;
+use crate::text::{count, printable, shorten};
+
+const WIDEST_LINE: usize = 400;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A Slurm batch script; `-` is standard input
+    script: PathBuf,
+    /// Also ask `sbatch --test-only` about the site's partitions and limits; nothing is submitted
+    #[arg(long, visible_alias = "site")]
+    test_only: bool,
+    /// Leave out a rule's findings
+    #[arg(long, value_name = "RULE", hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Rule::ALL.iter().map(|rule| rule.name())))]
+    allow: Vec<String>,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn main(arguments: Arguments) -> Result<u8> {
+    let json = arguments.json.json.as_deref();
+    let (name, file) = input::open(Some(&arguments.script), json, "script")?;
+    let mut script = Vec::new();
+    file.take(MOST_BYTES + 1)
+        .read_to_end(&mut script)
+        .cannot(format!("read {name}"))?;
+    if script.len() as u64 > MOST_BYTES {
+        return Err(Error::Usage(format!(
+            "{name} is over {} MiB, Slurm's limit for a batch script",
+            MOST_BYTES >> 20
+        )));
+    }
+    let here = Path::new(".");
+    let mut report = lint(&script, &[here, arguments.script.parent().unwrap_or(here)]);
+    if arguments.test_only {
+        ask_sbatch(&script, &mut report).cannot("ask `sbatch --test-only`")?;
+    }
+    report.findings.retain(|finding| {
+        !arguments
+            .allow
+            .iter()
+            .any(|rule| rule == finding.rule.name())
+    });
+
+    let name = printable(&name);
+    let mut text: String = report
+        .findings
+        .iter()
+        .map(|finding| render(&name, finding))
+        .collect();
+    text += &format!(
+        "{name}: {}\n",
+        count(report.findings.len() as u64, "finding")
+    );
+    output::present(&text, json, &report)?;
+    Ok(if report.findings.is_empty() {
+        0
+    } else {
+        FINDING
+    })
+}
+
+fn render(name: &str, finding: &Finding) -> String {
+    let show = |text: &str| printable(&shorten(text, WIDEST_LINE));
+    let (line, rule, message) = (finding.line, finding.rule.name(), show(&finding.message));
+    let fix = finding.fix.iter().flat_map(|fix| fix.lines());
+    let fix: String = fix.map(|line| format!("  + {}\n", show(line))).collect();
+    format!(
+        "{name}:{line}: {BAD}{rule}{BAD:#}: {message}\n  - {}\n{fix}\n",
+        show(&finding.text)
+    )
+}
