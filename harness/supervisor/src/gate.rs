@@ -11,7 +11,7 @@ use shakedown_tracer::CodeAddress;
 
 use crate::Error;
 use crate::calls::canonical;
-use crate::evidence::Encounters;
+use crate::evidence::{Encounters, Frame};
 use crate::sites::Sites;
 
 pub struct Gate {
@@ -80,6 +80,20 @@ impl Gate {
             _ => false,
         });
         fired.is_some()
+    }
+
+    /// What it awaited has happened in another rank.
+    pub fn begin(&mut self) {
+        self.awaited = None;
+    }
+
+    /// The encounters, with the first hit's backtrace.
+    pub fn named(&self, name: &mut impl FnMut(&[CodeAddress]) -> Vec<Frame>) -> Encounters {
+        let mut encounters = self.encounters.clone();
+        if let Some(hit) = &mut encounters.first_hit {
+            hit.backtrace = name(&self.first_hit_walk);
+        }
+        encounters
     }
 
     pub fn awaits_line(&self) -> bool {

@@ -35,6 +35,8 @@ pub struct Job {
     pub under_test: Vec<String>,
     /// Executables that are launchers, beside the well-known ones.
     pub launchers: Vec<String>,
+    /// How many ranks share the node, where the command is one and no variable says so.
+    pub local_ranks: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

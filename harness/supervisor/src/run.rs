@@ -8,13 +8,22 @@ use crate::evidence::{Encounters, End, Evidence, Gap};
 use crate::output::capture;
 use crate::relay::Handlers;
 use crate::watch::{Abort, watch};
-use crate::{Error, Job, Streams};
+use crate::{Error, Job, Liaison, Streams};
 
 /// Runs a job to its end. No process of it is left afterwards, whatever the result.
 ///
 /// Any number of threads may call this at once. With [`Streams::Inherit`] it takes over the
 /// process's terminal and termination signals while it lasts, and passes them on.
 pub fn run(job: &Job) -> Result<Evidence, Error> {
+    supervise(job, None)
+}
+
+/// Runs one rank of a job whose other ranks have supervisors of their own.
+pub fn run_with(job: &Job, liaison: &mut dyn Liaison) -> Result<Evidence, Error> {
+    supervise(job, Some(liaison))
+}
+
+fn supervise<'a>(job: &'a Job, liaison: Option<&'a mut dyn Liaison>) -> Result<Evidence, Error> {
     let (pipes, drain) = match &job.streams {
         Streams::Inherit => None,
         Streams::Capture { stdout } => Some(capture(stdout)?),
@@ -22,7 +31,7 @@ pub fn run(job: &Job) -> Result<Evidence, Error> {
     .unzip();
     let _handlers = pipes.is_none().then(Handlers::install);
     let (watched, drained) = apart(
-        move || watch(job, pipes.as_ref()),
+        move || watch(job, pipes.as_ref(), liaison),
         || drain.map_or(Ok(false), |drain| drain.run()),
     )?;
     match watched {

@@ -24,7 +24,7 @@ mod stopped;
 mod tracer;
 mod wait;
 
-pub use alarm::interrupt;
+pub use alarm::{interrupt, is_interrupted};
 pub use backtrace::{CodeAddress, Place, Symbols};
 pub use call::{Entry, Exit, Syscall};
 pub use filter::Trap;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use super::{audit, check, doctor, exec, explain, faults, init, lint, output, run, signals};
+use super::{agent, audit, check, doctor, exec, explain, faults, init, lint, output, run, signals};
 use crate::error::{Error, Result};
 use crate::report::terminal::BAD;
 use crate::text::printable;
@@ -42,6 +42,9 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Write a first scenario
     Init(init::Arguments),
+    /// Run one rank of a job on several nodes
+    #[command(hide = true)]
+    Agent(agent::Arguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -49,7 +52,7 @@ enum Command {
 /// The whole of the `shakedown` binary.
 pub fn main() -> ExitCode {
     let command = Command::parse();
-    let failure = if matches!(command, Command::Exec(_)) {
+    let failure = if matches!(command, Command::Exec(_) | Command::Agent(_)) {
         exec::HARNESS_FAILED
     } else {
         USAGE
@@ -68,6 +71,7 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Audit(arguments) => audit::main(*arguments),
         Command::Explain(arguments) => explain::main(arguments),
         Command::Lint(arguments) => lint::main(arguments),
+        Command::Agent(arguments) => agent::main(arguments),
         Command::Check(arguments) => check::main(arguments),
         Command::Faults(arguments) => faults::main(arguments),
         Command::Schema => {

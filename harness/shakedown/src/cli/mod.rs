@@ -1,6 +1,7 @@
 //! The `shakedown` command: one module for each subcommand, and what they share.
 
 mod ad_hoc;
+mod agent;
 mod audit;
 mod check;
 mod console;

@@ -9,6 +9,7 @@ use shakedown_supervisor::Job;
 use shakedown_supervisor::evidence::{Encounters, Evidence};
 use shakedown_wire::FaultId;
 
+use super::nodes;
 use super::stage::{Stage, failure, stands_in_managed};
 use super::{Env, Folders, outputs};
 use crate::error::Result;
@@ -123,7 +124,7 @@ impl Experiment<'_> {
             rehearsal: true,
             ..stage.launch(&stage.spec().command, rehearsals)?
         };
-        let record = outputs::record(stage, shakedown_supervisor::run(&job)?)?;
+        let record = outputs::record(stage, nodes::run(stage.spec(), &job)?)?;
         if let Some(verdict) = judge::control(stage.spec(), &record) {
             return Ok(Err(verdict));
         }
@@ -174,7 +175,7 @@ impl Experiment<'_> {
             surveyed,
             ..stage.launch(&stage.spec().command, faults.collect())?
         };
-        let record = outputs::record(&stage, shakedown_supervisor::run(&job)?)?;
+        let record = outputs::record(&stage, nodes::run(stage.spec(), &job)?)?;
         judge::control(stage.spec(), &record).map_or(Ok(Ok((record.evidence, folders))), stopped)
     }
 
@@ -221,7 +222,7 @@ impl Experiment<'_> {
                 .sum();
             job.timeout = Some((control.record.evidence.duration * 10).max(LEAST_TIMEOUT) + waits);
         }
-        let faulted = outputs::record(stage, shakedown_supervisor::run(&job)?)?;
+        let faulted = outputs::record(stage, nodes::run(stage.spec(), &job)?)?;
 
         let env = stage.env_under(&injections);
         let expand =
@@ -267,7 +268,7 @@ impl Experiment<'_> {
                 .extend(failure(&evidence).map(|how| format!("`{command}` then {how}{last}")));
         }
         if let Some(command) = &spec.expect.resume {
-            let evidence = shakedown_supervisor::run(&stage.launch(command, Vec::new())?)?;
+            let evidence = nodes::run(stage.spec(), &stage.launch(command, Vec::new())?)?;
             let resumed = outputs::record(stage, evidence)?;
             match self.with_second_control(control, |second| {
                 judge::resumed(spec, &control.record, second, &resumed)

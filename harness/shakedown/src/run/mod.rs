@@ -5,6 +5,7 @@
 mod environment;
 mod experiment;
 mod inputs;
+mod nodes;
 mod outputs;
 mod pool;
 mod stage;

@@ -3,6 +3,8 @@
 mod audit;
 mod clean_up;
 mod commands;
+mod explain_and_lint;
 mod findings;
 mod project;
 mod reports;
+mod slurm;

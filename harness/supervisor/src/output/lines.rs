@@ -21,9 +21,22 @@ pub struct Lines {
     logs: [Log; 2],
     count: u64,
     buffer: Vec<u8>,
+    /// Copies of the latest lines, if anyone takes them.
+    fresh: Option<Vec<Line>>,
 }
 
 impl Lines {
+    pub fn new(keep_fresh: bool) -> Self {
+        Self {
+            fresh: keep_fresh.then(Vec::new),
+            ..Self::default()
+        }
+    }
+
+    pub fn take_fresh(&mut self) -> Vec<Line> {
+        self.fresh.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
     /// Records what a write put out, and shows `observe` each line that it finished.
     pub fn record(
         &mut self,
@@ -105,6 +118,9 @@ impl Lines {
             at,
             text: text.into(),
         };
+        if let Some(fresh) = &mut self.fresh {
+            fresh.push(line.clone());
+        }
         self.logs[usize::from(is_stderr)].push(self.count, line);
         self.count += 1;
     }

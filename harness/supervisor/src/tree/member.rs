@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use shakedown_tracer::{CodeAddress, Pid, Stopped, procfs};
 
-use crate::evidence::{End, Process, Role, Sender};
+use crate::evidence::{End, Frame, Process, Role, Sender};
 
+#[derive(Clone)]
 pub struct Member {
     pub record: Process,
     pub pid: Pid,
@@ -76,6 +77,17 @@ impl Member {
             loader: self.loader.clone(),
             ..Self::new(record, pid)
         }
+    }
+
+    /// The record, with its backtraces.
+    pub fn named(mut self, name: &mut impl FnMut(&[CodeAddress]) -> Vec<Frame>) -> Process {
+        if let Some(crash) = &mut self.record.crash {
+            crash.backtrace = name(&self.crash_walk);
+        }
+        for (thread, walk) in self.record.stuck.iter_mut().zip(&self.stuck_walks) {
+            thread.backtrace = name(walk);
+        }
+        self.record
     }
 
     pub fn role(&self) -> Role {

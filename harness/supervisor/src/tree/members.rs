@@ -18,6 +18,7 @@ const MOST_UNEVENTFUL: usize = 5_000;
 /// Past this many, only one that crashed or was ended by another is remembered.
 const MOST: usize = 20_000;
 
+#[derive(Clone)]
 pub struct Tree {
     members: BTreeMap<usize, Member>,
     living: BTreeMap<Pid, usize>,

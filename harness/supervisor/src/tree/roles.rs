@@ -87,7 +87,8 @@ pub fn identify(before: &Member, startup: &Startup, executable: &Path, job: &Job
     };
     let local_ranks = LOCAL_SIZE_VARIABLES
         .iter()
-        .find_map(|name| number(startup.variable(name)?));
+        .find_map(|name| number(startup.variable(name)?))
+        .or(job.local_ranks);
     Identity {
         name,
         role,

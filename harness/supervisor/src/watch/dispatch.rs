@@ -170,6 +170,7 @@ impl Watch<'_> {
             LineBuffering::on_return(&exit);
         }
         // While the thread is still stopped, so that it gets no further than the occasion.
+        self.liaise();
         if begun {
             self.tick();
         }

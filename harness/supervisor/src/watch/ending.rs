@@ -94,26 +94,17 @@ impl Watch<'_> {
         let mut namer = symbols.namer();
         let mut name = |walk: &[CodeAddress]| namer(walk).into_iter().map(frame).collect();
 
-        for mut member in tree.finish(job) {
-            if let Some(crash) = &mut member.record.crash {
-                crash.backtrace = name(&member.crash_walk);
-            }
-            for (thread, walk) in member.record.stuck.iter_mut().zip(&member.stuck_walks) {
-                thread.backtrace = name(walk);
-            }
-            evidence.processes.push(member.record);
-        }
-        for mut gate in self.gates {
-            if let Some(hit) = &mut gate.encounters.first_hit {
-                hit.backtrace = name(&gate.first_hit_walk);
-            }
+        let members = tree.finish(job);
+        evidence.processes = members.map(|member| member.named(&mut name)).collect();
+        for gate in self.gates {
+            let mut encounters = gate.named(&mut name);
             for (site, walk) in gate.sites.into_iter().flat_map(Sites::into_found) {
-                gate.encounters.sites.push(Site {
+                encounters.sites.push(Site {
                     backtrace: name(&walk),
                     ..site
                 });
             }
-            evidence.faults.push(gate.encounters);
+            evidence.faults.push(encounters);
         }
         (evidence.lines, evidence.lines_truncated) = self.lines.finish();
         evidence
@@ -140,7 +131,7 @@ fn note_stuck(thread: &Stopped, wanted: &mut HashSet<Pid>, scene: &mut Scene<'_>
     }
 }
 
-fn frame(place: Place) -> Frame {
+pub fn frame(place: Place) -> Frame {
     Frame {
         function: place.function,
         file: place.file,

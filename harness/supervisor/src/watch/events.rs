@@ -7,6 +7,7 @@ use shakedown_tracer::{Event, Pid, Signal, Startup, Status, Stopped};
 
 use super::Abort;
 use super::dispatch::{Awaited, Held};
+use super::liaise::Link;
 use crate::evidence::{End, Evidence};
 use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
@@ -38,6 +39,7 @@ pub struct Watch<'a> {
     pub command_ended: Option<Instant>,
     pub hit_seen: bool,
     pub leftovers: Leftovers,
+    pub link: Option<Link<'a>>,
 }
 
 impl Watch<'_> {
@@ -45,19 +47,24 @@ impl Watch<'_> {
         let timeout = self.scene.job.timeout;
         let timeout = timeout.and_then(|timeout| self.scene.started.checked_add(timeout));
         loop {
+            let link = self.link.as_ref();
+            let timeout = earliest(timeout, link.and_then(|link| link.stopped));
+            let wake = earliest(self.next_tick, link.map(|link| link.next_orders));
             let end = self.command_ended.map(|ended| ended + LINGER).or(timeout);
-            match self.scene.tracer.next(earliest(end, self.next_tick))? {
+            match self.scene.tracer.next(earliest(end, wake))? {
                 Event::Finished => break,
                 Event::Deadline if end.is_some_and(|end| end <= Instant::now()) => {
                     if self.command_ended.is_none() {
                         self.scene.evidence.timed_out = true;
                         self.survey_threads()?;
+                        self.liaise_on_timeout();
                     }
                     self.clear_up()?;
                     break;
                 }
                 event => self.handle(event),
             }
+            self.liaise();
             if let Some(failure) = self.scene.failure.take() {
                 return Err(failure.into());
             }
@@ -86,6 +93,7 @@ impl Watch<'_> {
                 self.held.retain(|held| held.entry.tid() != thread.tid());
                 self.awaited.remove(&thread.tid());
                 self.suspects.on_exiting(&thread, status, &mut self.scene);
+                self.liaise_on_exiting(thread.pid(), status);
                 thread.resume();
             }
             Event::Ended(pid, status) => self.on_ended(pid, status),

@@ -3,6 +3,7 @@
 mod dispatch;
 mod ending;
 mod events;
+mod liaise;
 mod start;
 
 pub use start::{Abort, watch};

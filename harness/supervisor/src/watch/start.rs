@@ -8,6 +8,7 @@ use std::time::Instant;
 use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 
 use super::events::Watch;
+use super::liaise::Link;
 use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
 use crate::evidence::Evidence;
 use crate::gate::Gate;
@@ -17,7 +18,7 @@ use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
 use crate::tree::Tree;
-use crate::{Error, Job, signals};
+use crate::{Error, Job, Liaison, signals};
 
 /// Why a run gave no evidence.
 pub enum Abort {
@@ -46,7 +47,11 @@ impl From<tracer::Error> for Abort {
     }
 }
 
-pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
+pub fn watch<'a>(
+    job: &'a Job,
+    pipes: Option<&Pipes>,
+    liaison: Option<&'a mut dyn Liaison>,
+) -> Result<Evidence, Abort> {
     let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
     let mut gates = gates.collect::<Result<Vec<_>, _>>()?;
     for fault in &job.surveyed {
@@ -89,10 +94,11 @@ pub fn watch(job: &Job, pipes: Option<&Pipes>) -> Result<Evidence, Abort> {
             started,
             failure: None,
         },
+        lines: Lines::new(liaison.is_some()),
+        link: liaison.map(|liaison| Link::new(liaison, &gates)),
         gates,
         injectors,
         streams: standard,
-        lines: Lines::default(),
         requests: Requests::default(),
         suspects: Default::default(),
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),

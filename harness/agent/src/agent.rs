@@ -1,0 +1,150 @@
+//! The agent of one rank.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs, io};
+
+use shakedown_supervisor::evidence::{End, Evidence, Gap, Line};
+use shakedown_supervisor::{Job, Liaison, Orders, Streams};
+use shakedown_wire::FaultId;
+
+use crate::board::{Board, Notice, Notices};
+use crate::journal::{Account, Journal};
+use crate::placement;
+
+pub const JOB: &str = "job.json";
+
+/// How long an agent waits for the others to answer.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+struct Agent {
+    board: Board,
+    journal: Journal,
+    account: Account,
+    faults: usize,
+    heard: BTreeSet<usize>,
+}
+
+/// Runs this process's rank of the job in `shared`, and returns how the rank ended.
+pub fn serve(shared: &Path) -> io::Result<End> {
+    let job: Job = serde_json::from_slice(&fs::read(shared.join(JOB))?)?;
+    let env = placement::environment(&job.env, env::vars_os().collect());
+    let place =
+        placement::place(&env).ok_or_else(|| io::Error::other("the launcher gave it no rank"))?;
+    let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
+    let mut agent = Agent {
+        board: Board::open(shared)?,
+        journal: Journal::create(shared, place.rank)?,
+        account: Account {
+            rank: place.rank,
+            ranks: place.ranks,
+            host: env::var("SLURMD_NODENAME").unwrap_or_else(|_| host.trim().into()),
+            ..Account::default()
+        },
+        faults: job.faults.len(),
+        heard: BTreeSet::new(),
+    };
+    let job = Job {
+        local_ranks: placement::tasks_on_this_node(&env),
+        env,
+        streams: Streams::Inherit,
+        timeout: None,
+        scratch: agent.journal.folder().into(),
+        ..job
+    };
+    agent.start_with_the_others()?;
+    let evidence =
+        shakedown_supervisor::run_with(&job, &mut agent).unwrap_or_else(|error| Evidence {
+            end: End::Exited(125),
+            gaps: vec![Gap {
+                what: format!("the agent of rank {} failed: {error}", place.rank),
+                tolerable: false,
+            }],
+            ..Evidence::default()
+        });
+    let end = evidence.end;
+    agent.account.complete = true;
+    agent.report(evidence)?;
+    agent.board.post(Notice::Done(place.rank))?;
+    Ok(end)
+}
+
+impl Agent {
+    /// So that all clocks agree, and no rank fails before another has a journal.
+    fn start_with_the_others(&self) -> io::Result<()> {
+        self.journal.replace(&self.account)?;
+        self.board.post(Notice::Ready(self.account.rank))?;
+        let ranks = self.account.ranks;
+        self.board.wait(Duration::MAX, |notices| {
+            if notices.has(Notice::Stop) {
+                return Err(io::Error::other("the other ranks never started"));
+            }
+            Ok((0..ranks).all(|rank| notices.has(Notice::Ready(rank))))
+        })?;
+        self.board.post(Notice::Started)
+    }
+}
+
+/// Takes note of the faults that have begun, and says so.
+fn hear(
+    board: &Board,
+    notices: &Notices,
+    faults: usize,
+    rank: u32,
+    heard: &mut BTreeSet<usize>,
+) -> io::Result<()> {
+    let mut news =
+        (0..faults).filter(|&fault| notices.has(Notice::Begun(fault)) && heard.insert(fault));
+    news.try_for_each(|fault| board.post(Notice::Heard(fault, rank)))
+}
+
+impl Liaison for Agent {
+    fn report(&mut self, evidence: Evidence) -> io::Result<()> {
+        self.account.evidence = evidence;
+        self.journal.replace(&self.account)
+    }
+
+    fn report_line(&mut self, line: &Line) -> io::Result<()> {
+        self.journal.append(line)
+    }
+
+    fn announce(&mut self, FaultId(fault): FaultId) -> io::Result<()> {
+        let Account { rank, ranks, .. } = self.account;
+        self.board.post(Notice::Begun(fault))?;
+        let all_heard = self.board.wait(PATIENCE, |notices| {
+            // Another agent may be waiting likewise.
+            hear(&self.board, notices, self.faults, rank, &mut self.heard)?;
+            let knows =
+                |rank| notices.has(Notice::Heard(fault, rank)) || notices.has(Notice::Done(rank));
+            Ok(notices.has(Notice::Stop) || (0..ranks).all(knows))
+        })?;
+        all_heard
+            .then_some(())
+            .ok_or_else(|| io::Error::other("another agent does not answer"))
+    }
+
+    fn orders(&mut self) -> io::Result<Orders> {
+        let notices = self.board.read()?;
+        hear(
+            &self.board,
+            &notices,
+            self.faults,
+            self.account.rank,
+            &mut self.heard,
+        )?;
+        Ok(Orders {
+            begun: self.heard.iter().copied().map(FaultId).collect(),
+            stop: notices.has(Notice::Stop),
+        })
+    }
+
+    fn stop_with_the_others(&mut self) -> io::Result<()> {
+        let Account { rank, ranks, .. } = self.account;
+        self.board.post(Notice::Done(rank))?;
+        let all_done =
+            |notices: &Notices| Ok((0..ranks).all(|rank| notices.has(Notice::Done(rank))));
+        // One that does not answer is missed when the evidence is merged.
+        self.board.wait(PATIENCE, all_done).map(drop)
+    }
+}

@@ -1,0 +1,85 @@
+//! Signals between nodes: empty files in one folder.
+//!
+//! The folder is always listed. To ask for a name that is not there yet would make NFS remember,
+//! for up to a minute, that it is not.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+/// How often the board is read.
+pub const PERIOD: Duration = Duration::from_millis(25);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Notice {
+    /// This rank's agent is ready to start it.
+    Ready(u32),
+    /// All were ready, so the run's time counts.
+    Started,
+    /// This late fault has begun.
+    Begun(usize),
+    /// This rank knows that.
+    Heard(usize, u32),
+    /// The time is up.
+    Stop,
+    /// This rank has ended, or was stopped for good.
+    Done(u32),
+}
+
+impl Notice {
+    fn name(self) -> String {
+        match self {
+            Self::Ready(rank) => format!("ready.{rank}"),
+            Self::Started => "started".into(),
+            Self::Begun(fault) => format!("begun.{fault}"),
+            Self::Heard(fault, rank) => format!("heard.{fault}.{rank}"),
+            Self::Stop => "stop".into(),
+            Self::Done(rank) => format!("done.{rank}"),
+        }
+    }
+}
+
+pub struct Board(PathBuf);
+
+pub struct Notices(HashSet<String>);
+
+impl Board {
+    pub fn open(shared: &Path) -> io::Result<Self> {
+        let folder = shared.join("board");
+        fs::create_dir_all(&folder)?;
+        Ok(Self(folder))
+    }
+
+    pub fn post(&self, notice: Notice) -> io::Result<()> {
+        fs::write(self.0.join(notice.name()), "")
+    }
+
+    pub fn read(&self) -> io::Result<Notices> {
+        let names =
+            fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into()));
+        names.collect::<io::Result<_>>().map(Notices)
+    }
+
+    /// Returns whether the condition came true in time.
+    pub fn wait(
+        &self,
+        patience: Duration,
+        mut condition: impl FnMut(&Notices) -> io::Result<bool>,
+    ) -> io::Result<bool> {
+        let began = Instant::now();
+        while !condition(&self.read()?)? {
+            if began.elapsed() > patience {
+                return Ok(false);
+            }
+            thread::sleep(PERIOD);
+        }
+        Ok(true)
+    }
+}
+
+impl Notices {
+    pub fn has(&self, notice: Notice) -> bool {
+        self.0.contains(&notice.name())
+    }
+}

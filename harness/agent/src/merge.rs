@@ -1,0 +1,256 @@
+//! Makes of the agents' accounts the evidence that one tracer would have gathered.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use nix::libc::{SIGKILL, SIGTERM};
+use shakedown_supervisor::evidence::{
+    Encounter, Encounters, End, Evidence, Gap, Line, Process, Role, Sender, Stream,
+};
+
+use crate::journal::Account;
+
+/// What MPI libraries say, in lower case, when a rank has them end the job.
+const ABORT_WORDS: [&str; 3] = ["mpi_abort", "mpi_errors_are_fatal", "aborting job"];
+
+/// What the harness itself saw of a launch.
+#[derive(Clone, Default)]
+pub struct Launch {
+    pub name: String,
+    pub faults: usize,
+    pub end: End,
+    pub duration: Duration,
+    /// The agents were told that the time is up.
+    pub was_stopped: bool,
+    pub stdout_truncated: bool,
+    pub stderr: Vec<String>,
+}
+
+pub fn unsupported(faults: usize, what: String) -> Evidence {
+    Evidence {
+        end: End::Exited(126),
+        faults: vec![Encounters::default(); faults],
+        gaps: vec![Gap {
+            what,
+            tolerable: false,
+        }],
+        ..Evidence::default()
+    }
+}
+
+/// `accounts` are in the order of their ranks.
+pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
+    let loss = loss(&launch, &accounts);
+    let mut whole = Evidence {
+        end: launch.end,
+        duration: launch.duration,
+        timed_out: accounts.iter().any(|account| account.evidence.timed_out),
+        stdout_truncated: launch.stdout_truncated,
+        faults: vec![Encounters::default(); launch.faults],
+        processes: vec![Process {
+            name: launch.name,
+            role: Role::Launcher,
+            end: launch.end,
+            ended_at: launch.duration,
+            ..Process::default()
+        }],
+        ..Evidence::default()
+    };
+    accounts
+        .into_iter()
+        .for_each(|account| absorb(&mut whole, account));
+    // Last, since an agent's own gap may be why others were lost.
+    whole.gaps.extend(loss.map(|what| Gap {
+        what,
+        tolerable: false,
+    }));
+    whole.lines.sort_by_key(|line| line.at);
+
+    let relayed: HashSet<_> = whole.lines.iter().map(|line| line.text.clone()).collect();
+    let own = launch
+        .stderr
+        .into_iter()
+        .filter(|text| !relayed.contains(text));
+    whole.lines.extend(own.map(|text| Line {
+        process: 0,
+        stream: Stream::Stderr,
+        at: launch.duration,
+        text,
+    }));
+    whole
+}
+
+fn absorb(whole: &mut Evidence, account: Account) {
+    let part = account.evidence;
+    let first_id = whole
+        .processes
+        .iter()
+        .map(|process| process.id + 1)
+        .max()
+        .unwrap_or(0);
+    for mut process in part.processes {
+        process.id += first_id;
+        process.parent = Some(process.parent.map_or(0, |parent| parent + first_id));
+        process.rank = Some(account.rank);
+        if was_ended_from_outside(&process) {
+            process.ended_by = Some(Sender::Launcher);
+        }
+        // Of ranks that crashed together, the one whose backtrace was finished is shown.
+        if !account.complete
+            && process
+                .crash
+                .as_ref()
+                .is_some_and(|crash| crash.backtrace.is_empty())
+        {
+            process.ended_at += whole.duration;
+        }
+        whole.processes.push(process);
+    }
+    whole.lines.extend(part.lines.into_iter().map(|line| Line {
+        process: line.process + first_id,
+        ..line
+    }));
+    whole.lines_truncated |= part.lines_truncated;
+    for (all, own) in whole.faults.iter_mut().zip(part.faults) {
+        let earliest = |known: Option<Encounter>, new: Option<Encounter>| {
+            let new = new.map(|new| Encounter {
+                process: new.process + first_id,
+                ..new
+            });
+            known
+                .into_iter()
+                .chain(new)
+                .min_by_key(|first| (first.backtrace.is_empty(), first.at))
+        };
+        all.hits += own.hits;
+        all.notices += own.notices;
+        all.inquiries += own.inquiries;
+        all.first_hit = earliest(all.first_hit.take(), own.first_hit);
+        all.first_notice = earliest(all.first_notice.take(), own.first_notice);
+        for site in own.sites {
+            if !all
+                .sites
+                .iter()
+                .any(|known| (&known.call, &known.backtrace) == (&site.call, &site.backtrace))
+            {
+                all.sites.push(site);
+            }
+        }
+    }
+    for gap in part.gaps {
+        match whole.gaps.iter_mut().find(|known| known.what == gap.what) {
+            Some(known) => known.tolerable &= gap.tolerable,
+            None => whole.gaps.push(gap),
+        }
+    }
+    for diagnostic in part.diagnostics {
+        if !whole.diagnostics.contains(&diagnostic) {
+            whole.diagnostics.push(diagnostic);
+        }
+    }
+    let (peak, own) = (&mut whole.peak_memory, part.peak_memory);
+    peak.allocated = peak.allocated.max(own.allocated);
+    peak.resident_per_rank = peak.resident_per_rank.max(own.resident_per_rank);
+    peak.resident_per_node = peak.resident_per_node.max(own.resident_per_node);
+    whole.devices.extend(part.devices);
+    whole.devices.sort_unstable();
+    whole.devices.dedup();
+    whole.written.extend(part.written);
+}
+
+/// A launcher's daemon is in no agent's tree, so its signals have no known sender.
+fn was_ended_from_outside(process: &Process) -> bool {
+    process.ended_by.is_none()
+        && process.crash.is_none()
+        && matches!(process.end, End::Signalled(SIGKILL | SIGTERM))
+}
+
+/// Says which agent is lost, if one is. An account may be cut short only where the launcher had
+/// a reason to end the step: a rank failed, or asked it to.
+fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
+    let name = &launch.name;
+    let said = launch.stderr.iter().find(|line| line.contains("agent"));
+    let said = said
+        .or(launch.stderr.first())
+        .map(|line| format!(" ({line})"))
+        .unwrap_or_default();
+    let ranks = accounts
+        .iter()
+        .map(|account| account.ranks)
+        .max()
+        .unwrap_or(1);
+    let is_absent = |rank: &u32| {
+        accounts
+            .binary_search_by_key(rank, |account| account.rank)
+            .is_err()
+    };
+    if let Some(rank) = (0..ranks).find(is_absent) {
+        return Some(format!(
+            "{name} started no agent for rank {rank}{said}; the nodes must be free, and must all \
+             see this program and the folder that TMPDIR names"
+        ));
+    }
+    let timed_out = accounts.iter().any(|account| account.evidence.timed_out);
+    let had_reason = launch.end != End::Exited(0)
+        && !launch.was_stopped
+        && (accounts.iter().any(has_failed) || was_aborted(launch, accounts));
+    let is_lost =
+        |account: &&Account| match (account.complete, timed_out) {
+            (true, true) => false,
+            (false, true) => !account.evidence.timed_out,
+            (true, false) => {
+                !had_reason
+                    && account.evidence.processes.iter().any(|process| {
+                        process.role != Role::Helper && was_ended_from_outside(process)
+                    })
+            }
+            (false, false) => !had_reason,
+        };
+    // Those that did not see their rank end have most to do with it.
+    let lost = accounts
+        .iter()
+        .filter(is_lost)
+        .min_by_key(|account| account.complete);
+    let cancelled = (launch.was_stopped && !timed_out && launch.end != End::Exited(0))
+        .then(|| format!("{name} did not end, though its ranks had{said}"));
+    lost.map(|Account { rank, host, .. }| {
+        format!(
+            "the agent of rank {rank} on {host} was lost, and the run gave no cause for that: a \
+             node failed, or the step was ended from outside{said}"
+        )
+    })
+    .or(cancelled)
+}
+
+/// The rank's command, or a program that it started, failed of itself or by a fault.
+fn has_failed(account: &Account) -> bool {
+    let processes = &account.evidence.processes;
+    let is_inner = |process: &&Process| matches!(process.role, Role::Program | Role::Helper);
+    let inner: HashSet<_> = processes
+        .iter()
+        .filter(is_inner)
+        .map(|process| process.id)
+        .collect();
+    processes.iter().any(|process| {
+        let leads = process
+            .parent
+            .is_none_or(|parent| process.role == Role::Program && !inner.contains(&parent));
+        let is_bystander = matches!(
+            process.ended_by,
+            Some(Sender::Launcher | Sender::Supervisor)
+        );
+        leads && process.end != End::Exited(0) && !is_bystander && !was_ended_from_outside(process)
+    })
+}
+
+fn was_aborted(launch: &Launch, accounts: &[Account]) -> bool {
+    let lines = accounts.iter().flat_map(|account| &account.evidence.lines);
+    let mut texts = lines
+        .map(|line| &line.text)
+        .chain(&launch.stderr)
+        .map(|text| text.to_lowercase());
+    texts.any(|text| ABORT_WORDS.iter().any(|words| text.contains(words)))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,189 @@
+use shakedown_supervisor::evidence::{Crash, Frame};
+
+use super::*;
+
+const KILLED: End = End::Signalled(SIGKILL);
+
+fn launch(code: i32) -> Launch {
+    Launch {
+        name: "srun".into(),
+        faults: 1,
+        end: End::Exited(code),
+        duration: Duration::from_secs(9),
+        ..Launch::default()
+    }
+}
+
+fn ended(rank: u32, end: End) -> Account {
+    let evidence = Evidence {
+        end,
+        processes: vec![Process {
+            end,
+            ..Process::default()
+        }],
+        faults: vec![Encounters::default()],
+        ..Evidence::default()
+    };
+    Account {
+        rank,
+        ranks: 2,
+        host: format!("n{rank}"),
+        complete: true,
+        evidence,
+    }
+}
+
+/// Its agent was killed while the rank ran.
+fn cut(rank: u32) -> Account {
+    let mut account = Account {
+        complete: false,
+        ..ended(rank, KILLED)
+    };
+    account.evidence.processes[0].ended_by = Some(Sender::Launcher);
+    account
+}
+
+fn saying(mut account: Account, text: &str, second: u64) -> Account {
+    let at = Duration::from_secs(second);
+    account.evidence.lines.push(Line {
+        text: text.into(),
+        at,
+        ..Line::default()
+    });
+    account
+}
+
+#[test]
+fn lines_and_hits_keep_their_ranks() {
+    let mut accounts = vec![
+        saying(ended(0, End::Exited(1)), "late", 5),
+        saying(cut(1), "early", 2),
+    ];
+    for (account, second) in accounts.iter_mut().zip([4, 1]) {
+        let first_hit = Some(Encounter {
+            at: Duration::from_secs(second),
+            ..Encounter::default()
+        });
+        account.evidence.faults[0] = Encounters {
+            hits: 2,
+            first_hit,
+            ..Encounters::default()
+        };
+    }
+    let stderr = vec!["early".into(), "srun: error".into()];
+    let whole = merge(
+        Launch {
+            stderr,
+            ..launch(1)
+        },
+        accounts,
+    );
+    let rank = |id| {
+        whole
+            .processes
+            .iter()
+            .find(|process| process.id == id)
+            .unwrap()
+            .rank
+    };
+    let lines: Vec<_> = whole
+        .lines
+        .iter()
+        .map(|line| (line.text.as_str(), rank(line.process)))
+        .collect();
+    assert_eq!(
+        lines,
+        [("early", Some(1)), ("late", Some(0)), ("srun: error", None)]
+    );
+    assert_eq!(whole.faults[0].hits, 4);
+    assert_eq!(
+        rank(whole.faults[0].first_hit.as_ref().unwrap().process),
+        Some(1)
+    );
+    assert_eq!(whole.gaps, []);
+}
+
+#[test]
+fn a_rank_that_is_ended_after_a_failure_is_a_bystander() {
+    for end in [KILLED, End::Signalled(SIGTERM)] {
+        let whole = merge(launch(1), vec![ended(0, end), ended(1, End::Exited(1))]);
+        assert_eq!(
+            (whole.processes[1].ended_by, whole.processes[2].ended_by),
+            (Some(Sender::Launcher), None)
+        );
+        assert_eq!(whole.gaps, []);
+    }
+}
+
+#[test]
+fn an_abort_explains_why_no_agent_finished() {
+    let aborting = saying(cut(1), "MPI_ABORT was invoked on rank 1", 1);
+    assert_eq!(merge(launch(137), vec![cut(0), aborting]).gaps, []);
+}
+
+#[test]
+fn a_lost_agent_is_a_gap() {
+    let fine = |rank| ended(rank, End::Exited(0));
+    let mut stuck = cut(0);
+    stuck.evidence.timed_out = true;
+    let stopped = || Launch {
+        was_stopped: true,
+        ..launch(137)
+    };
+    let cases = [
+        (launch(1), vec![], "no agent for rank 0"),
+        (launch(0), vec![fine(0)], "no agent for rank 1"),
+        (launch(0), vec![fine(0), cut(1)], "rank 1 on n1 was lost"),
+        (
+            launch(0),
+            vec![ended(0, End::Exited(1)), cut(1)],
+            "rank 1 on n1 was lost",
+        ),
+        (launch(137), vec![fine(0), cut(1)], "rank 1 on n1 was lost"),
+        (
+            launch(137),
+            vec![ended(0, KILLED), cut(1)],
+            "rank 1 on n1 was lost",
+        ),
+        (
+            launch(137),
+            vec![ended(0, KILLED), ended(1, KILLED)],
+            "rank 0 on n0 was lost",
+        ),
+        (stopped(), vec![stuck, cut(1)], "rank 1 on n1 was lost"),
+        (
+            stopped(),
+            vec![ended(0, End::Exited(1)), cut(1)],
+            "rank 1 on n1 was lost",
+        ),
+        (stopped(), vec![fine(0), fine(1)], "srun did not end"),
+    ];
+    for (launch, accounts, words) in cases {
+        let gaps = merge(launch, accounts).gaps;
+        assert!(
+            matches!(&gaps[..], [gap] if gap.what.contains(words) && !gap.tolerable),
+            "{words}: {gaps:?}"
+        );
+    }
+}
+
+#[test]
+fn of_simultaneous_crashes_the_one_with_a_backtrace_is_first() {
+    let crashed = |rank, backtrace| {
+        let mut account = Account {
+            complete: false,
+            ..ended(rank, End::Signalled(11))
+        };
+        account.evidence.processes[0].crash = Some(Crash {
+            signal: 11,
+            address: None,
+            backtrace,
+        });
+        account
+    };
+    let whole = merge(
+        launch(139),
+        vec![crashed(0, vec![]), crashed(1, vec![Frame::default()])],
+    );
+    assert!(whole.processes[2].ended_at < whole.processes[1].ended_at && whole.gaps.is_empty());
+}

@@ -1,0 +1,47 @@
+//! Chooses between one tracer for a whole job, and an agent for each rank.
+
+use std::env;
+use std::ffi::OsStr;
+
+use shakedown_supervisor::Job;
+use shakedown_supervisor::evidence::{Evidence, Gap, Role};
+
+use super::environment::find_program;
+use crate::error::Result;
+use crate::scenario::Spec;
+
+const PROGRAM: &str = "shakedown";
+
+/// Runs a job that starts as the scenario's command does.
+pub fn run(spec: &Spec, job: &Job) -> Result<Evidence> {
+    let launcher_words = spec.launcher().map_or(0, |launcher| launcher.0.len());
+    if shakedown_agent::leaves_the_tree(&job.argv[..launcher_words], &job.env) {
+        // A test runner that embeds the harness is no agent.
+        let own = env::current_exe().ok().filter(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(PROGRAM)
+        });
+        let program = own.or_else(|| find_program(OsStr::new(PROGRAM), &job.env, &job.dir));
+        let agent = [program.map_or(PROGRAM.into(), Into::into), "agent".into()];
+        return Ok(shakedown_agent::run(job, launcher_words, &agent)?);
+    }
+    let mut evidence = shakedown_supervisor::run(job)?;
+    let mut launchers = evidence
+        .processes
+        .iter()
+        .filter(|process| process.role == Role::Launcher);
+    if let Some(launcher) =
+        launchers.find(|process| shakedown_agent::is_beyond_reach(&process.name))
+    {
+        let what = format!(
+            "the command starts {0}, whose tasks meet no fault: give the task as the command, \
+             with `ranks` and `launcher: {0}`",
+            launcher.name
+        );
+        evidence.gaps.push(Gap {
+            what,
+            tolerable: false,
+        });
+    }
+    Ok(evidence)
+}
