@@ -7,8 +7,9 @@ use memchr::{memchr2, memrchr2};
 
 const CHUNK: usize = 128 << 10;
 
-/// A line that fills a chunk is read in pieces, which share this much so that no phrase is cut.
-const OVERLAP: usize = 512;
+/// A very long line is read in pieces, which overlap so that no phrase is cut.
+const PIECE: usize = 8 << 10;
+const OVERLAP: usize = 256;
 
 const ESCAPE: u8 = 0x1b;
 const GZIP: &[u8] = b"\x1f\x8b\x08";
@@ -58,17 +59,21 @@ fn cut(text: &mut dyn Read, mut take: impl FnMut(&[u8])) -> io::Result<bool> {
         }
         let cleaned = cleaner.clean(&mut chunk[kept..]);
         chunk.truncate(kept + cleaned);
-        if last {
-            take(&chunk);
-            return Ok(complete);
-        }
         if let Some(end) = memrchr2(b'\n', b'\r', &chunk) {
             take(&chunk[..=end]);
             chunk.drain(..=end);
         }
-        if chunk.len() > CHUNK / 2 {
-            take(&chunk);
-            chunk.drain(..chunk.len() - OVERLAP);
+        if last || chunk.len() > CHUNK / 2 {
+            // A carriage return ends a line without counting as one.
+            let pieces = chunk.chunks(PIECE).enumerate();
+            let from = |index: usize| (index * PIECE).saturating_sub(OVERLAP);
+            let pieces =
+                pieces.map(|(index, piece)| &chunk[from(index)..index * PIECE + piece.len()]);
+            take(&pieces.chain([&[][..]]).collect::<Vec<_>>().join(&b'\r'));
+            chunk.drain(..chunk.len().saturating_sub(OVERLAP));
+        }
+        if last {
+            return Ok(complete);
         }
     }
 }
@@ -84,19 +89,18 @@ enum Cleaner {
 impl Cleaner {
     /// Returns the length that is left.
     fn clean(&mut self, bytes: &mut [u8]) -> usize {
+        let is_plain = |byte: &u8| ![0, ESCAPE].contains(byte);
         let mut state = *self;
-        let clean = match state {
-            Self::Text => memchr2(0, ESCAPE, bytes).unwrap_or(bytes.len()),
-            _ => 0,
-        };
-        let mut length = clean;
-        for index in clean..bytes.len() {
-            let byte = bytes[index];
-            if state == Self::Text && byte != ESCAPE {
-                bytes[length] = byte;
-                length += usize::from(byte != 0);
+        let (mut length, mut index) = (0, 0);
+        while let Some(&byte) = bytes.get(index) {
+            if state == Self::Text && is_plain(&byte) && bytes.get(index + 1).is_some_and(is_plain)
+            {
+                let plain = memchr2(0, ESCAPE, &bytes[index..]).unwrap_or(bytes.len() - index);
+                bytes.copy_within(index..index + plain, length);
+                (length, index) = (length + plain, index + plain);
                 continue;
             }
+            index += 1;
             state = match (state, byte) {
                 (_, 0) => state,
                 (_, ESCAPE) => Self::Escape,

@@ -12,21 +12,24 @@ const KEPT_ERRORS: usize = 6;
 const KEPT_CODES: usize = 12;
 
 pub struct Line<'a> {
-    number: u64,
+    pub number: u64,
     text: &'a [u8],
     tones: u8,
     /// Where the phrase that matters ends.
     pub focus: usize,
+    /// An index into [`SIGNATURES`].
+    pub signature: Option<usize>,
     pub code: Option<Code>,
 }
 
 impl<'a> Line<'a> {
-    pub fn new(number: u64, text: &'a [u8]) -> Self {
+    pub fn new(text: &'a [u8]) -> Self {
         Self {
-            number,
+            number: 0,
             text,
             tones: 0,
             focus: 0,
+            signature: None,
             code: None,
         }
     }
@@ -121,13 +124,16 @@ impl Notes {
         }
     }
 
-    pub fn take(&mut self, line: &Line, signature: Option<usize>) {
+    pub fn take(&mut self, line: &Line) {
+        if line.is(Tone::Echo) {
+            return;
+        }
         let now = Moment {
             line: line.number,
             progress: self.progress,
         };
         let soft = line.is(Tone::Soft);
-        if let Some(index) = signature {
+        if let Some(index) = line.signature {
             let Sightings {
                 firm,
                 soft: softened,
@@ -142,7 +148,9 @@ impl Notes {
         }
 
         let exited = line.code.is_some_and(|code| code.family == Family::Exit);
-        let alarming = signature.is_some_and(|index| SIGNATURES[index].is_alarming());
+        let alarming = line
+            .signature
+            .is_some_and(|index| SIGNATURES[index].is_alarming());
         if soft {
             // A warning tells neither of the end nor of progress.
         } else if line.is(Tone::Death) || exited {

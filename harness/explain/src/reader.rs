@@ -2,15 +2,14 @@
 
 use std::sync::LazyLock;
 
+use memchr::{memchr_iter, memchr2, memrchr2};
 use regex_automata::hybrid::dfa::DFA;
 
+use crate::automaton::{Automaton, LANES, Match};
 use crate::codes::{self, Code, Family};
 use crate::notes::{Line, Notes};
-use crate::phrases::{Finder, Phrase, Vocabulary, ends_line};
+use crate::phrases::{Found, Phrase, Vocabulary};
 use crate::signatures::{SIGNATURES, Tone, Weight, tones};
-
-/// No shorter line says anything.
-const SHORTEST_LINE: usize = 4;
 
 /// The tables, with their phrases numbered.
 struct Grammar {
@@ -75,7 +74,9 @@ static BY_CODE: LazyLock<Vec<(Code, usize)>> = LazyLock::new(|| {
 
 pub struct Reader {
     grammar: &'static Grammar,
-    finder: Finder,
+    automaton: Automaton,
+    lanes: [Vec<Match>; LANES],
+    found: Found,
     ended_lines: u64,
     within_line: bool,
 }
@@ -84,7 +85,9 @@ impl Reader {
     pub fn new() -> Self {
         Self {
             grammar: &GRAMMAR,
-            finder: Finder::new(&GRAMMAR.automaton),
+            automaton: Automaton::new(&GRAMMAR.automaton),
+            lanes: Default::default(),
+            found: Found::new(GRAMMAR.tones.len()),
             ended_lines: 0,
             within_line: false,
         }
@@ -94,31 +97,62 @@ impl Reader {
         self.ended_lines + u64::from(self.within_line)
     }
 
+    /// `chunk` ends with a line end.
     pub fn read(&mut self, chunk: &[u8], notes: &mut Notes) {
-        let (mut start, mut at) = (0, 0);
-        while let Some(&byte) = chunk.get(at) {
-            if ends_line(byte) {
-                self.ended_lines += u64::from(byte == b'\n');
-                at += 1;
-                start = at;
-            } else if at - start + 1 < SHORTEST_LINE {
-                at += 1;
-            } else {
-                at = start + self.finder.search(&chunk[start..]);
-                if !self.finder.found().is_empty() {
-                    self.interpret(&chunk[start..at], notes);
+        let mut lanes = std::mem::take(&mut self.lanes);
+        self.automaton.search(chunk, &mut lanes);
+        let mut counted = 0;
+        for mut matches in lanes.iter().map(Vec::as_slice) {
+            while let Some(first) = matches.first().map(|first| first.end as usize) {
+                let start = memrchr2(b'\n', b'\r', &chunk[counted..first])
+                    .map_or(counted, |end| counted + end + 1);
+                let end =
+                    memchr2(b'\n', b'\r', &chunk[first..]).map_or(chunk.len(), |end| first + end);
+                self.count(&chunk[counted..start]);
+                counted = start;
+                let count = matches
+                    .iter()
+                    .take_while(|found| found.end as usize <= end)
+                    .count();
+                self.found.clear();
+                for &found in &matches[..count] {
+                    for &phrase in self.automaton.phrases(found) {
+                        self.found.add(phrase, found.end as usize - start);
+                    }
+                }
+                let mut line = self.interpret(&chunk[start..end]);
+                // A flood is mostly one line over and over, which need be read only once.
+                let whole = &chunk[start..end + 1 + usize::from(chunk[end..].starts_with(b"\r\n"))];
+                loop {
+                    line.number = self.ended_lines + 1;
+                    notes.take(&line);
+                    matches = &matches[count..];
+                    self.ended_lines += u64::from(whole.ends_with(b"\n"));
+                    counted += whole.len();
+                    if matches.len() < count || !chunk[counted..].starts_with(whole) {
+                        break;
+                    }
                 }
             }
         }
+        self.count(&chunk[counted..]);
+        self.lanes = lanes;
         self.within_line = chunk.last().map_or(self.within_line, |&last| last != b'\n');
         notes.lines = self.lines();
     }
 
-    fn interpret(&self, text: &[u8], notes: &mut Notes) {
-        let (grammar, finder) = (self.grammar, &self.finder);
-        let mut line = Line::new(self.ended_lines + 1, text);
+    fn count(&mut self, text: &[u8]) {
+        self.ended_lines += match text {
+            [] => 0,
+            _ => memchr_iter(b'\n', text).count() as u64,
+        };
+    }
+
+    fn interpret<'a>(&self, text: &'a [u8]) -> Line<'a> {
+        let (grammar, found) = (self.grammar, &self.found);
+        let mut line = Line::new(text);
         let mut signature = usize::MAX;
-        for &phrase in finder.found() {
+        for &phrase in found.phrases() {
             if let Some(tone) = grammar.tones[phrase.0] {
                 line.add(tone);
             }
@@ -130,11 +164,8 @@ impl Reader {
                 .find(|&rule| self.fits(&grammar.rules[rule]))
             {
                 signature = fitting;
-                line.focus = finder.end(phrase).unwrap_or_default();
+                line.focus = found.end(phrase);
             }
-        }
-        if line.is(Tone::Echo) {
-            return;
         }
         if let Some(code) = self.code(text) {
             line.code = Some(code);
@@ -146,11 +177,12 @@ impl Reader {
                 signature = BY_CODE[found].1;
             }
         }
-        notes.take(&line, (signature != usize::MAX).then_some(signature));
+        line.signature = (signature != usize::MAX).then_some(signature);
+        line
     }
 
     fn fits(&self, rule: &Rule) -> bool {
-        let has = |&phrase: &Phrase| self.finder.has(phrase);
+        let has = |&phrase: &Phrase| self.found.has(phrase);
         rule.all.iter().all(has) && !rule.unless.iter().any(has)
     }
 
@@ -160,6 +192,6 @@ impl Reader {
             .numbers
             .iter()
             .find(|(_, rule)| self.fits(rule))?;
-        Code::before(*family, &text[..self.finder.end(rule.all[0])?])
+        Code::before(*family, &text[..self.found.end(rule.all[0])])
     }
 }

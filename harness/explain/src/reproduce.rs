@@ -35,6 +35,7 @@ const DETAILS: &[Detail] = &[
     ("missing-tool", "name", TOOLS, Some("TOOL")),
     ("library-version", "library", LIBRARIES, Some("LIBRARY")),
     ("cuda-error", "call", &[], Some("cuLaunchKernel")),
+    ("syscall-error", "call", &[], Some("openat")),
     ("rank-count", "ranks", &[], Some("3")),
     ("rank-death", "rank", &[], Some("1")),
 ];
@@ -49,7 +50,10 @@ pub fn reproduction(
     let definition = shakedown_faults::find(cause)?;
     let mut options: Vec<String> = Vec::new();
     options.extend((!given.is_empty()).then(|| given.into()));
-    for (_, option, patterns, fallback) in DETAILS.iter().filter(|(fault, ..)| *fault == cause) {
+    for (_, option, patterns, fallback) in DETAILS
+        .iter()
+        .filter(|(fault, option, ..)| *fault == cause && !given.contains(option))
+    {
         let found = patterns
             .iter()
             .find_map(|pattern| first_group(pattern, line));

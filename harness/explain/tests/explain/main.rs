@@ -121,6 +121,17 @@ fn a_message_is_found_across_the_end_of_a_chunk() {
 }
 
 #[test]
+fn repeated_lines_are_all_counted() {
+    for end in ["\n", "\r\n"] {
+        let explanation = read(format!("step 1{end}").repeat(30_000) + "Killed");
+        assert_eq!(
+            (explanation.evidence[0].line, explanation.lines),
+            (30_001, 30_001)
+        );
+    }
+}
+
+#[test]
 fn bare_numbers_are_decoded() {
     let log = "cuda error 77\nNVRM: Xid (PCI:0000:3b:00): 79, pid=1\nexitcode: -9\nerrno=122\ncuda error 1.5";
     let decoded = read(log).decoded;
