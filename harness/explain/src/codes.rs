@@ -58,6 +58,8 @@ pub const SPELLINGS: &[Spelling] = &[
     // A signal, as Python's subprocess and as Slurm's accounts give it.
     spelling(Family::Exit, &[r"(exit|return)~(code|status)[ :=]{1,4}(-|0:)[1-9]\d?\b"], &[]),
     spelling(Family::Cuda, &[then_number!(r"error|\berr|code|status|result|returned|return value|failed with|\b(rc|ret)|error~(no|num|number|id|t)|cuda failure"), crate::signatures::CUDA], &[NOT_CUDAS_NUMBER]),
+    // A failed check of glog's.
+    spelling(Family::Cuda, &[r"\([1-9]\d{0,2} vs\. |\(0 vs\. [1-9]\d{0,2}\)", "cuda~success"], &[]),
     // No errno is so large.
     spelling(Family::Cuda, &[r"unknown error:? (2[01]\d|22[0-6]|7[01]\d|999)\b"], &[]),
     spelling(Family::Errno, &[then_number!(r"errno|os error")], &[]),

@@ -195,6 +195,7 @@ fn by_symptom(symptom: &Clue, clues: &[Clue]) -> Explanation {
     let pointers = clues.iter().filter(|clue| {
         matches!(clue.weight, Weight::Context | Weight::Hint)
             && causes().any(|cause| cause == clue.signature.cause)
+            && (!clue.signature.only_if_usual || clue.signature.cause == symptom.signature.cause)
     });
     match pointers.max_by_key(|clue| clue.weight) {
         Some(pointer) => Explanation {

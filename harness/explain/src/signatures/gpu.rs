@@ -36,7 +36,7 @@ pub const ROWS: &[Signature] = &[
     Error.of("device-assert", &[r"device.side assert triggered|cuda~error~assert"]).or_code(Cuda, &[710, 59]).fatal(),
     Error.of("cuda-error", &[r"an illegal instruction was encountered|error~illegal~instruction|warp illegal instruction"])
         .note("The GPU met this instruction, not the CPU.").fatal(),
-    Error.of("launch-resources", &[r"too many resources requested|launch~out~of~resources|out of resource: (shared memory|threads|registers)|uses too much shared data"])
+    Error.of("launch-resources", &[r"too many resources requested|launch~out~of~resources|out of resource: (shared memory|threads|registers)|uses too much shared data|too large team size|too many threads per block"])
         .or_code(Cuda, &[701, 7]),
 
     Root.of("driver-mismatch", &[r"driver/library version mismatch|nvrm: api mismatch|does not match dso version"])
@@ -105,6 +105,8 @@ pub const VAGUE: &[Signature] = &[
     Weak.of("illegal-address", &[]).or_code(Xid, &[43]).else_from(&["device-assert", "gpu-hang"]),
     Weak.of("driver-mismatch", &[r"ptx jit compilation failed|error~invalid~ptx|device kernel image is invalid"]).or_code(Cuda, &[218, 200])
         .else_from(&["no-kernel-image"]),
+    Weak.of("no-kernel-image", &[r"unsupported gpu architecture|invalid value for --gpu-architecture"]).else_from(&["driver-mismatch"]),
+    Weak.of("no-gpu", &[r"cuda driver initialization failed"]).else_from(&["driver-mismatch"]),
     Weak.of("cuda-error", &[r"(?-i:CUDA_ERROR_[A-Z]|cudaError[A-Z])|cuda (runtime |driver )?(api )?error ?[:(]"]).unless(&[r"no error|success|not~ready"])
         .or_code(Cuda, &[1, 3, 4, 201, 217, 304, 400, 500, 709, 714, 715, 718, 720, 800, 801, 802, 805]),
     Weak.of("pcie-errors", &[r"aer: (multiple )?correct(ed|able) error|pcie bus error: severity=correct"]),
@@ -116,4 +118,6 @@ pub const VAGUE: &[Signature] = &[
 pub const CONTEXT: &[Signature] = &[
     Context.of("managed-access", &[r"uvm~space|cuda~uvm|\buvm\b|(managed|unified)~memory|(malloc|alloc)~managed|__managed__|(gpu=|tesla:)\S*managed"])
         .note("The program uses managed memory."),
+    Context.of("managed-access", &[r"tesla k\d\d|\b(kepler|jetson|tegra)\b|compute capability[ :]+[35]\.\d"]).only_if_usual()
+        .note("On this GPU the host cannot touch managed memory while a kernel runs."),
 ];

@@ -39,7 +39,7 @@ const RANKS: &str = concat!(
 
 const MISMATCH: &str = concat!(
     r"mismatch|(not|n.t|no) (match|equal|agree|divisible|divide|fit|consistent|compatible|a multiple)|\bmust (be|equal|match)|!=|differs? from",
-    r"|\b(wrong|incorrect|invalid|bad|inconsistent|incompatible)\b|too (few|many)|\b(needs|requires|expected) (exactly |at least )?\d|\bbut (only |got |has |\w+ with )?\d",
+    r"|\b(wrong|incorrect|invalid|bad|inconsistent|incompatible)\b|too (few|many)|\b(needs|requires|expected) (exactly |at least )?\d|\bbut (\w+ ){0,4}\d",
 );
 
 #[rustfmt::skip]
@@ -49,8 +49,11 @@ pub const MPI: &[Signature] = &[
         r"|no (active messages|usable|remote registered memory access) transport|ofi (\w+ )?(addrinfo|fi_getinfo|endpoint open|fi_open domain)\S* failed",
         r"|fabric is not available|transport retry count exceeded|retry exceeded error|retry count between two mpi processes|failed to create ucp (worker|endpoint)",
         r"|psm2? (was unable|can.t open|could not)|ucp_ep_create\S* failed|net/ib : got completion|no socket interface found",
+        r"|ofi (poll|\w+ send) failed|ucx function returned with failed status|failed to (receive|resolve) ucx (worker|endpoint)|failure in initializing endpoint",
     )]).fatal(),
     Hint.of("mpi-transport", &[r"\bucx +(error|warn)|no active ports|(port|link) (state )?(is )?down|no ib devices found|destination is unreachable|ncclsystemerror"]),
+    Hint.of("mpi-transport", &[r"error (occurred )?in (p?mpi|internal)_init"]).else_from(&["library-version"])
+        .note("Also a launcher that does not match the MPI library."),
     Weak.of("rank-death", &[r"(orte|prte) has lost communication|daemon has unexpectedly failed|daemon failed to report|mpi_err_proc_failed"])
         .else_from(&["mpi-transport", "host-memory"]).fatal(),
     Error.of("rank-count", &[concat!(

@@ -52,6 +52,8 @@ pub struct Signature {
     codes: (Family, &'static [u16]),
     /// The line itself shows that the job failed.
     pub fatal: bool,
+    /// As context, it decides only a symptom that has its cause first.
+    pub only_if_usual: bool,
     /// Other causes of the same line.
     pub others: &'static [&'static str],
     /// Options for the fault that reproduces it, in YAML.
@@ -68,6 +70,7 @@ impl Weight {
             unless: &[],
             codes: (Family::Exit, &[]),
             fatal: false,
+            only_if_usual: false,
             others: &[],
             options: "",
             note: None,
@@ -90,6 +93,13 @@ impl Signature {
     pub(super) const fn fatal(self) -> Self {
         Self {
             fatal: true,
+            ..self
+        }
+    }
+
+    pub(super) const fn only_if_usual(self) -> Self {
+        Self {
+            only_if_usual: true,
             ..self
         }
     }

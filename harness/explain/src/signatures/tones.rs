@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug)]
 pub enum Tone {
-    /// It repeats source code, a command or a test's name, whose words report nothing.
+    /// It repeats source code, a command or a test's name, or it counts no errors.
     Echo,
     /// It is a warning, or says that the program goes on.
     Soft,
@@ -24,6 +24,7 @@ pub const PHRASES: [(Tone, &str); 8] = [
         r#"\bFile "|^\++ |^#(SBATCH|PBS|BSUB)|^\s*(echo|export|except|raise|if|grep) (-|["'$\[(]|(?-i:[A-Z]\w+[=(:]))"#,
         r"|\[ +(RUN|OK|SKIPPED) +\]|\.\.\. ?(ok|passed|skipped)\b|(?-i:\b(PASSED|XFAIL)\b +\[)|\bStart +\d+: ",
         r"|Compile with .TORCH_USE_CUDA_DSA|\bBuilding (C|CXX|CUDA|Fortran) object|error: no error|(install|register)\w* (\w+ )?handler",
+        r"|\b(no|0|zero) (\w+ )?(illegal|oom|out.of.memory|segfault|segmentation|bus error)|(errors|events|kills|count|failures) *[:=] *(0|none) *$",
     )),
     (Tone::Soft, concat!(
         r"\bwarn(ing|s)?\b *[:\]!(|-]|(?-i:\bWARN(ING)?\b|[a-z]Warning\b|\bW\d{4} |: [WI] |\bI\d{4} )|^\W*(note|hint|tip)\b",
@@ -37,7 +38,7 @@ pub const PHRASES: [(Tone, &str); 8] = [
         r"|process received signal|(program|rank \d+) received signal|caught signal (4|6|7|8|11)\b|terminate called|mpi_abort|bad termination",
         r"|(^|: |\d +)(killed|aborted|terminated)( *$|  )|non~zero (exit|status)|\*\*\*(exception|failed)|childfailederror|forrtl: (severe|error)",
         r"|(?-i:srun: (error|fatal)|\bCANCELLED AT\b|\bTERM_[A-Z]+:|State: (FAILED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL))|job killed|slurmstepd: error: (detected [1-9]|exceeded)|error termination",
-        r"|\] Error \d+|build stopped|execution halted|an error occurred in mpi_|assertion .\w+. failed",
+        r"|\] Error \d+|build stopped|execution halted|an error occurred in mpi_|assertion (.\w+. )?failed|check failed: ",
     )),
     (Tone::Complaint, concat!(
         r"traceback \(most recent|\bfatal( \w+)? error|\bfatal[:\]]|(?-i:\bFATAL\b|: F |\bF\d{4} )|panicked at|\baborting\b|what\(\):",
