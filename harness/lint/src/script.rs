@@ -14,7 +14,10 @@ const MOST_FINDINGS: usize = 200;
 
 /// `folders` are those that the script may be submitted from.
 pub fn lint(script: &[u8], folders: &[&Path]) -> Report {
-    let (text, ..) = encoding_rs::UTF_8.decode(script);
+    let (mut text, ..) = encoding_rs::UTF_8.decode(script);
+    if !text.contains('\n') {
+        text = text.replace('\r', "\r\n").into();
+    }
     let lines: Vec<_> = text.lines().collect();
     let is_command = |line: &&str| {
         !line.trim_ascii_start().is_empty() && !line.trim_ascii_start().starts_with('#')
@@ -82,7 +85,8 @@ fn form(script: &[u8], text: &str, lines: &[&str]) -> Vec<Finding> {
         .split_inclusive('\n')
         .position(|line| line.ends_with("\r\n"))
     {
-        let message = "lines end in CR LF, which sbatch refuses; `dos2unix` mends the whole file";
+        let message =
+            "lines must end in LF alone, with no CR; `dos2unix` or `mac2unix` mends the file";
         findings.push(
             Rule::DosLineEndings
                 .broken(message, lines[index].to_owned())

@@ -108,6 +108,10 @@ fn how_a_file_was_saved_hides_no_other_finding() {
         rules(&check(format!("\u{feff}{script}"))),
         "missing-shebang bad-time"
     );
+    assert_eq!(
+        rules(&check(script.replace('\n', "\r"))),
+        "dos-line-endings bad-time"
+    );
     assert_eq!(rules(&check(utf16)), "missing-shebang bad-time");
     assert_eq!(rules(&check("")), "missing-shebang");
 }
