@@ -7,7 +7,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     env::set_current_dir(testkit::root()).expect("the checkout is there");
     if !env::args().any(|argument| argument == "--list") {
-        testkit::workloads();
+        testkit::programs();
     }
     // SAFETY: there is no other thread yet.
     unsafe { env::set_var("PATH", testkit::path()) };

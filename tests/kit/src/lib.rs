@@ -23,11 +23,11 @@ pub fn target_dir() -> PathBuf {
     env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), |dir| root().join(dir))
 }
 
-/// `PATH` as `scripts/env` sets it.
+/// `PATH` as `scripts/env` sets it, but with the debug build's programs.
 pub fn path() -> OsString {
     let toolchain = ["bin", "cuda/bin", "conda/bin"].map(|dir| root().join(".toolchain").join(dir));
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let dirs = [target_dir().join("release")]
+    let dirs = [target_dir().join("debug")]
         .into_iter()
         .chain(toolchain)
         .chain(env::split_paths(&inherited));
@@ -103,36 +103,50 @@ pub fn compile(compiler: &str, source: impl AsRef<Path>, flags: &[&str]) -> Path
     output
 }
 
-/// Brings the release build of `packages` up to date, and returns the folder that holds it.
+/// Brings `shakedown` and the workloads up to date, and returns the folder that holds them.
 ///
-/// Cargo builds neither a cdylib nor another package's binary for a test, so a test that
-/// needs one asks here. Under nextest, only the first test of a run pays for the check.
+/// `cargo nextest run -p ONE` builds no other package's binary, so a test that needs one asks
+/// here. This is the build that a plain `cargo nextest run` makes, so after that it costs
+/// nothing, and only the first test of a run pays for the check.
 #[track_caller]
-pub fn build(packages: &[&str]) -> PathBuf {
+pub fn programs() -> PathBuf {
     let dir = target_dir().join("fresh");
     let _lock = lock(&dir);
-    let stamp = dir.join(packages.join("+"));
+    let stamp = dir.join("run");
     let run = env::var("NEXTEST_RUN_ID").ok();
     if run.is_none() || fs::read_to_string(&stamp).ok() != run {
-        let mut cargo = command(env!("CARGO"));
-        cargo.current_dir(root()).args(["build", "--release"]);
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .current_dir(root())
+            .args(["test", "--workspace", "--tests", "--no-run"]);
         // Build scripts watch these, and a test's values would make them run again.
         for (name, _) in env::vars_os() {
             let name = name.to_string_lossy();
-            if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            if name.starts_with("CARGO_PKG_")
+                || name.starts_with("CARGO_MANIFEST_")
+                || name == "OUT_DIR"
+            {
                 cargo.env_remove(&*name);
             }
         }
-        succeed(cargo.args(packages.iter().flat_map(|package| ["-p", package])));
+        succeed(&mut cargo);
         fs::write(stamp, run.unwrap_or_default()).expect("the target directory is writable");
     }
-    target_dir().join("release")
+    target_dir().join("debug")
+}
+
+/// The folder of the libraries that `shakedown` embeds, which its build script keeps up to date.
+#[track_caller]
+pub fn libraries() -> PathBuf {
+    programs();
+    let prebuilt = env::var_os("SHAKEDOWN_PREBUILT_LIBRARIES");
+    prebuilt.map_or_else(|| target_dir().join("embedded/release"), PathBuf::from)
 }
 
 /// A folder for `LD_LIBRARY_PATH` in which a fresh virtual GPU is the CUDA driver.
 #[track_caller]
 pub fn virtual_gpu() -> PathBuf {
-    let library = build(&["shakedown-vgpu"]).join("libshakedown_vgpu.so");
+    let library = libraries().join("libshakedown_vgpu.so");
     let dir = target_dir().join("virtual-gpu");
     let _lock = lock(&dir);
     for link in ["libcuda.so", "libcuda.so.1"].map(|name| dir.join(name)) {
@@ -162,10 +176,4 @@ fn lock(dir: &Path) -> File {
     let file = File::create(dir.join(".lock")).expect("the target directory is writable");
     file.lock().expect("the target directory supports locks");
     file
-}
-
-/// Brings the release build of the workloads up to date, and returns the folder that holds them.
-#[track_caller]
-pub fn workloads() -> PathBuf {
-    build(&["mini-pic", "mini-solver", "mini-sat"])
 }

@@ -13,11 +13,10 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// Builds the workloads, which are then on `PATH`. Built apart, they would get other features
-    /// and replace each other's binaries under running tests.
+    /// Builds the workloads, which are then on `PATH`.
     #[track_caller]
     pub fn new(package: &str) -> Self {
-        assert!(crate::workloads().join(package).exists(), "no {package}");
+        assert!(crate::programs().join(package).exists(), "no {package}");
         let workload = Self {
             dir: tempfile::tempdir().expect("TMPDIR is writable"),
             driver: crate::virtual_gpu(),

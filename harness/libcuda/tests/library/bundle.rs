@@ -6,7 +6,7 @@ use testkit::{command, succeed};
 
 #[test]
 fn the_bundle_checks_a_gpu_from_anywhere_and_can_fail() {
-    let programs = testkit::build(&["shakedown", "mini-pic", "mini-solver", "mini-sat"]);
+    let programs = testkit::programs();
     let folder = tempfile::tempdir().unwrap();
     let inside = |program| {
         let mut command = command(program);

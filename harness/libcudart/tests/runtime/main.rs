@@ -9,7 +9,7 @@ const HERE: &str = "harness/libcudart/tests/runtime";
 const PTX_ONLY: &str = "-gencode=arch=compute_75,code=compute_75";
 
 fn our_runtime(major: u32) -> PathBuf {
-    let built = testkit::build(&["shakedown-libcudart12", "shakedown-libcudart13"]);
+    let built = testkit::libraries();
     built.join(format!("libshakedown_cudart{major}.so"))
 }
 

@@ -201,7 +201,7 @@ fn a_program_that_fails_without_faults_is_not_audited() {
 
 /// The cache is warm, or each point would wait for nvcc.
 fn assert_sweep_finds_nothing(project: &Project, workload: &str, arguments: &str) {
-    let mut warm = testkit::command(testkit::workloads().join(workload));
+    let mut warm = testkit::command(testkit::programs().join(workload));
     testkit::succeed(
         warm.args(["--precompile", "86", "--cache-dir"])
             .arg(project.path("cache")),
