@@ -7,6 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use nix::errno::Errno;
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::catalogue::phrases::CANNOT;
 use crate::{Fault, Kind, Value, cuda};
 
 /// Patterns that a line must all match, and one that it must not.
@@ -160,7 +161,7 @@ fn spellings(kind: Kind, value: &Value) -> String {
 }
 
 fn loosen(pattern: &str) -> String {
-    pattern.replace(' ', r"[\s_-]*")
+    pattern.replace("<cannot>", CANNOT).replace(' ', r"[\s_-]*")
 }
 
 /// Compiling takes longer than a trivial scenario does, so each pattern is compiled once.

@@ -31,3 +31,13 @@ name: a script that says so itself is clear
 command: command -v nvcc > /dev/null || { echo nvcc is not installed >&2; exit 1; }
 faults: [missing-nvcc]
 expect: clear-error
+---
+name: leaving it to a wrapper is vague
+command: [env, nvcc, --version]
+faults: [missing-nvcc]
+expect: vague-error
+---
+name: a command that cannot be started has said nothing
+command: [nvcc, --version]
+faults: [missing-nvcc]
+expect: vague-error

@@ -24,10 +24,10 @@ pub const FAULTS: &[Definition] = &[
         options: &[option("path", Kind::Path, Default("~"), "The folder.")],
         timing: Timing::Calls,
         signs: &[
-            says(&[r"read only|\bEROFS\b|write protected"]),
-            says(&[r"((\bnot|n't|\bnon)( be)? |\bun)write?able|\bno write?able|must be write?able"])
-                .unless(ANOTHER_CAUSE),
-        ],
+says(&[r"(^|[^a-z])read only|\bEROFS\b|write protected|mounted ro\b"]).unless(r"read only \d|--read only|not read only|read only (property|attribute|variable|array|buffer)"),
+says(&[r"((\bnot|n't|\bnon)( be)? |\bun)write?able|\bno write?able|must be write?able"]).unless(ANOTHER_CAUSE),
+says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
+],
         effects: |fault, setting| vec![Effect::ReadOnly { path: fault.path(setting) }],
     },
     Definition {
@@ -47,8 +47,8 @@ pub const FAULTS: &[Definition] = &[
         ],
         timing: Timing::Calls,
         signs: &[
-            says(&[r"no space|\bENOSPC\b|\bEDQUOT\b|storage full|quota.{0,20}(exceed|full|reached)|(over|exceed\w*|out of)( \w+){0,2} quota"]),
-            says(&[r"(disk|file system|device|volume|storage|partition|scratch)( \w+){0,2} full\b|\bfull disk"]),
+            says(&[r"no space\b|\bENOSPC\b|\bEDQUOT\b|storage full|quota.{0,20}(exceed|full|reached)|(over|exceed\w*|out of)( \w+){0,2} quota"]),
+            says(&[r"(disk|file system|device|volume|storage|partition|scratch)( \w+){0,2} full\b"]).unless(r"not full"),
             says(&[r"(out of|not enough|insufficient|too little|lack of) (\w+ ){0,2}(space|storage|room)"])
                 .unless("address space|memory"),
         ],

@@ -9,8 +9,12 @@ use crate::option::option;
 use crate::words::says;
 use crate::{DEVICE_ORDINAL, Definition, Effect, Fault, Group, Kind, Setting, Timing, cuda};
 
-const ANOTHER_GPU_CAUSE: &str =
-    r"memory|kernel image|\bbusy\b|device (function|pointer|context|symbol)";
+const ANOTHER_GPU_CAUSE: &str = concat!(
+    r"out of memory|kernel image|\bbusy\b|\bfile\b|licen[sc]e|array",
+    r"|device (function|pointer|context|symbol|memory|error)|gpu error",
+);
+
+const HOW_MANY: &str = r"(\d+|one|two)\s(\w+\s){0,2}(device|gpu)";
 
 pub const FAULTS: &[Definition] = &[
     Definition {
@@ -29,12 +33,15 @@ pub const FAULTS: &[Definition] = &[
         ],
         timing: Timing::Calls,
         signs: &[
-            says(&[r"(invalid|bad|wrong|unknown|no such) (CUDA |GPU )?(device|gpu|ordinal)"]).unless(ANOTHER_GPU_CAUSE),
-            says(&[r"(device|gpu|ordinal)\D{0,12}\d", ABSENT]).unless(ANOTHER_GPU_CAUSE),
-            says(&[r"device|gpu|ordinal", r"out of (range|bounds)|(is|are) (invalid|not valid)|not a valid"]).unless(ANOTHER_GPU_CAUSE),
-            says(&[r"\bno (CUDA )?(device|gpu) (with |number |index |id |ordinal |#)*\d|(only|has|have|sees|found) (\d+|one|two) (\w+ ){0,2}(device|gpu)"]).unless(ANOTHER_GPU_CAUSE),
-            says(&[r"(device|gpu).*\bonly (\d+|one|two) (is |are )?(available|visible|present|found|exist)|(not enough|too few) (\w+ )?(devices|gpus)"]).unless(ANOTHER_GPU_CAUSE),
-        ],
+says(&[r"(invalid|bad|wrong|unknown|no such) (CUDA |GPU )?(device|gpu|ordinal)"]).unless(ANOTHER_GPU_CAUSE),
+says(&[r"(device|gpu|ordinal)\D{0,12}\d", ABSENT]).unless(ANOTHER_GPU_CAUSE),
+says(&["device|gpu|ordinal", r"out of (range|bounds)|(is|are) (invalid|not valid)|not a valid|must be (between|less|below)"]).unless(ANOTHER_GPU_CAUSE),
+says(&[r"\bno (CUDA )?(device|gpu) (with |number |index |id |ordinal |#)*\d|(not enough|too few) (\w+ )?(devices|gpus)"]),
+// The number of devices alone is no complaint.
+says(&[HOW_MANY, r"\b(only|but|requested|asked)\b"]).unless(ANOTHER_GPU_CAUSE),
+says(&[r"(device|gpu)\D{0,12}\d", r"(device|gpu) count|number of (\w+ )?(devices|gpus)", r"\bbut\b|>|exceed|only"]),
+says(&[r"(device|gpu).*\bonly (\d+|one|two) (is |are )?(available|visible|present|found|exist)"]).unless(ANOTHER_GPU_CAUSE),
+],
         effects: device_ordinal,
     },
     Definition {
@@ -51,9 +58,9 @@ pub const FAULTS: &[Definition] = &[
         options: &[option("signal", Kind::Choice(&["SIGBUS", "SIGSEGV"]), Default("SIGBUS"), "What the access raises.")],
         timing: Timing::Calls,
         signs: &[
-            says(&["concurrent managed|concurrent(ly)? access"]),
-            says(&[r"(managed|unified) (memory|access)|\bUVM\b", r"concurrent|while|during|not support|n't support|unsupported|synchroni[sz]"]),
-        ],
+says(&["concurrent managed"]),
+says(&[r"(managed|unified) (memory|access)|\bUVM\b", r"concurrent|(while|during).*\b(kernel|gpu|device)|not support|n't support|unsupported|synchroni[sz]|<cannot> share|Pascal"]).unless("out of memory"),
+],
         effects: |fault, _| {
             let signal = match fault.text("signal") {
                 Some("SIGSEGV") => Signal::SIGSEGV,
@@ -72,7 +79,7 @@ pub const FAULTS: &[Definition] = &[
         advice: "Check each allocation, and print what was needed and what is free.",
         options: &[option("free", Kind::Size, Default("0"), "What is left.")],
         timing: Timing::Calls,
-        signs: &[says(&[NO_MEMORY]).unless(r"host|system memory"), says(&[NO_MEMORY, r"(gpu|device) memory|\bvram\b"])],
+        signs: &[says(&[NO_MEMORY]).unless(r"host|system (memory|RAM)"), says(&[NO_MEMORY, r"(gpu|device) memory|\bvram\b"])],
         effects: |fault, _| gpu(GpuEffect::FreeMemory { bytes: fault.number("free") }),
     },
     Definition {
@@ -86,10 +93,11 @@ pub const FAULTS: &[Definition] = &[
         options: &[option("driver", Kind::Choice(&["present", "absent"]), Default("present"), "Whether the node has the driver library.")],
         timing: Timing::Calls,
         signs: &[
-            says(&[r"\bno (\w+ ){0,3}(gpu|device|driver)s?\b|error no device|\b(0|zero) (\w+ )?(gpus|devices)"]).unless("memory|kernel image|space"),
-            says(&[r"gpu|cuda|nvidia", ABSENT]).unless(r"nvcc|memory|kernel image|\bbusy\b"),
-            says(&[r"libcuda|driver", r"(can not|can't|could not|couldn't|unable to|failed to) (be )?(load|open)"]),
-        ],
+says(&[r"\bno\s(\S+\s){0,3}(gpu|device|driver)s?\b|error no device|\b(0|zero) (\w+ )?(gpus|devices)"]).unless("memory|kernel image|space|no such device"),
+says(&[r"\b(gpus?|cuda|nvidia|libcuda)\b", ABSENT]).unless(r"nvcc|memory|kernel image|\bbusy\b|file not found"),
+says(&[r"\b(requires|needs) an? (\S+ ){0,2}GPU"]),
+says(&[r"libcuda|driver", r"<cannot> (be )?(load|open)"]),
+],
         effects: |fault, _| match fault.text("driver") {
             Some("absent") => vec![Effect::HideLibrary { name: "libcuda".into() }],
             _ => fail(Calls::Init, 100),
@@ -169,7 +177,9 @@ pub const FAULTS: &[Definition] = &[
         advice: "Say that the device is taken, or try the next one.",
         options: &[],
         timing: Timing::Calls,
-        signs: &[says(&[GPU, r"\bbusy\b|unavailable|in use|exclusive|another (process|job|user)|\btaken\b"])],
+        signs: &[
+says(&[GPU, r"\bbusy\b|(device|gpu)( \d+)?( is)? unavailable|in use|exclusive|another (process|job|user)|\btaken\b"]).unless("device or resource busy"),
+],
         effects: |_, _| fail(Calls::OpenContext, 46),
     },
     Definition {

@@ -1,6 +1,6 @@
 //! Faults of the job: its limits, its ranks and their network.
 
-use super::phrases::{GPU, NO_MEMORY};
+use super::phrases::NO_MEMORY;
 use crate::Presence::{Default, Required};
 use crate::option::option;
 use crate::words::says;
@@ -41,9 +41,10 @@ pub const HOST: &[Definition] = &[
         ],
         timing: Timing::State,
         signs: &[
-            says(&[NO_MEMORY]).unless(GPU),
-            says(&[NO_MEMORY, r"\bhost|system|\bRAM\b|pinned|\bCPU\b|\bnode\b"]),
-        ],
+// The loader's complaint comes before the program has run at all.
+says(&[NO_MEMORY]).unless(r"\b(gpu|cuda|device|vram|card)\b|CUDA_|cuda(Error|Malloc)|cuMem|loading shared libraries|TLS data"),
+says(&[NO_MEMORY, r"host|system (memory|RAM)|\bRAM\b|pinned|\bCPU\b|: cannot allocate memory"]).unless("loading shared libraries"),
+],
         effects: memory_limit,
     },
     Definition {
@@ -66,7 +67,7 @@ pub const HOST: &[Definition] = &[
         ],
         timing: Timing::Moment,
         signs: &[says(&[
-            r"time limit|wall (time|clock)|out of time|time is up|\bSIG(TERM|USR[12]|INT|XCPU|HUP)\b|terminat(ed|ion)|interrupted|pre empt|cancell?ed|(received|caught|got|by|on) (a )?signal|asked to stop",
+            r"time limit|wall (time|clock)|out of time|time is up|\bSIG(TERM|USR[12]|INT|XCPU|HUP)\b|terminated|termination (request|signal)|interrupted|pre empt|cancell?ed|(received|caught|got|by|on) (a )?signal|asked to stop",
         ])],
         effects: |fault, _| {
             let grace = fault.time("grace").unwrap_or_default();

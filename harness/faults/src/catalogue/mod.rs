@@ -3,7 +3,7 @@
 mod files;
 mod gpu;
 mod job;
-mod phrases;
+pub(crate) mod phrases;
 mod software;
 
 use crate::Definition;

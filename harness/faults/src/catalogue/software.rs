@@ -11,8 +11,14 @@ const HIDDEN: &str = "No executable of that name can be found or started, also b
 const COPIES: &str = "A copy or a hard link under another name stays.";
 
 const NVCC: &str = r"\bnvcc\b|CUDA (compiler|toolkit)";
+/// What shows that nvcc did run, or that something else is missing.
+const NVCC_RAN: &str = concat!(
+    r"no space left|disk (is )?(full|space)|out of memory|permission denied|syntax error|missing [;)]|semicolon",
+    r"|nvcc (requires|needs|output)|\w\.(ptx|cubin)\W{0,3}(not found|no such)|entry not found|report this",
+);
 const HOST_COMPILER: &str = r"(host|C\+\+|\bC) compiler|\b(gcc|cc|cc1plus|clang|CXX)\b|\b[gc]\+\+";
-const LIBRARY_TROUBLE: &str = r"too old|outdated|older|incompatible|mismatch|or (newer|later)|(can not|can't|could not|couldn't|unable to|failed to) (load|open)";
+const LIBRARY_TROUBLE: &str =
+    r"too old|outdated|older|incompatible|mismatch|or (newer|later)|<cannot> (load|open)";
 
 pub const FAULTS: &[Definition] = &[
     Definition {
@@ -26,8 +32,8 @@ pub const FAULTS: &[Definition] = &[
         options: &[],
         timing: Timing::Calls,
         signs: &[
-            says(&[NVCC, ABSENT]).unless(ANOTHER_CAUSE),
-            says(&[NVCC, WANTED]).unless(ANOTHER_CAUSE),
+            says(&[NVCC, ABSENT]).unless(NVCC_RAN),
+            says(&[NVCC, WANTED]).unless(NVCC_RAN),
             says(&[r"\bno (nvcc|CUDA compiler)"]),
         ],
         effects: |_, _| {
@@ -168,7 +174,7 @@ pub const FAULTS: &[Definition] = &[
             ]),
             says(&[
                 r"passwd|\buid\b|\buser( name| id)?\b|password database",
-                r"\bno (\w+ ){0,2}(entry|name|user|record)|not known|unknown|(can not|can't|could not|couldn't|unable to|failed to) (look|resolve|determine|get|identify)",
+                r"\bno (\w+ ){0,2}(entry|name|user|record)|not known|unknown|<cannot> (look|resolve|determine|get|identify)",
             ]),
         ],
         effects: |_, _| vec![Effect::UnknownUser],

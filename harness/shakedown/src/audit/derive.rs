@@ -38,6 +38,14 @@ fn files(survey: &Survey) -> Vec<Candidate> {
         .iter()
         .filter_map(|file| folder_of(survey, Path::new(file)))
         .collect();
+    let outside = survey
+        .writes_outside()
+        .into_iter()
+        .filter_map(|file| Path::new(file).parent());
+    let folders: BTreeSet<_> = outside
+        .map(|folder| folder.to_string_lossy().replace('$', "$$"))
+        .chain(folders)
+        .collect();
     // A folder that was made only to hold another is covered by the fault on that one.
     let holds_another = |folder: &&String| {
         folders.iter().any(|other| {

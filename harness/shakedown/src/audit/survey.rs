@@ -137,8 +137,15 @@ impl Survey {
             .processes
             .iter()
             .filter(|process| process.role == Role::Helper && !process.shell);
+        // A job script's own nvcc counts as the program, and compute nodes may lack it all the same.
+        let nvcc = self
+            .evidence
+            .processes
+            .iter()
+            .filter(|process| process.name == "nvcc");
         helpers
             .filter(is_direct)
+            .chain(nvcc)
             .map(|process| process.name.as_str())
             .collect()
     }

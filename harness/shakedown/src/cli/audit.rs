@@ -135,7 +135,7 @@ impl Arguments {
         match &survey.writes_outside()[..] {
             paths @ [_, ..] if !self.allow_writes => Err(Error::usage(
                 format!(
-                    "the program writes outside the run's own folders, where a fault could leave damage:\n  - {}",
+                    "the healthy run has written outside its own folders, where a fault could leave damage:\n  - {}",
                     paths.join("\n  - ")
                 ),
                 "give it relative paths, which lead into the run's directory, or pass --allow-writes",

@@ -15,11 +15,18 @@ use crate::yaml::Node;
 pub struct NamedFiles {
     /// From where, to where.
     copies: BTreeSet<(String, String)>,
+    /// The words so far are those of `env`, `mpiexec` or the like.
+    awaits_program: bool,
 }
 
 impl NamedFiles {
-    /// Returns the word as the run should see it.
-    pub fn bring_in(&mut self, word: &str, is_program: bool) -> String {
+    /// Returns the word as the run should see it. `is_first` is for the command's first word.
+    pub fn bring_in(&mut self, word: &str, is_first: bool) -> String {
+        let is_program = is_first || self.awaits_program && is_binary(Path::new(word));
+        if is_program {
+            self.awaits_program =
+                shakedown_supervisor::is_wrapper(word.rsplit('/').next().unwrap_or(word));
+        }
         let (prefix, path) = match word.split_once('=') {
             Some((flag, value)) if !Path::new(word).exists() && !flag.contains(' ') => {
                 (&word[..=flag.len()], value)
@@ -35,7 +42,7 @@ impl NamedFiles {
             self.bring_in_named_by(word);
             return word.into();
         }
-        if path.contains('/') && (is_program || is_binary(file)) {
+        if path.contains('/') && is_program {
             // In its own place a program finds its libraries and its data.
             return std::path::absolute(file).map_or_else(
                 |_| word.into(),

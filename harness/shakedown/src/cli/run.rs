@@ -183,8 +183,13 @@ impl Arguments {
                 "`shakedown run --list` shows what there is",
             ));
         }
-        // A job array may well have more tasks than there are scenarios, so an empty part is fine.
         let (part, parts) = self.filter.shard.unwrap_or((1, 1));
+        if part > scenarios.len() {
+            return Err(Error::Usage(format!(
+                "part {part} is empty: only {} were selected",
+                scenarios.len()
+            )));
+        }
         Ok(scenarios
             .into_iter()
             .skip(part - 1)

@@ -1,14 +1,16 @@
 //! Is a run's result the control's?
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::default_result::{lost_file, lost_line};
 use super::record::{Content, Item, Output, Product, Record};
-use super::speech::likeness;
 use crate::text::shorten;
+
+pub(super) static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][-+]?[0-9]+)?").expect("a valid pattern")
+});
 
 /// One control cannot tell a difference from noise, such as a time in the output.
 #[derive(Debug, PartialEq)]
@@ -126,9 +128,6 @@ fn declared(wanted: &[Item], got: &[Item], tolerance: f64) -> Difference {
 
 /// The same text, with numbers that are close enough. What is not a finite number must be equal.
 fn agree(wanted: &str, got: &str, tolerance: f64) -> bool {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eEdD][-+]?[0-9]+)?").expect("a valid pattern")
-    });
     if wanted == got || tolerance == 0.0 {
         return wanted == got;
     }
@@ -151,99 +150,12 @@ fn agree(wanted: &str, got: &str, tolerance: f64) -> bool {
             .all(close)
 }
 
-type Sizes = BTreeMap<PathBuf, u64>;
-
-fn lost_file(control: &Sizes, again: &Sizes, left: &Sizes) -> Option<String> {
-    control.iter().find_map(|(path, &size)| {
-        let size_again = *again.get(path)?;
-        let least = if size == size_again {
-            size
-        } else {
-            size.min(size_again).min(1)
-        };
-        match left.get(path) {
-            None => Some(format!("the file {} is missing", path.display())),
-            Some(&left) if left < least => Some(format!(
-                "the file {} has {left} bytes, and the control's has {size}",
-                path.display()
-            )),
-            Some(_) => None,
-        }
-    })
-}
-
-fn lost_line(control: &Output, again: &Output, printed: &Output, extent: Extent) -> Difference {
-    let (control, again, printed) = match (control, again, printed) {
-        (Output::Lines(control), Output::Lines(again), Output::Lines(printed)) => {
-            (control, again, printed)
-        }
-        (Output::Digest(_), _, _) if control == printed => return Difference::None,
-        (Output::Digest(_), _, Output::Lines(_) | Output::Digest(_)) if control == again => {
-            return Difference::Found("the output differs from the control's".into());
-        }
-        _ => return too_much(),
-    };
-    let last = control
-        .iter()
-        .rposition(|line| !line.is_empty())
-        .unwrap_or(0);
-    let wanted = match extent {
-        Extent::Whole => &control[..],
-        Extent::LastLine => &control[last..],
-    };
-    // Where the controls agree on a line, it must be there as often. Where they agree only on its
-    // words, as with a time, some line with those words must.
-    let words = |line: &str| likeness(line, "").replace(['-', '+'], "");
-    let exact = first_lost(wanted, again, printed, str::to_owned, usize::MAX);
-    match exact.or_else(|| first_lost(wanted, again, printed, words, 1)) {
-        Some(line) => {
-            let instead = printed
-                .iter()
-                .find(|other| words(other) == words(line) && !control.contains(other));
-            let instead = instead
-                .map(|other| format!("; it printed `{}`", brief(other)))
-                .unwrap_or_default();
-            Difference::Found(format!("the line `{}` is missing{instead}", brief(line)))
-        }
-        None => Difference::None,
-    }
-}
-
-fn first_lost<'a>(
-    wanted: &'a [String],
-    again: &[String],
-    printed: &[String],
-    key: fn(&str) -> String,
-    most: usize,
-) -> Option<&'a String> {
-    let tally = |lines: &[String]| {
-        let mut tally = HashMap::new();
-        lines
-            .iter()
-            .for_each(|line| *tally.entry(key(line)).or_insert(0) += 1);
-        tally
-    };
-    let tallies = [wanted, again, printed].map(tally);
-    wanted.iter().filter(|line| !line.is_empty()).find(|line| {
-        let key = key(line);
-        let [wanted, again, printed] = tallies
-            .each_ref()
-            .map(|tally| tally.get(&key).copied().unwrap_or(0));
-        printed
-            < if wanted == again {
-                wanted.min(most)
-            } else {
-                again.min(1)
-            }
-    })
-}
-
-fn too_much() -> Difference {
+pub(super) fn too_much() -> Difference {
     Difference::Unknown(
         "there is too much output to compare: say what matters with `result`".into(),
     )
 }
 
-fn brief(line: &str) -> String {
+pub(super) fn brief(line: &str) -> String {
     shorten(line.trim(), 160)
 }

@@ -31,7 +31,7 @@ pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) ->
     } else if let Some(process) = first(&was_killed) {
         Ending::Killed(process)
     } else if let Some(process) =
-        first(&|process| crashed(process) && !has_aborted_the_job(process, run))
+        first(&|process| crashed(process, run) && !has_aborted_the_job(process, run))
     {
         Ending::Crashed(process)
     } else if !succeeded(spec, run.end) {
@@ -56,9 +56,12 @@ fn was_killed(process: &Process) -> bool {
         )
 }
 
-fn crashed(process: &Process) -> bool {
+fn crashed(process: &Process, run: &Evidence) -> bool {
+    // In `prog | head`, a broken pipe is only the way to stop.
+    let ended_the_command =
+        [End::Signalled(SIGPIPE), End::Exited(128 + SIGPIPE)].contains(&run.end);
     let by_its_own_signal = process.ended_by.is_none()
-        && matches!(process.end, End::Signalled(signal) if signal != SIGPIPE);
+        && matches!(process.end, End::Signalled(signal) if signal != SIGPIPE || ended_the_command);
     process.role == Role::Program
         && !is_bystander(process)
         && (process.crash.is_some() || by_its_own_signal)

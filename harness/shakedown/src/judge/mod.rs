@@ -1,6 +1,7 @@
 //! The judge: pure functions from the evidence of runs to an outcome.
 
 mod compare;
+mod default_result;
 mod ending;
 mod expect;
 mod outcome;

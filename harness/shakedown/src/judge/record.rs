@@ -20,11 +20,19 @@ pub struct Record {
 pub enum Product {
     /// What `result` names.
     Declared(Vec<Item>),
-    /// With no `result`: the output, and the sizes of the files in the run's directory.
+    /// With no `result`: the output, and the files in the run's directory.
     Default {
         stdout: Output,
-        files: BTreeMap<PathBuf, u64>,
+        files: BTreeMap<PathBuf, Left>,
     },
+}
+
+/// A file that a run left.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Left {
+    pub size: u64,
+    /// `None` past the amount that is read.
+    pub digest: Option<u64>,
 }
 
 #[derive(Clone, Debug)]

@@ -58,7 +58,7 @@ fn is_shell_complaint(by: &Process, text: &str) -> bool {
         let pattern = r"^(\S*sh|.+: (line )?\d+): (exec: )?\S+: (command )?not found$|: line \d+: \S+: No such file or directory$";
         Regex::new(pattern).expect("a valid pattern")
     });
-    by.shell && NOT_FOUND.is_match(text)
+    by.shell && (NOT_FOUND.is_match(text) || text.starts_with("shakedown: "))
 }
 
 /// A line with its numbers and the run's paths left out.

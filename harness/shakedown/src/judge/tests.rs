@@ -336,6 +336,18 @@ fn output_counts_where_two_controls_agree() {
 }
 
 #[test]
+fn a_number_that_changes_does_not_excuse_its_neighbours() {
+    let controls = [
+        &run(&["energy 42.5 pid 7 in 0.01 s"]),
+        &run(&["energy 42.5 pid 81 in 0.01 s"]),
+    ];
+    let given = |line| judge("", controls, &run(&[line]).hit());
+    assert_eq!(given("energy 42.5 pid 9 in 20 ms"), Recovered);
+    assert_eq!(given("energy 0.0 pid 9 in 0.01 s"), WrongResult);
+    assert_eq!(given("energy nan pid 9 in 0.01 s"), WrongResult);
+}
+
+#[test]
 fn numbers_may_differ_by_the_tolerance() {
     let control = run(&[]).yielding("e = 1.0e2");
     let given = |line| {

@@ -95,9 +95,10 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
         ),
         Ending::Killed(_) => (Outcome::Killed, how),
         Ending::Crashed(_) => (Outcome::Crash, how),
-        Ending::Failed(..) if reading.uncaught.is_some() => {
-            (Outcome::Crash, format!("{how} after an uncaught error"))
-        }
+        Ending::Failed(..) if reading.uncaught.is_some() => (
+            Outcome::Crash,
+            format!("{how} after a panic or a traceback"),
+        ),
         Ending::Failed(..) => match &cause {
             Ok(_) => (Outcome::ClearError, how),
             Err(lack) => (Outcome::VagueError, format!("{how}, and {lack}")),
@@ -125,6 +126,9 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
     } else {
         detailed(outcome, reason, &ending, run)
     };
+    verdict
+        .notes
+        .extend(doubt_about_the_program(trial.faulted, &ending, outcome));
     let uncaught = reading.uncaught.filter(|_| went_wrong);
     let nearest = || {
         new.iter()
@@ -136,6 +140,25 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
         .or_else(nearest)
         .map(|said| said.text.trim().into());
     Ok(verdict.with_output(run))
+}
+
+/// In a script of several steps, the default may have taken the wrong one for the program.
+fn doubt_about_the_program(faulted: &Record, ending: &Ending, outcome: Outcome) -> Option<String> {
+    let last_speaker = speech::everything(faulted).filter_map(|(by, _)| by).last();
+    let is_a_script_file = |by: &&Process| {
+        by.role == Role::Wrapper && by.shell && !["sh", "bash", "dash"].contains(&&*by.name)
+    };
+    match (ending, last_speaker.filter(is_a_script_file)) {
+        (Ending::Failed(_, Some(step)), _) => Some(format!(
+            "if {} is not the program, say which is with `under-test`",
+            step.name
+        )),
+        (_, Some(script)) if outcome == Outcome::VagueError => Some(format!(
+            "{} is taken for a wrapper, so its lines do not count; `under-test` changes that",
+            script.name
+        )),
+        _ => None,
+    }
 }
 
 /// The outcome of a run that claimed success.

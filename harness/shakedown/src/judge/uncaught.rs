@@ -11,7 +11,7 @@ use regex::{Regex, RegexSet};
 use super::speech::Said;
 
 /// Lines that a runtime prints. After the first of them, Rust's, the message has its own line.
-const BANNERS: [&str; 11] = [
+const BANNERS: [&str; 12] = [
     r"thread '.*'( \(\d+\))? panicked at .*:$",
     r"thread '.*' panicked at '",
     // gfortran, then Intel's and NVIDIA's Fortran.
@@ -20,9 +20,10 @@ const BANNERS: [&str; 11] = [
     r"^In file '.*', around line \d+: Error (re)?allocating",
     r"^forrtl: (severe|error) \(\d+\)",
     r"^(FORTRAN|PGF|FIO)\w*-F-\d+",
-    // Go, Julia, CPython itself, and the sanitizers.
+    // Go, Julia, Node.js, CPython itself, and the sanitizers.
     r"^goroutine \d+ \[running",
     r"^Stacktrace:$",
+    r"^Node\.js v\d+",
     r"^Fatal Python error:",
     r"==\d+==\s*ERROR: \w+Sanitizer",
 ];

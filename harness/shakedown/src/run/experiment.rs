@@ -1,7 +1,7 @@
 //! One scenario's runs: the control that it may share, the faulted run, and what follows it.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use shakedown_faults::{Effect, Fault, Injection, Schedule};
@@ -36,6 +36,12 @@ pub struct Control {
     rehearsed: Vec<Vec<Encounters>>,
     /// Run only when a comparison needs it.
     second: Mutex<Option<Record>>,
+}
+
+impl Control {
+    fn second(&self) -> MutexGuard<'_, Option<Record>> {
+        self.second.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// What holds for all of an experiment's scenarios when their control does not succeed.
@@ -239,8 +245,16 @@ impl Experiment<'_> {
             control: &control.record,
             faulted: &faulted,
         };
-        let (Ok(mut verdict) | Err(mut verdict)) =
-            self.with_second_control(control, |second| judge::faulted(&trial, second))?;
+        let ask = |second: Option<&Record>| judge::faulted(&trial, second);
+        let had_second = control.second().is_some();
+        let (Ok(mut verdict) | Err(mut verdict)) = self.with_second_control(control, ask)?;
+        if verdict.outcome == Outcome::WrongResult && had_second {
+            // Both controls may have printed the same date. One from after this run cannot have.
+            *control.second() = None;
+            verdict = self
+                .with_second_control(control, ask)?
+                .unwrap_or_else(|stopped| stopped);
+        }
         if verdict.outcome.is_verdict() {
             verdict.unmet = judge::unmet(&trial, &verdict);
             self.follow_up(stage, control, &mut verdict)?;
@@ -289,10 +303,7 @@ impl Experiment<'_> {
         if let Ok(answer) = ask(None) {
             return Ok(Ok(answer));
         }
-        let mut second = control
-            .second
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut second = control.second();
         if second.is_none() {
             match self.rehearse(&self.stage(self.scenarios[0])?)? {
                 Ok(again) => *second = Some(again.record),

@@ -10,11 +10,12 @@ use shakedown_supervisor::evidence::Evidence;
 
 use super::stage::{Stage, failure};
 use crate::error::{Context, Result};
-use crate::judge::record::{Content, Item, Output, Product, Record};
+use crate::judge::record::{Content, Item, Left, Output, Product, Record};
 use crate::scenario::{Comparison, Template};
 
 /// How much text of one kind is held for a comparison. Past it, only a digest is.
 const MAX_TEXT: usize = 4 << 20;
+const MAX_DIGESTED: u64 = 16 << 20;
 const MAX_LOG: u64 = 1 << 20;
 
 pub fn record(stage: &Stage, evidence: Evidence) -> Result<Record> {
@@ -30,7 +31,7 @@ pub fn record(stage: &Stage, evidence: Evidence) -> Result<Record> {
         Some(comparison) => Product::Declared(declared(stage, comparison, &root, &evidence)?),
         None => Product::Default {
             stdout: output(&stage.stdout(), &root, &evidence, |line| Some(line.into()))?,
-            files: sizes(&stage.workspace.run_dir()),
+            files: left_in(&stage.workspace.run_dir()),
         },
     };
     Ok(Record {
@@ -181,6 +182,11 @@ fn content(path: &Path, root: &str) -> io::Result<Content> {
     {
         return lines(File::open(path)?, root, |line| Some(line.into())).map(Content::Text);
     }
+    digest(reader).map(|(size, digest)| Content::Binary { size, digest })
+}
+
+/// The size and the digest of what is left to read.
+fn digest(mut reader: impl BufRead) -> io::Result<(u64, u64)> {
     let (mut digest, mut size) = (DefaultHasher::new(), 0);
     while let chunk @ [_, ..] = reader.fill_buf()? {
         let length = chunk.len();
@@ -188,10 +194,7 @@ fn content(path: &Path, root: &str) -> io::Result<Content> {
         size += length as u64;
         reader.consume(length);
     }
-    Ok(Content::Binary {
-        size,
-        digest: digest.finish(),
-    })
+    Ok((size, digest.finish()))
 }
 
 /// The files that a name or a glob stands for, folders' contents included.
@@ -229,16 +232,22 @@ fn tail(path: &Path) -> io::Result<Vec<String>> {
         .collect())
 }
 
-fn sizes(dir: &Path) -> BTreeMap<PathBuf, u64> {
+fn left_in(dir: &Path) -> BTreeMap<PathBuf, Left> {
     let entries = walkdir::WalkDir::new(dir)
         .into_iter()
         .flatten()
         .filter(|entry| !entry.file_type().is_dir());
-    let size = |entry: walkdir::DirEntry| {
+    let describe = |entry: walkdir::DirEntry| {
+        let size = entry.metadata().ok()?.len();
+        let file =
+            (entry.file_type().is_file() && size <= MAX_DIGESTED).then(|| File::open(entry.path()));
+        let digest = file
+            .and_then(|file| digest(BufReader::new(file.ok()?)).ok())
+            .map(|(_, digest)| digest);
         Some((
             entry.path().strip_prefix(dir).ok()?.into(),
-            entry.metadata().ok()?.len(),
+            Left { size, digest },
         ))
     };
-    entries.filter_map(size).collect()
+    entries.filter_map(describe).collect()
 }

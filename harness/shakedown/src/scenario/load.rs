@@ -119,7 +119,7 @@ impl Loader {
             let mut variables = self.set.clone();
             variables.extend(point.iter().cloned());
             let spec: Spec = yaml::read(document, &self.scope(document, dir, &variables))?;
-            validate(&spec).map_err(|(keys, problem)| problem.at(place_of(document, keys)))?;
+            validate(&spec, dir).map_err(|(keys, problem)| problem.at(place_of(document, keys)))?;
             let mut name = spec.name.clone().unwrap_or_else(|| default_name.into());
             if !point.is_empty() {
                 let point: Vec<_> = point
@@ -235,7 +235,7 @@ fn place_of(node: &Node, keys: &[&str]) -> yaml::Place {
 }
 
 /// The rules that no single value can break. An error comes with the keys to blame.
-fn validate(spec: &Spec) -> Result<(), (&'static [&'static str], Problem)> {
+fn validate(spec: &Spec, dir: &Path) -> Result<(), (&'static [&'static str], Problem)> {
     let fail = |keys, message: String| Err((keys, Problem::new(message)));
     if let Some(outcome) = spec
         .expect
@@ -271,6 +271,39 @@ fn validate(spec: &Spec) -> Result<(), (&'static [&'static str], Problem)> {
         .any(|text| text.as_str().trim().is_empty())
     {
         return fail(&["expect"], "an empty text is in every message".into());
+    }
+    if spec
+        .expect
+        .matches
+        .iter()
+        .any(|pattern| pattern.0.is_match(""))
+    {
+        return fail(
+            &["expect", "matches"],
+            "a pattern that matches an empty line proves nothing".into(),
+        );
+    }
+    if spec
+        .timeout
+        .as_ref()
+        .is_some_and(|timeout| timeout.0.is_zero())
+    {
+        return fail(&["timeout"], "no run fits in a timeout of 0".into());
+    }
+    // An input may come with what the scenario requires, or be named by a variable.
+    let inputs = spec
+        .files
+        .iter()
+        .map(|input| input.from.as_str())
+        .filter(|_| spec.requires.is_empty());
+    if let Some(absent) = inputs
+        .filter(|from| !from.contains(['$', '~']))
+        .find(|from| !dir.join(from).exists())
+    {
+        return fail(
+            &["files"],
+            format!("there is no `{absent}` in {}", dir.display()),
+        );
     }
     if let Some(name) = spec
         .env

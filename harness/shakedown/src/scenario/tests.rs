@@ -111,6 +111,8 @@ fn errors_give_the_line_and_the_cause() {
         "command: x\nfaults:\n\t- missing-nvcc\n",
         "version: 2\nsomething: new\n",
         "# nothing\n",
+        "command: x\nfaults: []\nexpect: {matches: '.*'}\n",
+        "command: x\nfaults: []\nfiles: [no-such-input]\n",
     ];
     let all: Vec<_> = bad
         .iter()

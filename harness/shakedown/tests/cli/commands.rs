@@ -78,6 +78,17 @@ fn files_that_a_command_names_are_copied() {
 }
 
 #[test]
+fn an_executable_that_is_only_an_argument_is_copied_too() {
+    let project = Project::new();
+    let size = fs::copy(project.path("prog"), project.path("tool")).unwrap();
+    assert_eq!(
+        project.judge("-- truncate -s0 ./tool").1["outcome"],
+        "not-triggered"
+    );
+    assert_eq!(fs::metadata(project.path("tool")).unwrap().len(), size);
+}
+
+#[test]
 fn a_run_has_its_own_folders_and_variables() {
     let project = Project::new();
     project.write("in/mesh", "m").write(

@@ -17,7 +17,13 @@ fn only_a_clear_error_or_a_recovery_passes_by_default() {
         ("-- sh -c './prog broken; exit 0'", "control-failed", 1),
         ("-- ./no-such-program", "control-failed", 1),
         ("--setup false -- ./prog clear", "control-failed", 1),
-        ("--file no-such-input -- ./prog clear", "control-failed", 1),
+        ("-- sh -c './prog clear 2> /dev/null'", "vague-error", 1),
+        ("-- sh -c 'echo > ~/x || kill -PIPE $$'", "crash", 1),
+        (
+            "-- sh -c 'echo > ~/x && echo 42 > n || echo 24 > n'",
+            "wrong-result",
+            1,
+        ),
         ("--under-test other -- ./prog clear", "control-failed", 1),
         (
             "--result 'lines: no such line' -- ./prog carries-on",

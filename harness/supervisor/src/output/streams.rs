@@ -50,6 +50,8 @@ impl StandardStreams {
         }
         let (tid, fd) = (call.thread.tid(), call.int(0));
         match fd {
+            // Nobody will read it.
+            _ if name_of(tid, fd).is_some_and(|name| name.as_os_str() == "/dev/null") => None,
             1 | 2 => match self.stream_of(tid, fd) {
                 Stream::Stdout if is_helpers_data(call, tree) => None,
                 stream => Some(stream),

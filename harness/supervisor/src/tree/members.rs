@@ -155,7 +155,8 @@ impl Tree {
         self.members.into_values().map(move |mut member| {
             let is_script = match member.record.parent {
                 Some(parent) if !member.executed => scripts.contains(&parent),
-                _ => !member.started_program,
+                // `env` and `timeout` that could not start the program are no scripts.
+                _ => !member.started_program && member.record.shell,
             };
             if is_script && member.role() == Role::Wrapper && job.under_test.is_empty() {
                 member.record.role = Role::Program;

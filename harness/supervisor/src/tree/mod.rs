@@ -6,3 +6,4 @@ mod roles;
 
 pub use member::Member;
 pub use members::Tree;
+pub use roles::is_wrapper;

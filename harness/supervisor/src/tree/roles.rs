@@ -37,6 +37,12 @@ const LOCAL_SIZE_VARIABLES: &[&str] = &[
     "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE",
 ];
 
+/// Whether a program of this name only starts another.
+pub fn is_wrapper(name: &str) -> bool {
+    let stem = name.split_once('.').map_or(name, |(stem, _)| stem);
+    WRAPPERS.contains(&name) || LAUNCHERS.contains(&stem)
+}
+
 pub struct Identity {
     pub name: String,
     pub role: Role,
