@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use testkit::{build, command, compile, succeed};
+use testkit::{command, compile, libraries, programs, succeed};
 
 /// What `client.c` prints when nothing is in its way.
 const HEALTHY: &str = "\
@@ -33,7 +33,7 @@ fn client() -> PathBuf {
 }
 
 fn under(faults: &[&str]) -> String {
-    let mut shakedown = command(build(&["shakedown"]).join("shakedown"));
+    let mut shakedown = command(programs().join("shakedown"));
     shakedown.args(["exec", "--gpu"]).arg(driver());
     shakedown.args(faults.iter().flat_map(|fault| ["--fault", fault]));
     succeed(shakedown.arg("--").arg(client()))
@@ -42,7 +42,7 @@ fn under(faults: &[&str]) -> String {
 #[test]
 fn with_no_supervisor_it_only_forwards() {
     let folder = tempfile::tempdir().unwrap();
-    let library = build(&["shakedown-libcuda"]).join("libshakedown_cuda.so");
+    let library = libraries().join("libshakedown_cuda.so");
     symlink(library, folder.path().join("libcuda.so.1")).unwrap();
     symlink(driver(), folder.path().join("libshakedown-driver.so")).unwrap();
     let output = succeed(command(client()).env("LD_LIBRARY_PATH", folder.path()));
