@@ -30,6 +30,4 @@ pub use job::{Job, Streams};
 pub use liaison::{Liaison, Orders};
 pub use run::{probe, run, run_with};
 pub use shakedown_tracer::{interrupt, is_interrupted};
-pub use run::{probe, run};
-pub use shakedown_tracer::interrupt;
 pub use tree::is_wrapper;

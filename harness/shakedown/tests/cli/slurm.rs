@@ -53,7 +53,7 @@ fn mini_pic_meets_a_fault_in_one_rank_of_the_second_node() {
         export CACHE=$PWD/cache
         mini-pic --precompile 86 --cache-dir "$CACHE"
         shakedown run "$FILES/mini-pic.yaml" -j 1 --json out.json"#;
-    on_cluster(&project, Some(&testkit::workloads()), script);
+    on_cluster(&project, Some(&testkit::programs()), script);
     let results = json(&project, "out.json");
     let [guarded, unguarded] = &results["scenarios"].as_array().unwrap()[..] else {
         panic!("{results:#}");
@@ -190,7 +190,7 @@ fn a_command_above_the_directives_sends_the_job_to_a_node_with_no_gpu() {
         for job in wrong right; do sbatch -o $job.log $job.sh; done
         while [ -n "$(squeue --noheader)" ]; do sleep 0.2; done
         for job in wrong right site; do shakedown lint --test-only $job.sh --json $job.json || test $? = 1; done"#;
-    on_cluster(&project, Some(&testkit::workloads()), script);
+    on_cluster(&project, Some(&testkit::programs()), script);
 
     let log = |name| fs::read_to_string(project.path(name)).unwrap();
     assert!(log("wrong.log").starts_with("on c1") && log("right.log").starts_with("on n"));
