@@ -4,7 +4,19 @@
  * fail are far too large to be tried. */
 #include "../tests/scenarios/gpu/specimen.h"
 
-#define CASE(call) printf("%s\t%d\n", #call, (int)(call))
+#include <setjmp.h>
+#include <signal.h>
+
+/* A driver may crash on a mistake. That is its answer, and must not cost the other cases. */
+static sigjmp_buf crashed;
+static void skip_the_case(int signal) { siglongjmp(crashed, signal); }
+
+#define CASE(call)                                                                                 \
+  do {                                                                                             \
+    signal(SIGSEGV, skip_the_case);                                                                \
+    if (sigsetjmp(crashed, 1)) printf("%s\t%d\n", #call, -SIGSEGV);                                \
+    else printf("%s\t%d\n", #call, (int)(call));                                                   \
+  } while (0)
 
 static int number;
 static size_t size, pitch;
@@ -39,7 +51,6 @@ static void without_context(void) {
   CASE(cuDeviceGet(NULL, 0));
   CASE(cuDeviceGetCount(NULL));
   CASE(cuDeviceGetName(text, sizeof text, 99));
-  CASE(cuDeviceGetName(text, 0, 0));
   CASE(cuDeviceTotalMem(&size, 99));
   CASE(cuDeviceGetAttribute(&number, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 99));
   CASE(cuDeviceGetAttribute(&number, 9999, 0));

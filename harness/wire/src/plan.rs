@@ -30,7 +30,7 @@ pub enum GpuEffect {
     /// The program was told to use this ordinal, which does not exist: the driver's own
     /// refusal of it is a hit, and the device count is a notice.
     AbsentDevice { ordinal: i32 },
-    /// These ordinals are refused as invalid.
+    /// Opening a context on one of these ordinals is refused as invalid.
     RefuseDevices { ordinals: Vec<i32> },
     /// Only the first `count` devices exist.
     VisibleDevices { count: u32 },

@@ -34,7 +34,9 @@ impl Layer for Absent {
     }
 }
 
-/// Devices that are counted, yet refused.
+/// Devices that are counted and described, yet refused when a context is opened on them.
+/// NVIDIA's runtime describes every device as it starts, and would turn an earlier refusal into
+/// "initialization error".
 pub struct Refused {
     pub fault: Fault,
     pub ordinals: Vec<i32>,
@@ -42,6 +44,7 @@ pub struct Refused {
 
 impl Layer for Refused {
     fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
+        symbol.opens_context().then_some(())?;
         refuse(self.fault, symbol, |ordinal| {
             self.ordinals.contains(&ordinal)
         })

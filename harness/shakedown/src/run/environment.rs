@@ -33,8 +33,13 @@ const LAUNCHER_DEFAULTS: [(&str, &str); 7] = [
     ("PRTE_MCA_hwloc_default_binding_policy", "none"),
 ];
 
-/// Where a launcher keeps its own files: out of the faults' way, and removed with the run.
-const LAUNCHER_FOLDERS: [&str; 2] = ["OMPI_MCA_orte_tmpdir_base", "PRTE_MCA_prte_tmpdir_base"];
+/// Where a launcher and NVIDIA's driver keep their own files: out of the faults' way, and removed
+/// with the run. The driver's JIT cache in the home would be a hit for any program.
+const PRIVATE_FOLDERS: [&str; 3] = [
+    "OMPI_MCA_orte_tmpdir_base",
+    "PRTE_MCA_prte_tmpdir_base",
+    "CUDA_CACHE_PATH",
+];
 
 /// The caller's environment, with search paths that still work from another directory.
 pub fn inherited() -> Env {
@@ -67,7 +72,7 @@ pub(super) fn build(
     let mut env = Env::new();
     env.extend(IN_REAL_HOME.map(|(name, dir)| (name.into(), real_home.join(dir).into())));
     env.extend(LAUNCHER_DEFAULTS.map(|(name, value)| (name.into(), value.into())));
-    env.extend(LAUNCHER_FOLDERS.map(|name| (name.into(), workspace.private().into())));
+    env.extend(PRIVATE_FOLDERS.map(|name| (name.into(), workspace.private().into())));
     env.extend(
         inherited
             .iter()

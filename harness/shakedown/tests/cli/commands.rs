@@ -99,6 +99,7 @@ command: |
   test "$PWD" = "$RUN_DIR"; test "$HOME" != "$REAL_HOME"; test -d "$TMPDIR"
   test "${XDG_CACHE_HOME-unset}${GONE-unset}" = unsetunset
   test "$CARGO_HOME $CACHE $RANKS $GIVEN" = "$REAL_HOME/.cargo $HOME/c/0 1 x"
+  case $CUDA_CACHE_PATH in "$HOME"* | "$RUN_DIR"* | "$TMPDIR"*) exit 1; esac
   test -f in/mesh; test -L linked; test -f warm
 env: {GONE: null, CACHE: ~/c/$DEVICE_ORDINAL}
 files: [in, {from: in/mesh, to: linked, link: true}]
