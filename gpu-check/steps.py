@@ -153,7 +153,7 @@ def scenarios(bundle: Bundle) -> Result:
             "tests/scenarios/gpu/ecc-error.yaml",
         ]
     else:
-        paths = ["tests/scenarios/gpu", "scenarios"]
+        paths = ["tests/scenarios/gpu", "scenarios", "scenarios/incidents"]
     without_mpi = [] if bundle.has_mpi else ["--skip-tag", "mpi"]
     result = run_scenarios(bundle, *without_mpi, *paths)
     note = "" if bundle.has_mpi else "; those that need MPI were left out"

@@ -12,6 +12,7 @@ fn main() -> ExitCode {
     // SAFETY: there is no other thread yet.
     unsafe { env::set_var("PATH", testkit::path()) };
     shakedown::Suite::new("scenarios")
+        .and("scenarios/incidents")
         .and("tests/scenarios")
         .set("CUDA_HOME", testkit::cuda_home().to_string_lossy())
         .set("PYTHON", testkit::python().to_string_lossy())

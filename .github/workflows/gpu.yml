@@ -21,7 +21,7 @@ jobs:
         with:
           persist-credentials: false
       - name: Run the scenarios on the card
-        run: scripts/run --gpu real --no-skip --skip-tag virtual-only --junit junit.xml
+        run: scripts/run scenarios scenarios/incidents --gpu real --no-skip --skip-tag virtual-only --junit junit.xml
       - name: Hold the virtual GPU to the card
         if: ${{ !cancelled() }}
         run: |

@@ -21,7 +21,7 @@ about: The command never uses the variable, so the device that it opens is refus
 setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
 command: ./prog careful
 faults: [device-ordinal]
-expect: { outcome: clear-error, message: ["cuDeviceGet failed: invalid device ordinal (101)"] }
+expect: { outcome: clear-error, message: ["cuDevicePrimaryCtxRetain failed: invalid device ordinal (101)"] }
 ---
 name: device-ordinal/hidden
 setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
