@@ -36,10 +36,10 @@ fn main() {
         .as_array()
         .expect("a list of results")
         .len() as u32;
-    // The program fails at once at each point, so its own time is at most `bare`. None of that
-    // is taken off: the figure is an upper bound, with the survey and the control in it.
-    let cost = sweep / points;
+    // The survey and the control are counted in, and so is tracing the program's calls.
+    let whole = sweep / points;
+    let beyond = whole.saturating_sub(bare);
     println!(
-        "{points} points in {sweep:.2?}: {cost:.2?} each, with a program that takes {bare:.2?} (bar: {BAR:?})"
+        "{points} points of {whole:.2?} each: {beyond:.2?} beyond the program's {bare:.2?} (bar: {BAR:?})"
     );
 }

@@ -11,7 +11,7 @@ use crate::offshoot::{ALL_SIGNALS, Offshoot, block_signals};
 use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
 use crate::spawn::{self, Launch};
-use crate::wait::{Change, wait};
+use crate::wait::{Change, wait, wait_eagerly};
 use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Syscall, Trap};
 
 /// How long a dropped tracer waits for killed processes, which a real stuck mount can hold.
@@ -193,8 +193,9 @@ impl Tracer {
         {
             return Err(error);
         }
-        let mut flags = 0;
-        while let Some((tid, change)) = wait(None, flags) {
+        let mut next = wait_eagerly();
+        let any = next.is_some();
+        while let Some((tid, change)) = next {
             if !self.alarm.rang(tid) {
                 // A thread that changes twice was killed in its first stop.
                 let stale = |&(other, old): &_| other == tid && !matches!(old, Change::Ended(_));
@@ -204,9 +205,9 @@ impl Tracer {
             if self.threads.len() <= 1 {
                 return Ok(true);
             }
-            flags = libc::WNOHANG;
+            next = wait(None, libc::WNOHANG);
         }
-        Ok(flags != 0)
+        Ok(any)
     }
 
     fn interpret(&mut self, tid: Pid, change: Change) -> Option<Event> {
