@@ -29,4 +29,6 @@ jobs:
             ~/.cargo/registry
             .toolchain
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/setup', 'scripts/test-requirements.txt') }}
+      - name: Allow the user namespaces that the private Slurm cluster lives in
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

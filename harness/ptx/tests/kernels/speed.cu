@@ -142,7 +142,7 @@ void compare(const char *name, int bar, int count, int strays, Host host, Device
   CHECK(differing <= strays, "%s: %d results differ", name, differing);
   double ratio = on_device / on_host;
   printf("%-34s %9.3f ms %9.3f ms %6.2fx  ", name, on_host * 1e3, on_device * 1e3, ratio);
-  bar == MISSES ? printf("no bar\n") : printf("bar %dx\n", bar);
+  bar == MISSES ? printf("bar 6x, known to be missed\n") : printf("bar %dx\n", bar);
   CHECK(bar == MISSES || ratio <= bar, "%s is over its bar", name);
 }
 
