@@ -1,6 +1,7 @@
 //! What the workspace's tests share: the tools that `scripts/setup` installed, compiled
 //! specimens, and binaries that are never stale.
 
+mod namespace;
 mod workload;
 
 use std::env;
@@ -10,6 +11,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use namespace::with_tmpfs;
 pub use workload::Workload;
 
 /// The checkout.

@@ -11,6 +11,15 @@ use crate::project::Project;
 const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/slurm");
 const SRUN: &str = "srun -K -p gpu -N 2 -n $RANKS";
 
+testkit::tests_in_namespaces![
+    mini_pic_meets_a_fault_in_one_rank_of_the_second_node,
+    verdicts_are_those_of_one_machine,
+    a_timeout_shows_where_ranks_wait_and_cancels_the_step,
+    ctrl_c_cancels_the_step,
+    what_no_agent_saw_is_unsupported,
+    a_command_above_the_directives_sends_the_job_to_a_node_with_no_gpu,
+];
+
 /// Runs a script, which must succeed, beside the cluster. Returns its output.
 fn on_cluster(project: &Project, more_programs: Option<&Path>, script: &str) -> String {
     let own = Path::new(env!("CARGO_BIN_EXE_shakedown")).parent();
@@ -46,7 +55,6 @@ fn has_frame(backtrace: &Value, function: &str) -> bool {
     })
 }
 
-#[test]
 fn mini_pic_meets_a_fault_in_one_rank_of_the_second_node() {
     let project = Project::new();
     let script = r#"
@@ -69,7 +77,6 @@ fn mini_pic_meets_a_fault_in_one_rank_of_the_second_node() {
     );
 }
 
-#[test]
 fn verdicts_are_those_of_one_machine() {
     let project = Project::new();
     let script = r#"
@@ -104,7 +111,6 @@ fn verdicts_are_those_of_one_machine() {
     assert_eq!(gist("mpiexec.json"), gist("one.json"));
 }
 
-#[test]
 fn a_timeout_shows_where_ranks_wait_and_cancels_the_step() {
     let project = Project::new();
     let script = r#"
@@ -121,7 +127,6 @@ fn a_timeout_shows_where_ranks_wait_and_cancels_the_step() {
     assert_eq!(in_main.count(), 2, "{waiting:#}");
 }
 
-#[test]
 fn ctrl_c_cancels_the_step() {
     let project = Project::new();
     let script = r#"
@@ -137,7 +142,6 @@ fn ctrl_c_cancels_the_step() {
     assert_eq!(project.leftovers(), 0);
 }
 
-#[test]
 fn what_no_agent_saw_is_unsupported() {
     let project = Project::new();
     let script = r#"
@@ -163,7 +167,6 @@ fn what_no_agent_saw_is_unsupported() {
 }
 
 /// Incident E1.
-#[test]
 fn a_command_above_the_directives_sends_the_job_to_a_node_with_no_gpu() {
     let project = Project::new();
     let (command, directives) = (
