@@ -32,3 +32,13 @@ jobs:
       - name: Allow the user namespaces that the private Slurm cluster lives in
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - name: Run the workloads' scenarios, for the job summary and the page
+        if: ${{ !cancelled() }}
+        run: |
+          . scripts/env
+          PATH=$PWD/target/debug:$PATH shakedown run --gpu virtual --html report.html
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: report
+          path: report.html

@@ -21,7 +21,7 @@ jobs:
         with:
           persist-credentials: false
       - name: Run the scenarios on the card
-        run: scripts/run scenarios scenarios/incidents --gpu real --no-skip --skip-tag virtual-only --junit junit.xml
+        run: scripts/run scenarios scenarios/incidents --gpu real --no-skip --skip-tag virtual-only --junit junit.xml --html report.html
       - name: Hold the virtual GPU to the card
         if: ${{ !cancelled() }}
         run: |
@@ -35,4 +35,5 @@ jobs:
           name: gpu-results
           path: |
             junit.xml
+            report.html
             gpu-check.md

@@ -11,6 +11,9 @@ inputs:
   junit:
     description: Where to write the JUnit report.
     default: shakedown-junit.xml
+  html:
+    description: Where to write the HTML report.
+    default: shakedown.html
   arguments:
     description: More arguments for `shakedown run`, one a line.
     default: ""
@@ -30,7 +33,8 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_GPU: ${{ inputs.gpu }}
         INPUT_JUNIT: ${{ inputs.junit }}
+        INPUT_HTML: ${{ inputs.html }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
       run: |
         mapfile -t words < <(printf '%s\n' "$INPUT_ARGUMENTS" "$INPUT_PATHS" | tr -d '\r' | grep .)
-        shakedown run --gpu "$INPUT_GPU" --junit "$INPUT_JUNIT" "${words[@]}"
+        shakedown run --gpu "$INPUT_GPU" --junit "$INPUT_JUNIT" --html "$INPUT_HTML" "${words[@]}"

@@ -2,19 +2,45 @@
 
 use std::io;
 
+/// GitHub's runner takes this for a command anywhere in a line, and `::` at the start of one.
+pub const LOG_COMMAND: &str = "##[";
+
+/// Whether a character moves, reorders or breaks the text around it, or may not stand in XML.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(
+            c,
+            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+        )
+        || matches!(c, '\u{fffe}' | '\u{ffff}')
+}
+
 /// Text that a terminal or a CI log shows and does not obey: control characters are spelled out.
 pub fn printable(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
             '\t' => shown.push(' '),
-            _ if c.is_control() || reorders(c) => shown.extend(c.escape_default()),
+            _ if is_unprintable(c) => shown.extend(c.escape_default()),
             _ => shown.push(c),
         }
     }
-    // GitHub's runner takes this for a command anywhere in a line.
-    shown.replace("##[", r"##\[")
+    shown.replace(LOG_COMMAND, r"##\[")
+}
+
+/// Whole lines, of which a CI log takes none for a command. Their colours stay.
+pub fn inert(lines: &str) -> String {
+    let defuse = |line: &str| {
+        let plain = anstream::adapter::strip_str(line).to_string();
+        let is_command = plain.trim_start().starts_with("::");
+        if !is_command && !plain.contains(LOG_COMMAND) {
+            return line.to_owned();
+        }
+        plain
+            .replacen("::", r"\::", is_command.into())
+            .replace(LOG_COMMAND, r"##\[")
+    };
+    lines.split_inclusive(['\n', '\r']).map(defuse).collect()
 }
 
 /// At most `limit` characters.
@@ -34,7 +60,7 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
                 .all(|c| c.is_alphanumeric() || "_-+=.,:/@%".contains(c))
         {
             word.to_owned()
-        } else if word.contains(char::is_control) {
+        } else if word.contains(is_unprintable) {
             // Only this form keeps the line whole and free of control characters.
             let escaped = word.bytes().map(|byte| match byte {
                 b'\'' | b'\\' => format!("\\{}", byte as char),
@@ -42,9 +68,13 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
                 b'\n' => r"\n".into(),
                 _ => format!("\\{byte:03o}"),
             });
-            format!("$'{}'", escaped.collect::<String>())
+            let escaped: String = escaped.collect();
+            format!("$'{}'", escaped.replace(LOG_COMMAND, r"##\133"))
         } else {
-            format!("'{}'", word.replace('\'', r"'\''").replace("##[", "##''["))
+            format!(
+                "'{}'",
+                word.replace('\'', r"'\''").replace(LOG_COMMAND, "##''[")
+            )
         }
     };
     words
@@ -83,6 +113,8 @@ mod tests {
             "$(id) `id` *",
             "two\nlines\x1b[0m\\é",
             "##[x]",
+            "##[x]\n",
+            "right\u{202e}tfel",
             "~",
         ];
         let line = shell_line(words);
@@ -94,6 +126,13 @@ mod tests {
             .unwrap()
             .stdout;
         assert_eq!(String::from_utf8(echoed).unwrap(), words.join("\0") + "\0");
+    }
+
+    #[test]
+    fn no_line_is_a_workflow_command() {
+        let lines = "a::b\n\u{a0} ::error::x\r::y::\n\x1b[1m::z\x1b[0m::\n#\x1b[0m#[w]\n\x1b[1mb\n";
+        let defused = "a::b\n\u{a0} \\::error::x\r\\::y::\n\\::z::\n##\\[w]\n\x1b[1mb\n";
+        assert_eq!(inert(lines), defused);
     }
 
     #[test]

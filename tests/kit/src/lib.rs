@@ -40,6 +40,8 @@ pub fn path() -> OsString {
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env("PATH", path());
+    // Or the failures that tests provoke would be annotations on the project's own job.
+    command.env_remove("GITHUB_ACTIONS");
     command
 }
 

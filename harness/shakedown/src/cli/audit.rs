@@ -11,14 +11,13 @@ use shakedown_faults::units::parse_time;
 
 use super::ad_hoc::Keys;
 use super::console::Console;
-use super::entry::{FINDING, UNSUPPORTED};
-use super::flags::{GpuFlag, JsonFlag, Variables};
-use super::output::Destination;
+use super::flags::{GpuFlag, Variables};
+use super::publish::{Publisher, ReportFlags, exit_status};
 use crate::audit::{self, Candidate, Shelf, Survey, SweepSite};
 use crate::error::{Error, Result};
 use crate::judge::Outcome;
+use crate::report::Report;
 use crate::report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};
-use crate::report::{Report, Summary, json};
 use crate::run::{Options, Runner, inherited};
 use crate::scenario::Scenario;
 
@@ -48,19 +47,19 @@ pub struct Arguments {
     #[command(flatten)]
     gpu: GpuFlag,
     #[command(flatten)]
-    json: JsonFlag,
-    #[command(flatten)]
     variables: Variables,
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<String>,
+    #[command(flatten)]
+    reports: ReportFlags,
     #[command(flatten)]
     keys: Keys,
 }
 
 pub fn main(arguments: Arguments) -> Result<u8> {
     let started = Instant::now();
-    let json = Destination::optional(arguments.json.json.as_deref())?;
-    let on_stderr = json.as_ref().is_some_and(Destination::is_stdout);
+    let publisher = Publisher::prepare(&arguments.reports)?;
+    let on_stderr = publisher.takes_stdout();
     let healthy = arguments.scenario(None)?;
     let shelf = arguments
         .save
@@ -77,8 +76,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
         inherited(),
     )?;
 
-    let (mut reports, mut console, totals) = match Survey::take(&runner, &healthy, arguments.sweep)?
-    {
+    let (mut reports, console, totals) = match Survey::take(&runner, &healthy, arguments.sweep)? {
         Err(mut unhealthy) => {
             unhealthy.replay = unhealthy
                 .replay
@@ -99,25 +97,18 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     };
 
     reports.sort_by_key(severity);
-    let summary = Summary::of(&reports);
     console.conclude(
         &(table(&reports, arguments.sweep, arguments.verbose)
             + &totals.as_ref().map(sweep_totals).unwrap_or_default()),
     )?;
-    console.finish(&summary, reports.len())?;
-    json.map_or(Ok(()), |file| {
-        file.write(&json::document(
-            json!({"scenarios": reports, "sweep": totals}),
-        ))
-    })?;
-    shelf.map_or(Ok(()), |shelf| arguments.save(&shelf, &reports))?;
-    Ok(match summary {
-        Summary { failed: 1.., .. } => FINDING,
-        Summary {
-            unsupported: 1.., ..
-        } => UNSUPPORTED,
-        _ => 0,
-    })
+    let summary = console.finish(&reports)?;
+    let saved = shelf.map_or(Ok(()), |shelf| arguments.save(&shelf, &reports));
+    publisher.publish(
+        &reports,
+        &summary,
+        json!({"scenarios": reports, "sweep": totals}),
+    )?;
+    saved.map(|()| exit_status(&summary, None))
 }
 
 impl Arguments {

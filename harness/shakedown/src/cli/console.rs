@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output;
 use crate::error::Result;
-use crate::report::{Summary, terminal};
+use crate::report::{Report, Summary, terminal};
 
 pub struct Console {
     bar: ProgressBar,
@@ -20,7 +20,14 @@ impl Console {
     pub fn new(total: usize, on_stderr: bool) -> Self {
         let style = ProgressStyle::with_template("Running [{bar:30}] {pos}/{len} {elapsed}")
             .expect("a valid template");
-        let bar = ProgressBar::new(total as u64).with_style(style.progress_chars("=> "));
+        // Some CI services give a job a terminal, and keep each redrawing in the log.
+        let in_ci = std::env::var_os("CI")
+            .is_some_and(|value| !["", "0", "false"].iter().any(|no| value == *no));
+        let bar = if in_ci {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(total as u64).with_style(style.progress_chars("=> "))
+        };
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(250));
         }
@@ -52,13 +59,11 @@ impl Console {
         self.write(text)
     }
 
-    pub fn finish(&mut self, summary: &Summary, run: usize) -> Result<()> {
-        self.bar.finish_and_clear();
-        self.write(&terminal::summary(
-            summary,
-            self.total - run,
-            self.started.elapsed(),
-        ))
+    /// Shows and returns the totals.
+    pub fn finish(&self, reports: &[Report]) -> Result<Summary> {
+        let summary = Summary::of(reports, self.total, self.started.elapsed());
+        self.conclude(&terminal::summary(&summary))?;
+        Ok(summary)
     }
 
     fn write(&self, text: &str) -> Result<()> {

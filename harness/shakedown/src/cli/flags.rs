@@ -17,8 +17,8 @@ pub struct GpuFlag {
 
 #[derive(clap::Args)]
 pub struct JsonFlag {
-    /// Also write the result as JSON; `-` is standard output
-    #[arg(long, value_name = "FILE")]
+    /// Also write the result as JSON; `-`, or no FILE, is standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     pub json: Option<PathBuf>,
 }
 

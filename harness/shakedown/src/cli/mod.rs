@@ -11,11 +11,13 @@ mod exec;
 mod explain;
 mod faults;
 mod flags;
+mod github;
 mod init;
 mod input;
 mod lint;
 mod named_files;
 mod output;
+mod publish;
 mod run;
 mod signals;
 

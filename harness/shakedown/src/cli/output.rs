@@ -1,15 +1,17 @@
 //! Where results go. A closed pipe is no error; a full disk is.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
+use crate::text::inert;
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
     match stdout
-        .write_all(text.as_bytes())
+        .write_all(inert(text).as_bytes())
         .and_then(|()| stdout.flush())
     {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -19,7 +21,7 @@ pub fn print(text: &str) -> Result<()> {
 
 pub fn warn(text: &str) {
     // There is nowhere left to report this failing.
-    let _ = writeln!(anstream::stderr(), "{text}");
+    let _ = writeln!(anstream::stderr(), "{}", inert(text));
 }
 
 /// A report's file, or `-` for standard output.
@@ -29,22 +31,19 @@ impl Destination {
     /// Finds out now, not after an hour of runs, whether the file can be written.
     pub fn check(path: &Path) -> Result<Self> {
         let destination = Self(path.into());
-        if !destination.is_stdout() {
-            let existed = path.symlink_metadata().is_ok();
-            let create = || {
-                fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-                // Opening a pipe would end its reader's input.
-                if !existed || path.is_file() || path.is_dir() {
-                    File::options().append(true).create(true).open(path)?;
-                }
-                if existed {
-                    Ok(())
-                } else {
-                    fs::remove_file(path)
-                }
-            };
-            create().cannot(format!("write {}", path.display()))?;
+        if destination.is_stdout() {
+            return Ok(destination);
         }
+        // `--json a.yaml`, meant as a flag and a scenario, is an easy slip.
+        let is_yaml =
+            |end: &OsStr| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml");
+        if path.is_file() && path.extension().is_some_and(is_yaml) {
+            return Err(Error::usage(
+                format!("a report would be written over {}", path.display()),
+                "give the report a file of its own, or `-` for standard output",
+            ));
+        }
+        try_to_write(path).cannot(format!("write {}", path.display()))?;
         Ok(destination)
     }
 
@@ -56,6 +55,16 @@ impl Destination {
         self.0 == Path::new("-")
     }
 
+    /// The same for any two names of one file.
+    pub fn identity(&self) -> PathBuf {
+        let in_real_folder = || {
+            let path = std::path::absolute(&self.0).ok()?;
+            Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+        };
+        let real = self.0.canonicalize().ok().or_else(in_real_folder);
+        real.unwrap_or_else(|| self.0.clone())
+    }
+
     pub fn write(&self, text: &str) -> Result<()> {
         if self.is_stdout() {
             print(text)
@@ -63,6 +72,20 @@ impl Destination {
             fs::write(&self.0, text).cannot(format!("write {}", self.0.display()))
         }
     }
+}
+
+/// Leaves an old file as it is, and no new one.
+fn try_to_write(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+    let existed = path.exists();
+    // Opening a pipe would end its reader's input.
+    if !existed || path.is_file() || path.is_dir() {
+        File::options().append(true).create(true).open(path)?;
+    }
+    if !existed {
+        fs::remove_file(path.canonicalize()?)?;
+    }
+    Ok(())
 }
 
 /// Prints a result for people, unless its JSON takes standard output.

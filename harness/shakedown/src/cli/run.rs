@@ -9,11 +9,11 @@ use serde_json::json;
 
 use super::ad_hoc::{Keys, usage};
 use super::console::Console;
-use super::entry::{FINDING, UNSUPPORTED};
 use super::flags::{GpuFlag, JsonFlag, Variables};
-use super::output::{self, Destination};
+use super::output;
+use super::publish::{Publisher, ReportFlags, exit_status};
 use crate::error::{Error, Result};
-use crate::report::{Report, Status, Summary, json, junit, terminal};
+use crate::report::{Report, Status, terminal};
 use crate::run::{Options, Runner, inherited};
 use crate::scenario::Scenario;
 use crate::text::printable;
@@ -49,13 +49,17 @@ pub struct Arguments {
     /// Exit with this code when something was skipped and nothing failed
     #[arg(long, value_name = "CODE", conflicts_with = "no_skip")]
     skip_code: Option<u8>,
+    /// Show the details of scenarios that pass, too
+    #[arg(short, long)]
+    verbose: bool,
     /// The command to judge, in place of scenario files
     #[arg(last = true, value_name = "COMMAND")]
+    #[arg(conflicts_with_all = ["name", "tag", "skip_tag", "shard"])]
     command: Vec<String>,
     #[command(flatten)]
     filter: Filter,
     #[command(flatten)]
-    reports: Reports,
+    reports: ReportFlags,
     #[command(flatten)]
     keys: Keys,
 }
@@ -83,49 +87,18 @@ struct Filter {
     list: bool,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Reports")]
-struct Reports {
-    #[command(flatten)]
-    json: JsonFlag,
-    /// Also write a JUnit report
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Show the details of scenarios that pass, too
-    #[arg(short, long)]
-    verbose: bool,
-}
-
 pub fn main(arguments: Arguments) -> Result<u8> {
     let scenarios = arguments.scenarios()?;
     if arguments.filter.list {
         return list(&scenarios, &arguments.reports.json).map(|()| 0);
     }
-    let json = Destination::optional(arguments.reports.json.json.as_deref())?;
-    let junit = Destination::optional(arguments.reports.junit.as_deref())?;
-    let mut console = Console::new(
-        scenarios.len() * arguments.repeat.get(),
-        json.iter().chain(&junit).any(Destination::is_stdout),
-    );
+    let publisher = Publisher::prepare(&arguments.reports)?;
+    let runs = scenarios.len().saturating_mul(arguments.repeat.get());
+    let mut console = Console::new(runs, publisher.takes_stdout());
     let reports = arguments.run(&scenarios, &mut console)?;
-
-    let mut summary = Summary::of(&reports);
-    if arguments.no_skip {
-        summary.failed += std::mem::take(&mut summary.skipped);
-    }
-    console.finish(&summary, reports.len())?;
-    json.map_or(Ok(()), |file| file.write(&json::render(&reports)))?;
-    junit.map_or(Ok(()), |file| {
-        file.write(&junit::render(&reports, arguments.no_skip))
-    })?;
-    Ok(match summary {
-        Summary { failed: 1.., .. } => FINDING,
-        Summary {
-            unsupported: 1.., ..
-        } => UNSUPPORTED,
-        Summary { skipped: 1.., .. } => arguments.skip_code.unwrap_or(0),
-        _ => 0,
-    })
+    let summary = console.finish(&reports)?;
+    publisher.publish(&reports, &summary, json!({"scenarios": reports}))?;
+    Ok(exit_status(&summary, arguments.skip_code))
 }
 
 impl Arguments {
@@ -208,7 +181,7 @@ impl Arguments {
             },
             inherited(),
         )?;
-        let verbose = self.reports.verbose || self.keep || !self.command.is_empty();
+        let verbose = self.verbose || self.keep || !self.command.is_empty();
         let mut reports = Vec::new();
         let mut first_outcomes = HashMap::new();
         let mut shown = Ok(());
@@ -224,8 +197,8 @@ impl Arguments {
                         "it is flaky: the first time, its outcome was {first}"
                     ));
                 }
-                let failed = report.status() == Status::Failed
-                    || self.no_skip && report.status() == Status::Skipped;
+                report.must_run = self.no_skip;
+                let failed = report.status() == Status::Failed;
                 if shown.is_ok() {
                     shown = console.show(&terminal::render(&report, verbose));
                 }

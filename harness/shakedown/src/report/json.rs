@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Report;
+use crate::text::{LOG_COMMAND, is_unprintable};
 
 /// Fields may be added within a version; none is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -19,13 +19,18 @@ pub fn document(body: impl Serialize) -> String {
         version: VERSION,
         body,
     });
-    text.expect("reports hold only text, numbers and lists") + "\n"
+    safe_to_print(&text.expect("reports hold only text, numbers and lists")) + "\n"
 }
 
-pub fn render(reports: &[Report]) -> String {
-    #[derive(Serialize)]
-    struct Body<'a> {
-        scenarios: &'a [Report],
+/// The same values, with escapes for what a terminal or a CI log would obey.
+fn safe_to_print(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && is_unprintable(c) {
+            safe += &format!(r"\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
     }
-    document(Body { scenarios: reports })
+    safe.replace(LOG_COMMAND, r"##\u005b")
 }

@@ -1,9 +1,14 @@
 //! Results, and the forms in which they are shown. Nothing here judges a program.
 
 pub mod audit;
+pub mod github;
+mod grid;
+pub mod html;
 pub mod json;
 pub mod junit;
 mod model;
+mod program;
+mod secrets;
 mod summary;
 pub mod terminal;
 

@@ -7,10 +7,12 @@ use serde::Serialize;
 use shakedown_faults::{Fault, signal_name};
 use shakedown_supervisor::evidence::{self, Encounter, Evidence};
 
+use super::{program, secrets};
 use crate::gpu::Driver;
 use crate::judge::{Outcome, Verdict, describe, fatal_signal};
 use crate::scenario::Scenario;
-use crate::text::{shell_line, shorten};
+use crate::text::{count, shell_line, shorten};
+use crate::yaml::Place;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -52,6 +54,15 @@ pub struct Report {
     /// An audit guessed at this fault, and the program never met it.
     #[serde(skip)]
     pub is_moot: bool,
+    /// With `--no-skip`, to be skipped is to fail.
+    #[serde(skip)]
+    pub must_run: bool,
+    /// A short name for what the command tests.
+    #[serde(skip)]
+    pub program: String,
+    /// Where the scenario is in its file.
+    #[serde(skip)]
+    pub place: Place,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -91,14 +102,34 @@ pub struct Waiting {
     pub backtrace: Vec<Frame>,
 }
 
-/// How a result counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a result counts, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    Passed,
-    Known,
     Failed,
-    Skipped,
     Unsupported,
+    Known,
+    Skipped,
+    Passed,
+}
+
+impl Status {
+    pub const ALL: [Self; 5] = [
+        Self::Failed,
+        Self::Unsupported,
+        Self::Known,
+        Self::Skipped,
+        Self::Passed,
+    ];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Unsupported => "unsupported",
+            Self::Known => "known",
+            Self::Skipped => "skipped",
+            Self::Passed => "passed",
+        }
+    }
 }
 
 impl Report {
@@ -129,7 +160,7 @@ impl Report {
             "run".into(),
             format!("--gpu={}", driver.gpu),
         ];
-        Self {
+        secrets::withheld(Self {
             name: scenario.name.clone(),
             command: spec.command.to_string(),
             outcome: verdict.outcome,
@@ -174,18 +205,62 @@ impl Report {
             tags: spec.tags.clone(),
             kept: None,
             is_moot: false,
-        }
+            must_run: false,
+            program: program::name(scenario, run),
+            place: scenario.place,
+        })
     }
 
     pub fn status(&self) -> Status {
         match self.outcome {
             _ if self.is_moot => Status::Skipped,
+            Outcome::Skipped if self.must_run => Status::Failed,
             Outcome::Skipped => Status::Skipped,
             Outcome::Unsupported => Status::Unsupported,
             _ if !self.passed => Status::Failed,
             _ if self.known.is_some() => Status::Known,
             _ => Status::Passed,
         }
+    }
+
+    /// In a line: why it has this outcome, and what else did not hold.
+    pub fn complaint(&self) -> String {
+        let parts = std::iter::once(&self.reason).chain(&self.unmet);
+        Vec::from_iter(parts.map(String::as_str)).join("; ")
+    }
+
+    /// Each group of threads that wait in the same place: a description, and their backtrace.
+    pub fn waiting_groups(&self) -> impl Iterator<Item = (String, &[Frame])> {
+        let groups = self
+            .waiting
+            .chunk_by(|a, b| (&a.process, &a.backtrace) == (&b.process, &b.backtrace));
+        groups.map(|threads| {
+            let (thread, number) = (&threads[0], count(threads.len() as u64, "thread"));
+            let call = thread
+                .call
+                .as_ref()
+                .map_or("running".into(), |call| format!("in {call}"));
+            let description = format!("{}: {number} {call}", thread.process);
+            (description, &*thread.backtrace)
+        })
+    }
+
+    /// What to do about each fault that the program met and handled badly.
+    pub fn advice(&self) -> impl Iterator<Item = &'static str> {
+        let met = self
+            .faults
+            .iter()
+            .filter(|fault| self.went_wrong() && fault.hits + fault.notices > 0);
+        met.map(|fault| fault.advice)
+    }
+
+    /// Whether the program handled the faults badly, even if that was expected.
+    pub fn went_wrong(&self) -> bool {
+        self.outcome.is_verdict()
+            && !matches!(
+                self.outcome,
+                Outcome::ClearError | Outcome::Recovered | Outcome::NotTriggered
+            )
     }
 
     /// What was expected, if the outcome is not that.

@@ -1,7 +1,6 @@
 //! Results for a person to read. They have colours, which the stream strips where it should.
 
 use std::fmt::Write;
-use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
@@ -47,9 +46,26 @@ pub fn render(report: &Report, verbose: bool) -> String {
 /// A finding in a few rows: what happened, where, and what to do.
 pub fn finding(report: &Report) -> String {
     let mut page = Page::headed(report);
-    page.row("why", &report.reason);
-    page.rows("unmet", &report.unmet);
-    page.rows("said", &report.message);
+    for (label, texts) in essentials(report) {
+        page.rows(label, texts);
+    }
+    page.0 + "\n"
+}
+
+/// The same rows, for where there are no colours and no columns.
+pub fn gist(report: &Report) -> String {
+    let expected = ("expected", Vec::from_iter(report.surprise()));
+    let mut rows = Vec::from(essentials(report));
+    rows.insert(1, expected);
+    let lines = rows.iter().flat_map(|(label, texts)| {
+        texts
+            .iter()
+            .map(move |text| format!("{label}: {}", printable(text)))
+    });
+    Vec::from_iter(lines).join("\n")
+}
+
+fn essentials(report: &Report) -> [(&'static str, Vec<String>); 6] {
     let place = |label, frames: &[Frame]| own_frame(frames).map(|frame| format!("{label} {frame}"));
     let hit = report
         .faults
@@ -63,37 +79,29 @@ pub fn finding(report: &Report) -> String {
         .waiting
         .first()
         .and_then(|thread| place("it waits in".into(), &thread.backtrace));
-    page.rows(
-        "where",
-        [place("it died in".into(), &report.backtrace), waiting, met]
-            .into_iter()
-            .flatten(),
-    );
-    page.rows("advice", report.faults.iter().map(|fault| fault.advice));
-    page.row("replay", &report.replay);
-    page.0 + "\n"
+    let places = [place("it died in".into(), &report.backtrace), waiting, met];
+    [
+        ("why", vec![report.reason.clone()]),
+        ("unmet", report.unmet.clone()),
+        ("said", Vec::from_iter(report.message.clone())),
+        ("where", places.into_iter().flatten().collect()),
+        ("advice", report.advice().map(String::from).collect()),
+        ("replay", vec![report.replay.clone()]),
+    ]
 }
 
-pub fn summary(summary: &Summary, not_run: usize, elapsed: Duration) -> String {
-    let style = match summary {
-        Summary { failed: 1.., .. } => BAD,
-        Summary {
-            unsupported: 0,
-            skipped: 0,
-            ..
-        } => GOOD,
-        _ => DOUBTFUL,
+/// All the details, without colours.
+pub fn plain(report: &Report) -> String {
+    anstream::adapter::strip_str(&render(report, true)).to_string()
+}
+
+pub fn summary(summary: &Summary) -> String {
+    let style = match summary.worst() {
+        Status::Failed => BAD,
+        Status::Unsupported | Status::Skipped | Status::Known => DOUBTFUL,
+        Status::Passed => GOOD,
     };
-    let not_run = if not_run > 0 {
-        format!(", {not_run} not run")
-    } else {
-        String::new()
-    };
-    let gpus = printable(&Vec::from_iter(summary.gpus.iter().cloned()).join(" and "));
-    format!(
-        "{style}Summary{style:#} {summary}{not_run} in {:.1} s; GPU: {gpus}\n",
-        elapsed.as_secs_f64()
-    )
+    format!("{style}Summary{style:#} {summary} {}\n", summary.setting())
 }
 
 struct Page(String);
@@ -130,35 +138,13 @@ impl Page {
                 .for_each(|fault| self.fault(fault, report.outcome));
         }
         self.backtrace("stack", &report.backtrace);
-        for threads in report
-            .waiting
-            .chunk_by(|a, b| (&a.process, &a.backtrace) == (&b.process, &b.backtrace))
-        {
-            let (thread, number) = (&threads[0], count(threads.len() as u64, "thread"));
-            let call = thread
-                .call
-                .as_ref()
-                .map_or("running".into(), |call| format!("in {call}"));
-            self.row("waiting", format!("{}: {number} {call}", thread.process));
-            self.backtrace("", &thread.backtrace);
+        for (threads, backtrace) in report.waiting_groups() {
+            self.row("waiting", threads);
+            self.backtrace("", backtrace);
         }
         self.rows("note", &report.notes);
         self.rows("output", &report.output);
-        if report.outcome.is_verdict()
-            && !matches!(
-                report.outcome,
-                Outcome::ClearError | Outcome::Recovered | Outcome::NotTriggered
-            )
-        {
-            self.rows(
-                "advice",
-                report
-                    .faults
-                    .iter()
-                    .filter(|fault| fault.hits + fault.notices > 0)
-                    .map(|fault| fault.advice),
-            );
-        }
+        self.rows("advice", report.advice());
         self.rows(
             "kept",
             report.kept.as_ref().map(|dir| dir.to_string_lossy()),

@@ -29,6 +29,8 @@ pub struct Scenario {
     pub name: String,
     /// `None` for one that flags describe.
     pub file: Option<PathBuf>,
+    /// Where it is in that file.
+    pub place: yaml::Place,
     /// Absolute. What `files` are relative to.
     pub dir: PathBuf,
     /// From `--set` and the matrix.
@@ -131,6 +133,7 @@ impl Loader {
             Ok(Scenario {
                 name,
                 file: None,
+                place: document.place,
                 dir: dir.into(),
                 variables,
                 spec,

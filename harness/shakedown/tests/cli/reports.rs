@@ -1,6 +1,14 @@
 //! What the reports look like.
 
-use crate::project::Project;
+mod github;
+mod page;
+mod running;
+mod text;
+
+use std::fs;
+use std::process::Command;
+
+use crate::project::{Project, Ran};
 
 const SCENARIOS: &str = "\
 name: careful
@@ -16,6 +24,37 @@ command: [prog]
 faults: [no-gpu]
 requires: {gpu: real}
 ";
+
+fn read(project: &Project, name: &str) -> String {
+    fs::read_to_string(project.path(name)).unwrap()
+}
+
+/// Runs `shakedown` as a step of GitHub Actions would. The job summary is `summary.md`.
+fn on_github(project: &Project, arguments: &str) -> Command {
+    let mut command = project.command(arguments);
+    command
+        .env("GITHUB_ACTIONS", "true")
+        .env("GITHUB_WORKSPACE", project.path(""))
+        .env("GITHUB_STEP_SUMMARY", project.path("summary.md"));
+    command
+}
+
+fn finish(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
+    Ran {
+        code: output.status.code(),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+/// Runs one of the checks in `reports/checks.py`, in the project's folder.
+#[track_caller]
+fn check(project: &Project, name: &str) {
+    let script = testkit::root().join("harness/shakedown/tests/cli/reports/checks.py");
+    let mut python = testkit::command(testkit::python());
+    testkit::succeed(python.arg(script).arg(name).current_dir(project.path("")));
+}
 
 /// Leaves out what differs between runs and machines.
 fn steady(text: &str) -> String {
@@ -44,7 +83,7 @@ fn terminal_json_and_junit() {
         .run("run s.yaml -j1 --json out/r.json --junit r.xml");
     insta::assert_snapshot!("terminal", steady(&ran.stdout));
 
-    let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
+    let read = |name| read(&project, name);
     insta::assert_snapshot!("junit", steady(&read("r.xml")));
     let mut json: serde_json::Value = serde_json::from_str(&read("out/r.json")).unwrap();
     for scenario in json["scenarios"].as_array_mut().unwrap() {
@@ -81,28 +120,35 @@ fn the_replay_command_gives_the_same_result() {
 }
 
 #[test]
-fn a_programs_output_stays_text() {
+fn a_report_that_cannot_be_written_stops_the_run_before_it_starts() {
     let project = Project::new();
-    project.write(
-        "s.yaml",
-        r"{command: 'printf ''::error::<b>\033]0;x\007\377##[a]\n''; exit 1', faults: []}",
-    );
-    let ran = project
-        .command("run s.yaml --junit r.xml")
-        .env_remove("NO_COLOR")
-        .env("CLICOLOR_FORCE", "1")
-        .output()
-        .unwrap();
-    let shown = String::from_utf8(ran.stdout).unwrap();
-    assert!(
-        shown.contains(r"::error::<b>\u{1b}]0;x\u{7}") && !shown.contains("##["),
-        "{shown}"
-    );
-    assert!(
-        !shown
-            .lines()
-            .any(|line| line.trim_start().starts_with("::"))
-    );
-    let xml = std::fs::read_to_string(project.path("r.xml")).unwrap();
-    assert!(xml.contains("&lt;b&gt;") && !xml.contains('\x1b'));
+    let scenario = "{command: touch $SCENARIO_DIR/ran, faults: [], expect: not-triggered}";
+    project.write("s.yaml", scenario).write("old.json", "old");
+    std::os::unix::fs::symlink("absent/r", project.path("dangling")).unwrap();
+    let touch = format!("-- touch {}", project.path("ran").display());
+    for (flags, complaint) in [
+        ("--html home", "cannot write home: Is a directory"),
+        ("--junit s.yaml/r.xml", "cannot write s.yaml/r.xml"),
+        ("--html dangling", "cannot write dangling"),
+        ("--html s.yaml", "written over s.yaml"),
+        ("--json old.json --html ./old.json", "two reports"),
+        ("--json new --html home/../new", "two reports"),
+        ("--json - --junit -", "two reports"),
+    ] {
+        for command in [
+            format!("run s.yaml {flags}"),
+            format!("audit {flags} {touch}"),
+        ] {
+            let ran = project.run(&command);
+            assert_eq!(ran.code, Some(2), "{command}");
+            assert!(ran.stderr.contains(complaint), "{command}: {}", ran.stderr);
+        }
+    }
+    assert!(!project.path("ran").exists() && !project.path("new").exists());
+    assert_eq!(read(&project, "s.yaml"), scenario);
+    assert_eq!(read(&project, "old.json"), "old");
+
+    let ran = project.run("run s.yaml --json /dev/full --html r.html");
+    assert!(ran.code == Some(2) && ran.stderr.contains("No space left"));
+    assert!(read(&project, "r.html").contains("1 passed"));
 }
