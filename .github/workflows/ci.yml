@@ -42,3 +42,16 @@ jobs:
         with:
           name: report
           path: report.html
+
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Install Rust
+        run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - name: Allow the user namespaces that give it a read-only home
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: scripts/setup && scripts/check-install
