@@ -15,7 +15,7 @@ use super::output;
 use crate::error::Result;
 use crate::gpu::{Gpu, Probe};
 use crate::report::terminal::{DOUBTFUL, GOOD};
-use crate::run::{Options, Runner, find_program, inherited};
+use crate::run::{Options, Runner, find_program, inherited, site};
 use crate::scenario::Loader;
 use crate::text::printable;
 
@@ -91,6 +91,12 @@ pub fn main(arguments: Arguments) -> Result<u8> {
             ),
             mpi.clone(),
             qemu.clone(),
+            check(
+                "runs' folders",
+                site::REMEDY,
+                site::obstacle(site::local())
+                    .map_or_else(|| Ok(format!("in {}", site::local().display())), Err),
+            ),
         ],
         driver: driver.ok(),
     };

@@ -91,7 +91,7 @@ impl Experiment<'_> {
         Ok(control.map_err(|verdict| {
             let keep = self.keep && verdict.outcome != Outcome::Skipped;
             Stopped {
-                verdict,
+                verdict: stage.excuse(verdict),
                 time: started.elapsed(),
                 kept: keep.then(|| stage.workspace.keep()),
             }
@@ -158,7 +158,7 @@ impl Experiment<'_> {
             Ok(Err(Report::new(
                 self.scenarios[0],
                 self.driver,
-                verdict,
+                stage.excuse(verdict),
                 None,
             )
             .into()))

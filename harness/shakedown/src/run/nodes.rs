@@ -2,15 +2,28 @@
 
 use std::env;
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 use shakedown_supervisor::Job;
 use shakedown_supervisor::evidence::{Evidence, Gap, Role};
 
-use super::environment::find_program;
+use super::environment::{Env, find_program};
 use crate::error::Result;
 use crate::scenario::Spec;
 
 const PROGRAM: &str = "shakedown";
+
+/// Where a scenario's runs get their folders. Other nodes see `$TMPDIR` alone.
+pub fn site(spec: &Spec, env: &Env) -> PathBuf {
+    let launcher = spec.launcher();
+    let words = launcher.iter().flat_map(|launcher| &launcher.0);
+    let words: Vec<_> = words.map(|word| word.expand(env)).collect();
+    if shakedown_agent::leaves_the_tree(&words, env) {
+        env::temp_dir()
+    } else {
+        super::site::local().into()
+    }
+}
 
 /// Runs a job that starts as the scenario's command does.
 pub fn run(spec: &Spec, job: &Job) -> Result<Evidence> {

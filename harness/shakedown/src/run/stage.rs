@@ -10,8 +10,8 @@ use shakedown_supervisor::{Job, Streams};
 use shakedown_wire::GpuEffect;
 
 use super::environment::{self, Env, find_program};
-use super::inputs;
 use super::workspace::Workspace;
+use super::{inputs, nodes, site};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::judge::{Outcome, Verdict, describe_end};
@@ -30,7 +30,7 @@ pub struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     pub fn new(scenario: &'a Scenario, driver: &'a Driver, inherited: &'a Env) -> Result<Self> {
-        let workspace = Workspace::new()?;
+        let workspace = Workspace::new(&nodes::site(&scenario.spec, inherited))?;
         let env = environment::build(scenario, inherited, &workspace, driver, &Env::new())?;
         Ok(Self {
             scenario,
@@ -101,6 +101,16 @@ impl<'a> Stage<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Adds what these folders may have done to a run that failed without a fault.
+    pub fn excuse(&self, mut verdict: Verdict) -> Verdict {
+        if verdict.outcome == Outcome::ControlFailed {
+            let obstacle = self.workspace.root().parent().and_then(site::obstacle);
+            let note = obstacle.map(|why| format!("{why}: if that matters, {}", site::REMEDY));
+            verdict.notes.extend(note);
+        }
+        verdict
     }
 
     /// What a fault does in this run's folders.

@@ -19,9 +19,9 @@ pub struct Folders {
 }
 
 impl Workspace {
-    pub fn new() -> Result<Self> {
+    pub fn new(site: &Path) -> Result<Self> {
         let create = || {
-            let parent = std::env::temp_dir().canonicalize()?;
+            let parent = site.canonicalize()?;
             let root = tempfile::Builder::new()
                 .prefix("run")
                 .rand_bytes(8)
@@ -38,10 +38,7 @@ impl Workspace {
             .try_for_each(fs::create_dir)?;
             std::io::Result::Ok(workspace)
         };
-        create().cannot(format!(
-            "make a run's folders in {}",
-            std::env::temp_dir().display()
-        ))
+        create().cannot(format!("make a run's folders in {}", site.display()))
     }
 
     pub fn root(&self) -> &Path {
