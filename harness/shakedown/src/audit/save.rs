@@ -76,7 +76,7 @@ impl Shelf {
     }
 
     /// Names the project's files from the scenario's folder, so that any checkout will do.
-    fn relocated(&self, node: &Node, is_input: bool) -> Node {
+    pub fn relocated(&self, node: &Node, is_input: bool) -> Node {
         let (absolute, relative) = &self.origin;
         let path = |text: &str| match text.strip_prefix(absolute) {
             Some(below) => Node::scalar(format!("{relative}{below}")),

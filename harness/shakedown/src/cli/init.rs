@@ -1,13 +1,15 @@
 //! `shakedown init`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::ad_hoc::{escape, template};
+use super::ad_hoc::Keys;
 use super::output;
+use crate::audit::Shelf;
 use crate::error::{Context, Error, Result};
 use crate::text::shell_line;
+use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,7 +21,7 @@ pub struct Arguments {
     command: Vec<String>,
 }
 
-const EXAMPLE: &str = "mkdir -p ~/.cache/example";
+const EXAMPLE: &str = "command: mkdir -p ~/.cache/example\n";
 
 pub fn main(arguments: Arguments) -> Result<u8> {
     let is_file = arguments
@@ -41,19 +43,16 @@ pub fn main(arguments: Arguments) -> Result<u8> {
         .parent()
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
-    fs::create_dir_all(folder).cannot(format!("make {}", folder.display()))?;
+    let here = std::env::current_dir().cannot("find the current directory")?;
+    let shelf = Shelf::open(folder, &here)?;
     let command = match &arguments.command[..] {
         [] => EXAMPLE.into(),
-        // JSON is YAML, and needs no thought about quoting.
-        words => {
-            serde_json::Value::from_iter(words.iter().map(|word| from_the_scenario(word, folder)))
-                .to_string()
-        }
+        words => command_and_inputs(words, &shelf)?,
     };
     let text = format!(
         "about: Compute nodes mount the home directory read-only.\n\
          # It starts in a fresh directory, with a fresh home. `files:` copies inputs in.\n\
-         command: {command}\n\
+         {command}\
          # `shakedown faults` lists the others.\n\
          faults:\n  - read-only-dir: {{ path: ~ }}\n\
          expect:\n  outcome: [clear-error, recovered]\n"
@@ -61,30 +60,27 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     File::create_new(&path)
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .cannot(format!("write {}", path.display()))?;
+
     let path = shell_line([path.display().to_string()]);
-    output::print(&format!("Wrote {path}. Next: shakedown run {path}\n")).map(|()| 0)
+    let mut next = format!("Wrote {path}. Next: shakedown run {path}\n");
+    if !arguments.command.is_empty() {
+        next += &format!(
+            "A program that never writes to its home is `not-triggered`. For the faults that apply:\n  \
+             shakedown audit --save {} -- {}\n",
+            shell_line([folder.display().to_string()]),
+            shell_line(&arguments.command)
+        );
+    }
+    output::print(&next).map(|()| 0)
 }
 
-/// A run starts elsewhere, so a file below this directory is named from the scenario's folder.
-fn from_the_scenario(word: &str, folder: &Path) -> String {
-    let escaped = template(word, None);
-    if Path::new(word).is_absolute() || !Path::new(word).is_file() {
-        return escaped;
-    }
-    match std::env::current_dir() {
-        Ok(here) if !crate::run::stays_below(folder) => {
-            format!("{}/{escaped}", escape(&here.display().to_string()))
-        }
-        _ => {
-            let depth = folder
-                .components()
-                .filter(|part| *part != Component::CurDir)
-                .count();
-            format!(
-                "$SCENARIO_DIR/{}{}",
-                "../".repeat(depth),
-                escaped.trim_start_matches("./")
-            )
-        }
-    }
+/// As `run --fault` would start it: with copies of the files that it names.
+fn command_and_inputs(words: &[String], shelf: &Shelf) -> Result<String> {
+    let document = Keys::default().document(&[], words)?;
+    let keys = ["command", "files"].into_iter().filter_map(|key| {
+        let value = document.get(key)?;
+        let is_empty = value.value == yaml::Value::List(Vec::new());
+        (!is_empty).then(|| (key, shelf.relocated(value, key == "files")))
+    });
+    Ok(yaml::emit(&Node::map(keys)))
 }
