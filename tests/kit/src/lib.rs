@@ -119,24 +119,27 @@ pub fn programs() -> PathBuf {
     let stamp = dir.join("run");
     let run = env::var("NEXTEST_RUN_ID").ok();
     if run.is_none() || fs::read_to_string(&stamp).ok() != run {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .current_dir(root())
-            .args(["test", "--workspace", "--tests", "--no-run"]);
-        // Build scripts watch these, and a test's values would make them run again.
-        for (name, _) in env::vars_os() {
-            let name = name.to_string_lossy();
-            if name.starts_with("CARGO_PKG_")
-                || name.starts_with("CARGO_MANIFEST_")
-                || name == "OUT_DIR"
-            {
-                cargo.env_remove(&*name);
-            }
-        }
-        succeed(&mut cargo);
+        succeed(cargo().args(["test", "--workspace", "--tests", "--no-run"]));
         fs::write(stamp, run.unwrap_or_default()).expect("the target directory is writable");
     }
     target_dir().join("debug")
+}
+
+/// Cargo in the checkout, as it would be if no test had started it.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root());
+    // Build scripts watch these, and a test's values would make them run again.
+    for (name, _) in env::vars_os() {
+        let name = name.to_string_lossy();
+        if name.starts_with("CARGO_PKG_")
+            || name.starts_with("CARGO_MANIFEST_")
+            || name == "OUT_DIR"
+        {
+            cargo.env_remove(&*name);
+        }
+    }
+    cargo
 }
 
 /// The folder of the libraries that `shakedown` embeds, which its build script keeps up to date.
@@ -144,7 +147,10 @@ pub fn programs() -> PathBuf {
 pub fn libraries() -> PathBuf {
     programs();
     let prebuilt = env::var_os("SHAKEDOWN_PREBUILT_LIBRARIES");
-    prebuilt.map_or_else(|| target_dir().join("embedded/release"), PathBuf::from)
+    prebuilt.map_or_else(
+        || target_dir().join("embedded/x86_64-unknown-linux-gnu/release"),
+        PathBuf::from,
+    )
 }
 
 /// A folder for `LD_LIBRARY_PATH` in which a fresh virtual GPU is the CUDA driver.
