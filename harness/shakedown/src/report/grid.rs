@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::audit::severity;
 use super::{Report, Status};
+use crate::judge::Outcome;
 
 pub struct Grid<'a> {
     /// What the rows are.
@@ -91,7 +92,9 @@ pub fn label(report: &Report) -> String {
     let outcome = report.outcome;
     match report.status() {
         Status::Known => format!("known {outcome}"),
-        Status::Passed if report.went_wrong() => format!("expected {outcome}"),
+        Status::Passed if report.went_wrong() || outcome == Outcome::NotTriggered => {
+            format!("expected {outcome}")
+        }
         Status::Failed if outcome.is_verdict() && !report.went_wrong() => {
             format!("failed: {outcome}")
         }

@@ -16,8 +16,11 @@ const POLICY: &str =
 const MOST_LISTED: usize = 200;
 /// In a fuller cell, only the first result starts unfolded.
 const MOST_UNFOLDED: usize = 4;
+/// More columns than this take room from the panel.
+const MOST_BESIDE_A_FULL_PANEL: usize = 3;
 
 pub fn render(reports: &[Report], summary: &Summary) -> String {
+    let grid = Grid::of(reports);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -28,10 +31,10 @@ pub fn render(reports: &[Report], summary: &Summary) -> String {
                 title { "shakedown: " (summary) }
                 style { (PreEscaped(STYLE)) }
             }
-            body {
+            body.wide[grid.columns.len() > MOST_BESIDE_A_FULL_PANEL] {
                 main {
                     (totals(reports.len(), summary))
-                    (table(&Grid::of(reports)))
+                    (table(&grid))
                 }
                 (overview(reports))
             }
@@ -69,12 +72,12 @@ fn table(grid: &Grid) -> Markup {
             table aria-label="Results by program and fault" {
                 thead { tr {
                     th.faint scope="col" { (grid.corner) }
-                    @for column in &grid.columns { th scope="col" { span { (printable(column)) } } }
+                    @for column in &grid.columns { th scope="col" { (heading(column)) } }
                 } }
                 tbody {
                     @for (index, row) in grid.rows.iter().enumerate() {
                         tr {
-                            th scope="row" { span { (printable(row)) } }
+                            th scope="row" { (heading(row)) }
                             @for place in grid.row(index) {
                                 td { @if let Some(filled) = place { (cell(filled)) } }
                             }
@@ -84,6 +87,11 @@ fn table(grid: &Grid) -> Markup {
             }
         }
     }
+}
+
+/// With a line for each of several faults.
+fn heading(text: &str) -> Markup {
+    html! { @for line in text.split_inclusive(" + ") { span { (printable(line)) } } }
 }
 
 /// The panel follows its link in the document, so that the Tab key goes in and comes back out.

@@ -9,8 +9,6 @@ use crate::text::{count, printable};
 
 /// Runaway recursion leaves thousands.
 const MAX_FRAMES: usize = 64;
-/// The one block whose lines are not wrapped.
-const OUTPUT: &str = "Output";
 
 pub fn badge(status: Status, label: &str) -> Markup {
     html! {
@@ -49,7 +47,7 @@ pub fn render(index: usize, report: &Report, unfolded: bool) -> Markup {
                 dt { "Replay" }
                 dd { pre.replay { (printable(&report.replay)) } }
                 (verbatim("Command", report.command.lines()))
-                @if report.output != report.message.as_slice() { (verbatim(OUTPUT, &report.output)) }
+                @if report.output != report.message.as_slice() { (verbatim("Output", &report.output)) }
                 (prose("Kept in", report.kept.as_ref().map(|dir| dir.to_string_lossy())))
                 (prose("Source", &report.source))
                 (prose("Run", [format!("{:.2} s; GPU: {gpu}", report.seconds)]))
@@ -119,7 +117,7 @@ fn verbatim(title: &str, lines: impl IntoIterator<Item = impl AsRef<str>>) -> Ma
     html! {
         @if lines.peek().is_some() {
             dt { (title) }
-            dd { pre.tail[title == OUTPUT] { @for line in lines { (printable(line.as_ref())) br; } } }
+            dd { pre { @for line in lines { (printable(line.as_ref())) br; } } }
         }
     }
 }
