@@ -331,8 +331,10 @@ impl fmt::Display for Frame {
         let function = self.function.as_deref().unwrap_or("?");
         // A C++ function's parameter types are most of its name, and of no use here.
         let has_parameters = |&(at, _): &(usize, &str)| {
+            let before = function[..at].replace("->", "");
             at > 0
-                && !function[..at].ends_with("operator")
+                && before.matches('<').count() <= before.matches('>').count()
+                && !before.ends_with("operator")
                 && !function[at..].starts_with("(anonymous")
         };
         let end = function
@@ -373,4 +375,30 @@ fn lossy_path<S: serde::Serializer>(
     path.as_ref()
         .map(|path| path.to_string_lossy())
         .serialize(serializer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_loses_its_parameters_and_nothing_else() {
+        for (function, shown) in [
+            ("solve<double>(Matrix const&)", "solve<double>"),
+            (
+                "(anonymous namespace)::F::operator()(int)",
+                "(anonymous namespace)::F::operator()",
+            ),
+            ("call_once<fn() -> u8, ()>", "call_once<fn() -> u8, ()>"),
+        ] {
+            let frame = Frame {
+                function: Some(function.into()),
+                file: None,
+                line: None,
+                object: "a".into(),
+                offset: 1,
+            };
+            assert_eq!(frame.to_string(), format!("{shown} in a+0x1"));
+        }
+    }
 }
