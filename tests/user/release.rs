@@ -56,6 +56,7 @@ fn the_archive_is_whole_and_says_what_it_needs() {
         let packed = fs::read(dir.path().join("share/doc/shakedown").join(file)).unwrap();
         assert_eq!(packed, fs::read(root().join(file)).unwrap(), "{file}");
     }
+    bash("grep -A 300 '^======== clap v' share/doc/*/THIRD-PARTY-LICENSES | grep Copyright");
     bash("bin/shakedown schema | cmp - share/shakedown/scenario.schema.json");
     bash("grep -q fail-fast share/zsh/site-functions/_shakedown");
     bash("grep -q fail-fast share/fish/vendor_completions.d/shakedown.fish");
