@@ -11,6 +11,7 @@ use shakedown_wire::FaultId;
 
 use crate::board::{Board, Notice, Notices};
 use crate::journal::{Account, Journal};
+use crate::merge::tells_of_an_abort;
 use crate::placement;
 
 pub const JOB: &str = "job.json";
@@ -22,8 +23,15 @@ struct Agent {
     board: Board,
     journal: Journal,
     account: Account,
+    ear: Ear,
+}
+
+/// What an agent has heard from the others, and answered.
+struct Ear {
+    rank: u32,
     faults: usize,
-    heard: BTreeSet<usize>,
+    begun: BTreeSet<usize>,
+    roll_calls: usize,
 }
 
 /// Runs this process's rank of the job in `shared`, and returns how the rank ended.
@@ -42,8 +50,12 @@ pub fn serve(shared: &Path) -> io::Result<End> {
             host: env::var("SLURMD_NODENAME").unwrap_or_else(|_| host.trim().into()),
             ..Account::default()
         },
-        faults: job.faults.len(),
-        heard: BTreeSet::new(),
+        ear: Ear {
+            rank: place.rank,
+            faults: job.faults.len(),
+            begun: BTreeSet::new(),
+            roll_calls: 0,
+        },
     };
     let job = Job {
         local_ranks: placement::tasks_on_this_node(&env),
@@ -67,6 +79,9 @@ pub fn serve(shared: &Path) -> io::Result<End> {
     agent.account.complete = true;
     agent.report(evidence)?;
     agent.board.post(Notice::Done(place.rank))?;
+    if end != End::Exited(0) {
+        agent.call_the_roll()?;
+    }
     Ok(end)
 }
 
@@ -86,17 +101,20 @@ impl Agent {
     }
 }
 
-/// Takes note of the faults that have begun, and says so.
-fn hear(
-    board: &Board,
-    notices: &Notices,
-    faults: usize,
-    rank: u32,
-    heard: &mut BTreeSet<usize>,
-) -> io::Result<()> {
-    let mut news =
-        (0..faults).filter(|&fault| notices.has(Notice::Begun(fault)) && heard.insert(fault));
-    news.try_for_each(|fault| board.post(Notice::Heard(fault, rank)))
+impl Ear {
+    /// Answers the faults that have begun, and the roll calls.
+    fn listen(&mut self, board: &Board, notices: &Notices) -> io::Result<()> {
+        for fault in 0..self.faults {
+            if notices.has(Notice::Begun(fault)) && self.begun.insert(fault) {
+                board.post(Notice::Heard(fault, self.rank))?;
+            }
+        }
+        while notices.has(Notice::Roll(self.roll_calls)) {
+            board.post(Notice::Present(self.roll_calls, self.rank))?;
+            self.roll_calls += 1;
+        }
+        Ok(())
+    }
 }
 
 impl Liaison for Agent {
@@ -106,15 +124,19 @@ impl Liaison for Agent {
     }
 
     fn report_line(&mut self, line: &Line) -> io::Result<()> {
-        self.journal.append(line)
+        self.journal.append(line)?;
+        if tells_of_an_abort(&line.text) {
+            self.call_the_roll()?;
+        }
+        Ok(())
     }
 
     fn announce(&mut self, FaultId(fault): FaultId) -> io::Result<()> {
-        let Account { rank, ranks, .. } = self.account;
+        let ranks = self.account.ranks;
         self.board.post(Notice::Begun(fault))?;
         let all_heard = self.board.wait(PATIENCE, |notices| {
             // Another agent may be waiting likewise.
-            hear(&self.board, notices, self.faults, rank, &mut self.heard)?;
+            self.ear.listen(&self.board, notices)?;
             let knows =
                 |rank| notices.has(Notice::Heard(fault, rank)) || notices.has(Notice::Done(rank));
             Ok(notices.has(Notice::Stop) || (0..ranks).all(knows))
@@ -124,17 +146,30 @@ impl Liaison for Agent {
             .ok_or_else(|| io::Error::other("another agent does not answer"))
     }
 
+    fn call_the_roll(&mut self) -> io::Result<()> {
+        if self.account.missed.is_some() {
+            return Ok(());
+        }
+        let call = self.board.read()?.roll_calls();
+        self.board.post(Notice::Roll(call))?;
+        let mut silent = None;
+        let is_over = self.board.wait(PATIENCE, |notices| {
+            self.ear.listen(&self.board, notices)?;
+            let answered =
+                |rank| notices.has(Notice::Present(call, rank)) || notices.has(Notice::Done(rank));
+            silent = (0..self.account.ranks).find(|&rank| !answered(rank));
+            Ok(silent.is_none() || notices.has(Notice::Stop))
+        })?;
+        self.account.none_was_lost |= silent.is_none();
+        self.account.missed = silent.filter(|_| !is_over);
+        self.journal.replace(&self.account)
+    }
+
     fn orders(&mut self) -> io::Result<Orders> {
         let notices = self.board.read()?;
-        hear(
-            &self.board,
-            &notices,
-            self.faults,
-            self.account.rank,
-            &mut self.heard,
-        )?;
+        self.ear.listen(&self.board, &notices)?;
         Ok(Orders {
-            begun: self.heard.iter().copied().map(FaultId).collect(),
+            begun: self.ear.begun.iter().copied().map(FaultId).collect(),
             stop: notices.has(Notice::Stop),
         })
     }

@@ -21,6 +21,10 @@ pub enum Notice {
     Begun(usize),
     /// This rank knows that.
     Heard(usize, u32),
+    /// A rank is about to fail, and asks who is still there. Such calls are numbered from 0.
+    Roll(usize),
+    /// This rank's agent was there after that call.
+    Present(usize, u32),
     /// The time is up.
     Stop,
     /// This rank has ended, or was stopped for good.
@@ -34,6 +38,8 @@ impl Notice {
             Self::Started => "started".into(),
             Self::Begun(fault) => format!("begun.{fault}"),
             Self::Heard(fault, rank) => format!("heard.{fault}.{rank}"),
+            Self::Roll(call) => format!("roll.{call}"),
+            Self::Present(call, rank) => format!("present.{call}.{rank}"),
             Self::Stop => "stop".into(),
             Self::Done(rank) => format!("done.{rank}"),
         }
@@ -81,5 +87,11 @@ impl Board {
 impl Notices {
     pub fn has(&self, notice: Notice) -> bool {
         self.0.contains(&notice.name())
+    }
+
+    pub fn roll_calls(&self) -> usize {
+        (0..)
+            .take_while(|&call| self.has(Notice::Roll(call)))
+            .count()
     }
 }

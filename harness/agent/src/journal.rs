@@ -19,6 +19,10 @@ pub struct Account {
     pub host: String,
     /// The rank has ended. Until then the evidence is what would hold if it were killed now.
     pub complete: bool,
+    /// The rank failed or aborted, and before the launcher could know, all agents were still there.
+    pub none_was_lost: bool,
+    /// The first rank whose agent was then waited for in vain.
+    pub missed: Option<u32>,
     pub evidence: Evidence,
 }
 
@@ -106,6 +110,7 @@ fn read(folder: &Path) -> io::Result<Account> {
             .next()
             .and_then(|number| number.parse::<usize>().ok());
         evidence.lines_truncated |= number > Some(2);
+        evidence.words_lost = evidence.lines_truncated;
         // The last record may be cut short.
         let text = fs::read(folder.join(name))?;
         let records = text.split(|&byte| byte == b'\n');

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nix::libc::{SIGKILL, SIGTERM};
 use shakedown_supervisor::evidence::{
-    Encounter, Encounters, End, Evidence, Gap, Line, Process, Role, Sender, Stream,
+    Encounter, Encounters, End, Evidence, Gap, Line, Process, Role, Sender, Stream, Voice,
 };
 
 use crate::journal::Account;
@@ -74,6 +74,7 @@ pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
     whole.lines.extend(own.map(|text| Line {
         process: 0,
         stream: Stream::Stderr,
+        voice: Voice::Own,
         at: launch.duration,
         text,
     }));
@@ -111,6 +112,7 @@ fn absorb(whole: &mut Evidence, account: Account) {
         ..line
     }));
     whole.lines_truncated |= part.lines_truncated;
+    whole.words_lost |= part.words_lost;
     for (all, own) in whole.faults.iter_mut().zip(part.faults) {
         let earliest = |known: Option<Encounter>, new: Option<Encounter>| {
             let new = new.map(|new| Encounter {
@@ -166,7 +168,7 @@ fn was_ended_from_outside(process: &Process) -> bool {
 }
 
 /// Says which agent is lost, if one is. An account may be cut short only where the launcher had
-/// a reason to end the step: a rank failed, or asked it to.
+/// a reason to end the step: a rank failed, or asked it to, when all agents were still there.
 fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
     let name = &launch.name;
     let said = launch.stderr.iter().find(|line| line.contains("agent"));
@@ -193,7 +195,7 @@ fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
     let timed_out = accounts.iter().any(|account| account.evidence.timed_out);
     let had_reason = launch.end != End::Exited(0)
         && !launch.was_stopped
-        && (accounts.iter().any(has_failed) || was_aborted(launch, accounts));
+        && (accounts.iter().any(gave_reason) || was_aborted_by_the_launcher(launch, accounts));
     let is_lost =
         |account: &&Account| match (account.complete, timed_out) {
             (true, true) => false,
@@ -207,10 +209,12 @@ fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
             (false, false) => !had_reason,
         };
     // Those that did not see their rank end have most to do with it.
+    let lost = accounts.iter().filter(is_lost);
+    let missed: HashSet<_> = accounts.iter().filter_map(|it| it.missed).collect();
     let lost = accounts
         .iter()
-        .filter(is_lost)
-        .min_by_key(|account| account.complete);
+        .find(|account| !account.complete && missed.contains(&account.rank))
+        .or(lost.min_by_key(|account| (account.complete, has_failed(account))));
     let cancelled = (launch.was_stopped && !timed_out && launch.end != End::Exited(0))
         .then(|| format!("{name} did not end, though its ranks had{said}"));
     lost.map(|Account { rank, host, .. }| {
@@ -220,6 +224,12 @@ fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
         )
     })
     .or(cancelled)
+}
+
+fn gave_reason(account: &Account) -> bool {
+    let mut lines = account.evidence.lines.iter();
+    account.none_was_lost
+        && (has_failed(account) || lines.any(|line| tells_of_an_abort(&line.text)))
 }
 
 /// The rank's command, or a program that it started, failed of itself or by a fault.
@@ -243,13 +253,17 @@ fn has_failed(account: &Account) -> bool {
     })
 }
 
-fn was_aborted(launch: &Launch, accounts: &[Account]) -> bool {
-    let lines = accounts.iter().flat_map(|account| &account.evidence.lines);
-    let mut texts = lines
-        .map(|line| &line.text)
-        .chain(&launch.stderr)
-        .map(|text| text.to_lowercase());
-    texts.any(|text| ABORT_WORDS.iter().any(|words| text.contains(words)))
+/// Open MPI's `mpiexec` speaks for the rank, whose agent sees nothing. A loss would have made it
+/// end the job at once, in other words.
+fn was_aborted_by_the_launcher(launch: &Launch, accounts: &[Account]) -> bool {
+    let mut lines = accounts.iter().flat_map(|account| &account.evidence.lines);
+    launch.stderr.iter().any(|text| tells_of_an_abort(text))
+        && !lines.any(|line| tells_of_an_abort(&line.text))
+}
+
+pub fn tells_of_an_abort(line: &str) -> bool {
+    let line = line.to_lowercase();
+    ABORT_WORDS.iter().any(|words| line.contains(words))
 }
 
 #[cfg(test)]

@@ -38,13 +38,9 @@ pub fn run(job: &Job, launcher_words: usize, agent: &[OsString]) -> Result<Evide
         argv: command.into(),
         ..job.clone()
     };
-    let writing = |path: &Path| {
-        let path = path.to_owned();
-        |error| Error::Write { path, error }
-    };
-    let for_ranks = publish(for_ranks, &shared).map_err(writing(&shared))?;
-    let board = Board::open(&shared).map_err(writing(&shared))?;
-    let stdout = File::create(stdout).map_err(writing(stdout))?;
+    let for_ranks = publish(for_ranks, &shared).map_err(Error::writing(&shared))?;
+    let board = Board::open(&shared).map_err(Error::writing(&shared))?;
+    let stdout = File::create(stdout).map_err(Error::writing(stdout))?;
 
     let argv = [launcher, agent, &[shared.clone().into()]].concat();
     let name = Path::new(&argv[0])

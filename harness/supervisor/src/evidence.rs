@@ -19,13 +19,15 @@ pub struct Evidence {
     pub duration: Duration,
     /// The command was still running at the timeout.
     pub timed_out: bool,
-    /// In the order of their start. Uneventful ones may be dropped from a very long list.
+    /// In the order of their start. Of very many that ended alike, the first and the last.
     pub processes: Vec<Process>,
-    /// What processes wrote to their standard streams, in order. Of a flood, the start, the end
-    /// and what followed the first hit are kept.
+    /// What processes wrote to their standard streams, in order. Of a flood, the start, the end,
+    /// what followed the first hit, and lines unlike any before them are kept.
     pub lines: Vec<Line>,
     /// Some lines were dropped.
     pub lines_truncated: bool,
+    /// Some of those differed from their writer's other lines in more than their digits.
+    pub words_lost: bool,
     /// Standard output passed [`STDOUT_LIMIT`].
     pub stdout_truncated: bool,
     /// One for each of the job's faults.
@@ -134,9 +136,21 @@ pub struct Line {
     /// The writer's [`Process::id`].
     pub process: usize,
     pub stream: Stream,
+    pub voice: Voice,
     pub at: Duration,
-    /// Without its line end; lossy if it was not UTF-8; cut if very long.
+    /// Without its line end; lossy if it was not UTF-8; without its middle if very long.
     pub text: String,
+}
+
+/// Whose words a line is, where a process interprets a script.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Voice {
+    #[default]
+    Own,
+    /// A shell's complaint or trace, as opposed to its script's `echo`.
+    Shell,
+    /// Python's report of an exception that nothing caught.
+    Uncaught,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

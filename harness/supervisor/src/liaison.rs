@@ -17,6 +17,10 @@ pub trait Liaison: Send {
     /// A late fault has begun here. Returns when it has begun in all ranks.
     fn announce(&mut self, fault: FaultId) -> io::Result<()>;
 
+    /// A failure is about to be seen that may make the launcher kill every supervisor. Finds out
+    /// first whether they are all still there.
+    fn call_the_roll(&mut self) -> io::Result<()>;
+
     fn orders(&mut self) -> io::Result<Orders>;
 
     /// This rank has timed out. Returns when its end can no longer disturb another.

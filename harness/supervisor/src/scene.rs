@@ -8,7 +8,7 @@ use shakedown_tracer::{Pid, Symbols, Tracer};
 
 use crate::evidence::{Evidence, Gap, Sender};
 use crate::tree::Tree;
-use crate::{Error, Job};
+use crate::{Error, Job, Streams, room};
 
 /// Of gaps, and of diagnostics.
 const MOST_REMARKS: usize = 100;
@@ -55,6 +55,15 @@ impl Scene<'_> {
              keep it from calling prctl(PR_SET_DUMPABLE, 0)"
         );
         self.gap(what, tolerable);
+    }
+
+    /// Ends a captured run if the disk under it is full.
+    pub fn check_room(&mut self) {
+        if matches!(self.job.streams, Streams::Capture { .. })
+            && let Err(error) = room::check(&self.job.scratch)
+        {
+            self.failure = Some(error);
+        }
     }
 
     pub fn diagnose(&mut self, text: String) {

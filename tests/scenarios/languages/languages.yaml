@@ -62,6 +62,23 @@ faults: [read-only-dir]
 raises: [RuntimeError]
 expect: vague-error
 ---
+name: a Python exception with no traceback is uncaught all the same
+command: [$PYTHON, $SCENARIO_DIR/cache.py, $HABIT, terse]
+faults: [read-only-dir]
+matrix: {HABIT: [careless, chains-it]}
+expect: crash
+---
+name: unless it is the library's way to report an error
+command: [$PYTHON, $SCENARIO_DIR/cache.py, chains-it, terse]
+faults: [read-only-dir]
+raises: [RuntimeError]
+expect: clear-error
+---
+name: a message in the very same words is no exception
+command: [$PYTHON, $SCENARIO_DIR/cache.py, quotes-it, terse]
+faults: [read-only-dir]
+expect: clear-error
+---
 name: a rank ends the job after a good message
 requires: [mpicc, mpiexec]
 setup: mpicc -g -o prog "$SCENARIO_DIR/abort.c"

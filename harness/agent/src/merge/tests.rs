@@ -3,6 +3,7 @@ use shakedown_supervisor::evidence::{Crash, Frame};
 use super::*;
 
 const KILLED: End = End::Signalled(SIGKILL);
+const ABORT: &str = "MPI_ABORT was invoked on rank 1";
 
 fn launch(code: i32) -> Launch {
     Launch {
@@ -29,6 +30,8 @@ fn ended(rank: u32, end: End) -> Account {
         ranks: 2,
         host: format!("n{rank}"),
         complete: true,
+        none_was_lost: end != End::Exited(0),
+        missed: None,
         evidence,
     }
 }
@@ -37,6 +40,7 @@ fn ended(rank: u32, end: End) -> Account {
 fn cut(rank: u32) -> Account {
     let mut account = Account {
         complete: false,
+        none_was_lost: false,
         ..ended(rank, KILLED)
     };
     account.evidence.processes[0].ended_by = Some(Sender::Launcher);
@@ -117,8 +121,40 @@ fn a_rank_that_is_ended_after_a_failure_is_a_bystander() {
 
 #[test]
 fn an_abort_explains_why_no_agent_finished() {
-    let aborting = saying(cut(1), "MPI_ABORT was invoked on rank 1", 1);
+    let aborting = Account {
+        none_was_lost: true,
+        ..saying(cut(1), ABORT, 1)
+    };
     assert_eq!(merge(launch(137), vec![cut(0), aborting]).gaps, []);
+    let told = Launch {
+        stderr: vec![ABORT.into()],
+        ..launch(1)
+    };
+    assert_eq!(merge(told, vec![cut(0), cut(1)]).gaps, []);
+}
+
+#[test]
+fn a_failure_does_not_explain_an_agent_that_was_already_gone() {
+    let unanswered = Account {
+        none_was_lost: false,
+        ..ended(1, End::Exited(1))
+    };
+    let missing_it_later = Account {
+        missed: Some(0),
+        ..ended(1, End::Exited(1))
+    };
+    for other in [unanswered, missing_it_later, saying(cut(1), ABORT, 1)] {
+        let relayed = other.evidence.lines.iter().map(|line| line.text.clone());
+        let launch = Launch {
+            stderr: relayed.collect(),
+            ..launch(1)
+        };
+        let gaps = merge(launch, vec![cut(0), other]).gaps;
+        assert!(
+            matches!(&gaps[..], [gap] if gap.what.contains("rank 0 on n0 was lost")),
+            "{gaps:?}"
+        );
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Is a run's result the control's?
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -65,10 +66,13 @@ pub fn compare(
                 stdout: printed,
                 files: left,
             },
-        ) => lost_file(files, files_again, left).map_or_else(
-            || lost_line(stdout, stdout_again, printed, extent),
-            Difference::Found,
-        ),
+        ) => match lost_file(files, files_again, left) {
+            found @ Difference::Found(_) => found,
+            otherwise => match lost_line(stdout, stdout_again, printed, extent) {
+                Difference::None => otherwise,
+                difference => difference,
+            },
+        },
         _ => Difference::Unknown("the runs recorded different kinds of result".into()),
     };
     match (second, difference) {
@@ -78,10 +82,9 @@ pub fn compare(
 }
 
 fn declared(wanted: &[Item], got: &[Item], tolerance: f64) -> Difference {
-    let has = |items: &[Item], label: &str| items.iter().any(|item| item.label == label);
-    if let Some(item) = wanted.iter().find(|item| !has(got, &item.label)) {
+    if let Some(item) = first_not_among(wanted, got) {
         return Difference::Found(format!("{} is missing", item.label));
-    } else if let Some(item) = got.iter().find(|item| !has(wanted, &item.label)) {
+    } else if let Some(item) = first_not_among(got, wanted) {
         return Difference::Found(format!("{} is not in the control", item.label));
     }
     let mut differences = wanted.iter().zip(got).map(|(wanted, got)| {
@@ -111,9 +114,7 @@ fn declared(wanted: &[Item], got: &[Item], tolerance: f64) -> Difference {
                     )),
                 }
             }
-            (Content::Text(Output::Digest(_)), Content::Text(Output::Digest(_)))
-                if tolerance > 0.0 =>
-            {
+            (Content::Text(Output::Digest(_)), Content::Text(_)) if tolerance > 0.0 => {
                 Difference::Unknown(format!(
                     "{label} is too long to compare with a tolerance: sum it up in `result.command`"
                 ))
@@ -124,6 +125,11 @@ fn declared(wanted: &[Item], got: &[Item], tolerance: f64) -> Difference {
     differences
         .find(|difference| *difference != Difference::None)
         .unwrap_or(Difference::None)
+}
+
+fn first_not_among<'a>(items: &'a [Item], others: &[Item]) -> Option<&'a Item> {
+    let labels: HashSet<_> = others.iter().map(|item| &item.label).collect();
+    items.iter().find(|item| !labels.contains(&item.label))
 }
 
 /// The same text, with numbers that are close enough. What is not a finite number must be equal.

@@ -47,20 +47,20 @@ pub(super) fn line_with_the_cause<'s, 'a>(
 /// The parts of `expect` that do not hold, apart from the outcome, `then` and `resume`.
 pub fn unmet(trial: &Trial, verdict: &Verdict) -> Vec<String> {
     let (expect, run) = (&trial.spec.expect, &trial.faulted.evidence);
-    let lines: Vec<_> = speech::everything(trial.faulted)
-        .map(|(_, text)| text)
-        .collect();
-    let appears = |wanted: &Wanted| lines.iter().any(|line| wanted.is_in(line));
+    let appears =
+        |wanted: &Wanted| speech::everything(trial.faulted).any(|said| wanted.is_in(&said.text));
     let mut unmet: Vec<_> = wanted(trial)
         .iter()
         .filter(|wanted| !appears(wanted))
         .map(|wanted| format!("no line {wanted}"))
         .collect();
 
-    for absent in trial.texts.absent.iter().map(|text| Wanted::Text(text)) {
+    for text in &trial.texts.absent {
+        let absent = Wanted::Text(text);
+        let has_digits = text.contains(|c: char| c.is_ascii_digit());
         if appears(&absent) {
             unmet.push(format!("a line {absent}"));
-        } else if run.lines_truncated {
+        } else if run.words_lost || (run.lines_truncated && has_digits) {
             unmet.push(format!(
                 "there is too much output to be sure that no line {absent}"
             ));

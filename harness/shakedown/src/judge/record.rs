@@ -21,14 +21,27 @@ pub enum Product {
     /// What `result` names.
     Declared(Vec<Item>),
     /// With no `result`: the output, and the files in the run's directory.
-    Default {
-        stdout: Output,
-        files: BTreeMap<PathBuf, Left>,
-    },
+    Default { stdout: Output, files: Files },
+}
+
+/// The files that a run left.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Files {
+    /// Of very many, the first by name.
+    pub listed: BTreeMap<PathBuf, Left>,
+    pub count: usize,
+    /// Of all their names, sizes and digests.
+    pub digest: u64,
+}
+
+impl Files {
+    pub fn are_all_listed(&self) -> bool {
+        self.listed.len() == self.count
+    }
 }
 
 /// A file that a run left.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Left {
     pub size: u64,
     /// `None` past the amount that is read.
@@ -41,7 +54,7 @@ pub struct Item {
     pub content: Content,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Content {
     Text(Output),
     Binary {
@@ -52,7 +65,7 @@ pub enum Content {
     Absent(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Output {
     Lines(Vec<String>),
     /// Too much to hold.

@@ -1,10 +1,12 @@
 //! What the program itself said, and which of it is new.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shakedown_supervisor::evidence::{Process, Role};
+use shakedown_supervisor::evidence::{Process, Role, Voice};
 
 use super::record::Record;
 
@@ -13,52 +15,85 @@ pub struct Said<'a> {
     /// `None` for a line of a log file.
     pub by: Option<&'a Process>,
     /// Without colours.
-    pub text: String,
+    pub text: Cow<'a, str>,
+    pub voice: Voice,
     /// The control has none like it.
     pub is_new: bool,
 }
 
 /// The program's lines, in order, and then those of its logs.
 pub fn of_the_program<'a>(run: &'a Record, control: &Record) -> Vec<Said<'a>> {
+    // Only digests are held, since there may be very many.
+    let hasher = RandomState::new();
+    let kind = |said: &Said, root| hasher.hash_one(likeness(&said.text, root));
     let usual: HashSet<_> = everything(control)
-        .map(|(_, text)| likeness(&text, &control.root))
+        .map(|said| kind(&said, &control.root))
         .collect();
-    let own = everything(run).filter(|(by, text)| {
-        by.is_none_or(|by| by.role == Role::Program && !is_shell_complaint(by, text))
+    let processes = control.evidence.processes.iter();
+    let scripts = processes.filter(|process| process.shell && process.role == Role::Program);
+    let scripts: HashSet<_> = scripts.map(|script| script.name.as_str()).collect();
+
+    let mut disowned = HashSet::new();
+    let is_own = |said: &Said<'a>| match said.by {
+        Some(by) if by.shell && is_only_the_shells(said, by, &scripts) => {
+            // A redirection may have put it in a log too.
+            disowned.insert(said.text.clone());
+            false
+        }
+        Some(by) => by.role == Role::Program,
+        None => !disowned.contains(&said.text),
+    };
+    let own = everything(run).filter(is_own).map(|said| Said {
+        is_new: !usual.contains(&kind(&said, &run.root)),
+        ..said
     });
-    own.map(|(by, text)| Said {
-        by,
-        is_new: !usual.contains(&likeness(&text, &run.root)),
-        text,
-    })
-    .collect()
+    own.collect()
 }
 
-/// Every line of a run, whoever wrote it.
-pub fn everything(run: &Record) -> impl Iterator<Item = (Option<&Process>, String)> {
+/// Every line of a run, whoever wrote it. None is marked as new.
+pub fn everything(run: &Record) -> impl Iterator<Item = Said<'_>> {
     let processes: HashMap<_, _> = run
         .evidence
         .processes
         .iter()
         .map(|process| (process.id, process))
         .collect();
-    let written = run
-        .evidence
-        .lines
-        .iter()
-        .filter_map(move |line| Some((Some(*processes.get(&line.process)?), &line.text)));
-    let all = written.chain(run.logs.iter().map(|line| (None, line)));
-    all.map(|(by, text)| (by, anstream::adapter::strip_str(text).to_string()))
-        .filter(|(_, text)| !text.trim().is_empty())
+    let written = run.evidence.lines.iter().filter_map(move |line| {
+        Some((Some(*processes.get(&line.process)?), line.voice, &line.text))
+    });
+    let all = written.chain(run.logs.iter().map(|line| (None, Voice::Own, line)));
+    all.map(|(by, voice, text)| Said {
+        by,
+        text: without_colours(text),
+        voice,
+        is_new: false,
+    })
+    .filter(|said| !said.text.trim().is_empty())
 }
 
-/// A script that is itself the program still did not write the shell's `nvcc: not found`.
-fn is_shell_complaint(by: &Process, text: &str) -> bool {
+fn without_colours(text: &str) -> Cow<'_, str> {
+    if text.contains('\x1b') {
+        anstream::adapter::strip_str(text).to_string().into()
+    } else {
+        text.into()
+    }
+}
+
+/// A shell speaks for a script that is itself the program, as `perror` does for one in C. But
+/// behind `prog > ~/out` it starts nothing only because the fault stopped it, so the control must
+/// show that it is among those `scripts`. Its traces and its `nvcc: not found` never count.
+fn is_only_the_shells(said: &Said, shell: &Process, scripts: &HashSet<&str>) -> bool {
     static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^(\S*sh|.+: (line )?\d+): (exec: )?\S+: (command )?not found$|: line \d+: \S+: No such file or directory$";
+        let pattern =
+            r": (command )?not found(: \S+)?$|: line \d+: \S+: No such file or directory$";
         Regex::new(pattern).expect("a valid pattern")
     });
-    by.shell && (NOT_FOUND.is_match(text) || text.starts_with("shakedown: "))
+    let text = &said.text;
+    text.starts_with("shakedown: ")
+        || said.voice == Voice::Shell
+            && (!scripts.contains(&*shell.name)
+                || text.starts_with('+')
+                || NOT_FOUND.is_match(text))
 }
 
 /// A line with its numbers and the run's paths left out.

@@ -35,7 +35,7 @@ fn run(stdout: &[&str]) -> Record {
         logs: Vec::new(),
         product: Product::Default {
             stdout,
-            files: [].into(),
+            files: Default::default(),
         },
     }
 }

@@ -129,6 +129,10 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
     verdict
         .notes
         .extend(doubt_about_the_program(trial.faulted, &ending, outcome));
+    if verdict.outcome == Outcome::VagueError && run.words_lost {
+        let note = "it printed too many different lines to keep; some in the middle were not read";
+        verdict.notes.push(note.into());
+    }
     let uncaught = reading.uncaught.filter(|_| went_wrong);
     let nearest = || {
         new.iter()
@@ -144,7 +148,10 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
 
 /// In a script of several steps, the default may have taken the wrong one for the program.
 fn doubt_about_the_program(faulted: &Record, ending: &Ending, outcome: Outcome) -> Option<String> {
-    let last_speaker = speech::everything(faulted).filter_map(|(by, _)| by).last();
+    let run = &faulted.evidence;
+    let last_line = run.lines.iter().rfind(|line| !line.text.trim().is_empty());
+    let last_speaker =
+        last_line.and_then(|line| run.processes.iter().find(|by| by.id == line.process));
     let is_a_script_file = |by: &&Process| {
         by.role == Role::Wrapper && by.shell && !["sh", "bash", "dash"].contains(&&*by.name)
     };

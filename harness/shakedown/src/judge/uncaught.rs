@@ -7,6 +7,7 @@ use std::mem::take;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
+use shakedown_supervisor::evidence::Voice;
 
 use super::speech::Said;
 
@@ -26,6 +27,12 @@ const BANNERS: [&str; 12] = [
     r"^Node\.js v\d+",
     r"^Fatal Python error:",
     r"==\d+==\s*ERROR: \w+Sanitizer",
+];
+
+/// What Python puts between chained exceptions.
+const CHAINS: [&str; 2] = [
+    "During handling of the above exception",
+    "The above exception was the direct cause",
 ];
 
 /// What Open MPI's signal handler, gfortran and Rust print around a death.
@@ -69,10 +76,14 @@ pub fn read<'s, 'a>(
         } else if let Some(exception) = take(&mut writer.in_traceback)
             .then_some(text)
             .or_else(|| java_exception(text))
+            .or_else(|| writer.begins_an_exception(said).then_some(text))
         {
             // Of chained exceptions, the last is the one that got out.
             writer.exception = Some((index, is_one_of(exception, raises)));
+            writer.is_chaining = false;
             messages.push(said);
+        } else if CHAINS.iter().any(|words| text.starts_with(words)) {
+            writer.is_chaining = true;
         } else if take(&mut writer.awaits_message) {
             writer.banner = Some(index).filter(|_| said.is_new).or(writer.banner);
         } else if let Some(kind) = BANNER.matches(text).iter().next().filter(|_| said.is_new) {
@@ -104,10 +115,18 @@ pub fn read<'s, 'a>(
 #[derive(Default)]
 struct Writer {
     in_traceback: bool,
+    is_chaining: bool,
     awaits_message: bool,
     banner: Option<usize>,
     /// Its last exception, and whether `raises` names it.
     exception: Option<(usize, bool)>,
+}
+
+impl Writer {
+    /// One with no traceback. A later line of its message may look like another.
+    fn begins_an_exception(&self, said: &Said) -> bool {
+        said.voice == Voice::Uncaught && (self.exception.is_none() || self.is_chaining)
+    }
 }
 
 /// PyTorch puts `[rank3]: ` before each line of a traceback.

@@ -8,6 +8,7 @@ mod inputs;
 mod nodes;
 mod outputs;
 mod pool;
+mod removal;
 pub mod site;
 mod stage;
 mod workspace;

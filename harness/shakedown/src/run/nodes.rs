@@ -4,8 +4,8 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use shakedown_supervisor::Job;
-use shakedown_supervisor::evidence::{Evidence, Gap, Role};
+use shakedown_supervisor::evidence::{End, Evidence, Gap, Role};
+use shakedown_supervisor::{Job, check_room};
 
 use super::environment::{Env, find_program};
 use crate::error::Result;
@@ -27,6 +27,21 @@ pub fn site(spec: &Spec, env: &Env) -> PathBuf {
 
 /// Runs a job that starts as the scenario's command does.
 pub fn run(spec: &Spec, job: &Job) -> Result<Evidence> {
+    with_room(job, launch(spec, job)?)
+}
+
+/// Runs a job on this machine.
+pub fn run_here(job: &Job) -> Result<Evidence> {
+    with_room(job, shakedown_supervisor::run(job)?)
+}
+
+/// A run on a full disk is no evidence.
+fn with_room(job: &Job, evidence: Evidence) -> Result<Evidence> {
+    check_room(&job.scratch, evidence.end != End::Exited(0))?;
+    Ok(evidence)
+}
+
+fn launch(spec: &Spec, job: &Job) -> Result<Evidence> {
     let launcher_words = spec.launcher().map_or(0, |launcher| launcher.0.len());
     if shakedown_agent::leaves_the_tree(&job.argv[..launcher_words], &job.env) {
         // A test runner that embeds the harness is no agent.

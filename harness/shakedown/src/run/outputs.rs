@@ -1,22 +1,27 @@
 //! Gathers what a run left behind, before its folders go.
 
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use shakedown_supervisor::condense;
 use shakedown_supervisor::evidence::Evidence;
 
 use super::stage::{Stage, failure};
 use crate::error::{Context, Result};
-use crate::judge::record::{Content, Item, Left, Output, Product, Record};
+use crate::judge::record::{Content, Files, Item, Left, Output, Product, Record};
 use crate::scenario::{Comparison, Template};
 
 /// How much text of one kind is held for a comparison. Past it, only a digest is.
 const MAX_TEXT: usize = 4 << 20;
 const MAX_DIGESTED: u64 = 16 << 20;
-const MAX_LOG: u64 = 1 << 20;
+/// How much is read at each end of a log.
+const MAX_LOG: u64 = 16 << 20;
+/// How many bytes the names of the files that are compared one by one may take.
+const MAX_NAMES: usize = 2 << 20;
+/// What a file takes in a list, beside its name.
+const PER_FILE: usize = 128;
 
 pub fn record(stage: &Stage, evidence: Evidence) -> Result<Record> {
     let root = stage.workspace.root().to_string_lossy().into_owned();
@@ -26,7 +31,7 @@ pub fn record(stage: &Stage, evidence: Evidence) -> Result<Record> {
         .iter()
         .flat_map(|pattern| matching(stage, pattern));
     // A log that cannot be read holds no message.
-    let logs = logs.filter_map(|path| tail(&path).ok()).flatten().collect();
+    let logs = condense(logs.filter_map(|path| both_ends(&path).ok()));
     let product = match &stage.spec().result {
         Some(comparison) => Product::Declared(declared(stage, comparison, &root, &evidence)?),
         None => Product::Default {
@@ -79,27 +84,7 @@ fn declared(
         });
     }
     for pattern in &comparison.files {
-        let files = matching(stage, pattern);
-        if files.is_empty() {
-            let content = Content::Absent("there is no such file".into());
-            items.push(Item {
-                label: format!("the file {}", pattern.as_str()),
-                content,
-            });
-        }
-        for file in files {
-            let name = file
-                .strip_prefix(stage.workspace.run_dir())
-                .unwrap_or(&file)
-                .to_string_lossy()
-                .replace(root, "");
-            let content = content(&file, root)
-                .unwrap_or_else(|error| Content::Absent(crate::text::reason(&error)));
-            items.push(Item {
-                label: format!("the file {name}"),
-                content,
-            });
-        }
+        items.extend(files(stage, pattern, root));
     }
     if let Some(command) = &comparison.command {
         let evidence = stage.run_plain(command)?;
@@ -115,6 +100,46 @@ fn declared(
         });
     }
     Ok(items)
+}
+
+/// An item for each file that a pattern stands for, or of very many, one for them all.
+fn files(stage: &Stage, pattern: &Template, root: &str) -> Vec<Item> {
+    let run_dir = stage.workspace.run_dir();
+    let item = |file: &Path, room| {
+        let name = file.strip_prefix(&run_dir).unwrap_or(file);
+        Item {
+            label: format!("the file {}", name.to_string_lossy().replace(root, "")),
+            content: content(file, root, room)
+                .unwrap_or_else(|error| Content::Absent(crate::text::reason(&error))),
+        }
+    };
+    let mut all = matching(stage, pattern);
+    let (mut files, mut held) = (Vec::new(), 0);
+    while held <= MAX_NAMES
+        && let Some(file) = all.next()
+    {
+        held += file.as_os_str().len() + PER_FILE;
+        files.push(file);
+    }
+    let content = if files.is_empty() {
+        Content::Absent("there is no such file".into())
+    } else if held > MAX_NAMES {
+        let items = files.into_iter().chain(all).map(|file| item(&file, 0));
+        let digests = items.map(|item| hash((item.label, item.content)));
+        Content::Text(Output::Digest(digests.fold(0, u64::wrapping_add)))
+    } else {
+        files.sort();
+        let room = MAX_TEXT / files.len();
+        return files.iter().map(|file| item(file, room)).collect();
+    };
+    let label = format!("the file {}", pattern.as_str());
+    vec![Item { label, content }]
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut digest = DefaultHasher::new();
+    value.hash(&mut digest);
+    digest.finish()
 }
 
 fn text(output: Output) -> Content {
@@ -138,12 +163,18 @@ fn output(
         // A command that was never started has printed nothing.
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Output::Lines(Vec::new())),
         file => file
-            .and_then(|file| lines(file, root, select))
+            .and_then(|file| lines(file, root, MAX_TEXT, select))
             .cannot("read the run's output"),
     }
 }
 
-fn lines(file: File, root: &str, select: impl Fn(&str) -> Option<String>) -> io::Result<Output> {
+/// Past `room` bytes, only a digest is held.
+fn lines(
+    file: File,
+    root: &str,
+    room: usize,
+    select: impl Fn(&str) -> Option<String>,
+) -> io::Result<Output> {
     let mut reader = BufReader::new(file);
     let (mut kept, mut held, mut digest) = (Vec::new(), 0, DefaultHasher::new());
     let mut line = Vec::new();
@@ -157,11 +188,11 @@ fn lines(file: File, root: &str, select: impl Fn(&str) -> Option<String>) -> io:
             digest.write(line.as_bytes());
             digest.write_u8(b'\n');
             held += line.len() + size_of::<String>();
-            kept.extend((held <= MAX_TEXT).then_some(line));
+            kept.extend((held <= room).then_some(line));
         }
         line.clear();
     }
-    Ok(if held <= MAX_TEXT {
+    Ok(if held <= room {
         Output::Lines(kept)
     } else {
         Output::Digest(digest.finish())
@@ -173,14 +204,14 @@ fn lossless(bytes: &[u8]) -> String {
     str::from_utf8(bytes).map_or_else(|_| bytes.escape_ascii().to_string(), String::from)
 }
 
-fn content(path: &Path, root: &str) -> io::Result<Content> {
+fn content(path: &Path, root: &str, room: usize) -> io::Result<Content> {
     let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
     let start = reader.fill_buf()?;
     // A character that the buffer's end cuts in two is no error.
     if !start.contains(&0)
         && str::from_utf8(start).map_or_else(|error| error.error_len().is_none(), |_| true)
     {
-        return lines(File::open(path)?, root, |line| Some(line.into())).map(Content::Text);
+        return lines(File::open(path)?, root, room, |line| Some(line.into())).map(Content::Text);
     }
     digest(reader).map(|(size, digest)| Content::Binary { size, digest })
 }
@@ -197,57 +228,62 @@ fn digest(mut reader: impl BufRead) -> io::Result<(u64, u64)> {
     Ok((size, digest.finish()))
 }
 
-/// The files that a name or a glob stands for, folders' contents included.
-fn matching(stage: &Stage, pattern: &Template) -> Vec<PathBuf> {
+/// The files that a name or a glob stands for, folders' contents included, in any order.
+fn matching(stage: &Stage, pattern: &Template) -> impl Iterator<Item = PathBuf> + use<> {
     let path = stage.resolve(pattern);
     let root = stage.workspace.root().to_string_lossy();
     let glob = path
         .to_string_lossy()
         .replacen(&*root, &glob::Pattern::escape(&root), 1);
-    let found: Vec<_> = if path.exists() {
-        vec![path]
-    } else {
-        glob::glob(&glob).into_iter().flatten().flatten().collect()
-    };
-    let entries = found
-        .iter()
-        .flat_map(|path| walkdir::WalkDir::new(path).sort_by_file_name())
-        .flatten();
+    let named = path.exists().then_some(path);
+    let globbed = named.is_none().then(|| glob::glob(&glob).ok()).flatten();
+    let found = named
+        .into_iter()
+        .chain(globbed.into_iter().flatten().flatten());
+    let entries = found.flat_map(walkdir::WalkDir::new).flatten();
     entries
         .map(walkdir::DirEntry::into_path)
         .filter(|path| path.is_file())
-        .collect()
 }
 
-fn tail(path: &Path) -> io::Result<Vec<String>> {
-    let mut file = File::open(path)?;
-    file.seek(SeekFrom::Start(
-        file.metadata()?.len().saturating_sub(MAX_LOG),
-    ))?;
-    let mut bytes = Vec::new();
-    file.take(MAX_LOG).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes)
-        .lines()
-        .map(String::from)
-        .collect())
+fn both_ends(path: &Path) -> io::Result<impl Read + use<>> {
+    let (start, mut end) = (File::open(path)?, File::open(path)?);
+    let from = end.metadata()?.len().saturating_sub(MAX_LOG).max(MAX_LOG);
+    end.seek(SeekFrom::Start(from))?;
+    Ok(start.take(MAX_LOG).chain(end.take(MAX_LOG)))
 }
 
-fn left_in(dir: &Path) -> BTreeMap<PathBuf, Left> {
+fn left_in(dir: &Path) -> Files {
     let entries = walkdir::WalkDir::new(dir)
         .into_iter()
         .flatten()
         .filter(|entry| !entry.file_type().is_dir());
     let describe = |entry: walkdir::DirEntry| {
         let size = entry.metadata().ok()?.len();
-        let file =
-            (entry.file_type().is_file() && size <= MAX_DIGESTED).then(|| File::open(entry.path()));
-        let digest = file
-            .and_then(|file| digest(BufReader::new(file.ok()?)).ok())
+        let is_read = entry.file_type().is_file() && (1..=MAX_DIGESTED).contains(&size);
+        let digest = is_read
+            .then(|| digest(BufReader::new(File::open(entry.path()).ok()?)).ok())
+            .flatten()
             .map(|(_, digest)| digest);
-        Some((
-            entry.path().strip_prefix(dir).ok()?.into(),
-            Left { size, digest },
-        ))
+        let name = entry.path().strip_prefix(dir).ok()?.to_owned();
+        Some((name, Left { size, digest }))
     };
-    entries.filter_map(describe).collect()
+    let weight = |name: &Path| name.as_os_str().len() + PER_FILE;
+    let (mut files, mut held) = (Files::default(), 0);
+    let mut first_unlisted = None;
+    for (name, left) in entries.filter_map(describe) {
+        files.count += 1;
+        files.digest = files.digest.wrapping_add(hash((&name, &left)));
+        if first_unlisted.as_ref().is_none_or(|first| name < *first) {
+            held += weight(&name);
+            files.listed.insert(name, left);
+        }
+        while held > MAX_NAMES
+            && let Some((last, _)) = files.listed.pop_last()
+        {
+            held -= weight(&last);
+            first_unlisted = Some(last);
+        }
+    }
+    files
 }

@@ -223,7 +223,7 @@ impl<'a> Stage<'a> {
             timeout: job.timeout.max(Some(DEFAULT_TIMEOUT)),
             ..job
         };
-        Ok(shakedown_supervisor::run(&job)?)
+        nodes::run_here(&job)
     }
 
     /// Where the last command's standard output is.

@@ -1,7 +1,6 @@
 //! A run's own folders. Their names are neutral, so that no path in a message names a cause.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
@@ -83,20 +82,8 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
-        if !self.keep && fs::remove_dir_all(&self.root).is_err() {
-            unlock(&self.root);
-            // Nothing more can be done about what still resists.
-            let _ = fs::remove_dir_all(&self.root);
-        }
-    }
-}
-
-/// A program may leave folders that their owner cannot empty. Links are not followed.
-fn unlock(dir: &Path) {
-    let _ = fs::set_permissions(dir, Permissions::from_mode(0o700));
-    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            unlock(&entry.path());
+        if !self.keep {
+            super::removal::remove(&self.root);
         }
     }
 }

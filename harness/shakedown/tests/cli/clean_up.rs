@@ -15,6 +15,7 @@ const STUBBORN: &str = "\
 command: |
   trap '' INT TERM HUP
   (setsid sleep 600 & echo $! >> $SCENARIO_DIR/pids)
+  mkdir -p a/b/c/d/e/f/g/h/i/j/k && chmod -R a-w .
   echo $$ >> $SCENARIO_DIR/pids
   sleep 600
 faults: []
@@ -28,7 +29,7 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-fn pids(project: &Project) -> Vec<String> {
+pub fn pids(project: &Project) -> Vec<String> {
     fs::read_to_string(project.path("pids"))
         .unwrap_or_default()
         .lines()
@@ -37,7 +38,7 @@ fn pids(project: &Project) -> Vec<String> {
 }
 
 /// A zombie has no command line.
-fn is_alive(pid: &String) -> bool {
+pub fn is_alive(pid: &String) -> bool {
     fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty())
 }
 

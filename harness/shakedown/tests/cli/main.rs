@@ -3,8 +3,10 @@
 mod audit;
 mod clean_up;
 mod commands;
+mod endurance;
 mod explain_and_lint;
 mod findings;
+mod full_disk;
 mod project;
 mod reports;
 mod slurm;

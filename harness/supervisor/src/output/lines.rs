@@ -4,14 +4,15 @@
 //! write, or one that would block, is never recorded twice.
 
 use std::collections::BTreeMap;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use shakedown_tracer::{Exit, Remote, Sysno};
 
 use super::log::Log;
-use crate::evidence::{Line, Stream};
+use crate::evidence::{Evidence, Line, Stream, Voice};
 
-/// In bytes.
+/// In bytes. Of a longer line both ends are kept: an error may follow a long row of dots.
 const LONGEST_LINE: usize = 8 << 10;
 
 #[derive(Default)]
@@ -37,15 +38,16 @@ impl Lines {
         self.fresh.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    /// Records what a write put out, and shows `observe` each line that it finished.
+    /// Records what a write put out, and shows `observe` each line that it finished, which
+    /// says whose words those are.
     pub fn record(
         &mut self,
         exit: &Exit,
         process: usize,
         stream: Stream,
         now: Duration,
-        mut observe: impl FnMut(&str),
-    ) -> std::io::Result<()> {
+        mut observe: impl FnMut(&str) -> Voice,
+    ) -> io::Result<()> {
         let call = exit.call();
         let mut left = exit.result().unwrap_or(0);
         let is_stderr = stream == Stream::Stderr;
@@ -76,19 +78,17 @@ impl Lines {
         writer: (usize, bool),
         bytes: &[u8],
         now: Duration,
-        observe: &mut impl FnMut(&str),
+        observe: &mut impl FnMut(&str) -> Voice,
     ) {
         let (mut text, _) = self.unfinished.remove(&writer).unwrap_or_default();
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             let finished = piece.strip_suffix(b"\n");
             let piece = finished.unwrap_or(piece);
-            // A progress bar redraws its line without end, and an error may follow it.
-            if text.len() + piece.len() > LONGEST_LINE
-                && let Some(redrawn) = text.iter().rposition(|&byte| byte == b'\r')
-            {
-                text.drain(..=redrawn);
+            text.extend_from_slice(piece);
+            if text.len() > LONGEST_LINE {
+                text.drain(LONGEST_LINE / 2..text.len() - LONGEST_LINE / 2);
+                text.shrink_to(2 * LONGEST_LINE);
             }
-            text.extend(&piece[..piece.len().min(LONGEST_LINE - text.len())]);
             if finished.is_some() {
                 self.push(writer, &text, now, observe);
                 text.clear();
@@ -104,10 +104,9 @@ impl Lines {
         (process, is_stderr): (usize, bool),
         text: &[u8],
         at: Duration,
-        observe: &mut impl FnMut(&str),
+        observe: &mut impl FnMut(&str) -> Voice,
     ) {
         let text = String::from_utf8_lossy(text.strip_suffix(b"\r").unwrap_or(text));
-        observe(&text);
         let line = Line {
             process,
             stream: if is_stderr {
@@ -115,8 +114,10 @@ impl Lines {
             } else {
                 Stream::Stdout
             },
+            voice: observe(&text),
             at,
-            text: text.into(),
+            // A lossy copy has room to spare.
+            text: (*text).into(),
         };
         if let Some(fresh) = &mut self.fresh {
             fresh.push(line.clone());
@@ -129,7 +130,7 @@ impl Lines {
     pub fn flush(&mut self, process: usize) {
         for writer in [(process, false), (process, true)] {
             if let Some((text, at)) = self.unfinished.remove(&writer) {
-                self.push(writer, &text, at, &mut |_| {});
+                self.push(writer, &text, at, &mut |_| Voice::Own);
             }
         }
     }
@@ -138,14 +139,32 @@ impl Lines {
         self.logs.iter_mut().for_each(Log::keep_what_follows);
     }
 
-    /// The lines in order, and whether some were dropped.
-    pub fn finish(mut self) -> (Vec<Line>, bool) {
+    /// Puts the lines into the evidence, in order.
+    pub fn finish(mut self, evidence: &mut Evidence) {
         while let Some(&(process, _)) = self.unfinished.keys().next() {
             self.flush(process);
         }
-        let truncated = self.logs.iter().any(|log| log.truncated);
+        evidence.lines_truncated = self.logs.iter().any(|log| log.truncated);
+        evidence.words_lost = self.logs.iter().any(|log| log.words_lost);
         let mut lines: Vec<_> = self.logs.into_iter().flat_map(Log::into_lines).collect();
-        lines.sort_by_key(|(order, line)| (line.at, *order));
-        (lines.into_iter().map(|(_, line)| line).collect(), truncated)
+        lines.sort_unstable_by_key(|(order, line)| (line.at, *order));
+        evidence.lines = lines.into_iter().map(|(_, line)| line).collect();
     }
+}
+
+/// The lines of some texts, kept as those of one stream are. A text ends where it cannot be read.
+pub fn condense(texts: impl IntoIterator<Item = impl Read>) -> Vec<String> {
+    let mut lines = Lines::default();
+    let mut buffer = Vec::new();
+    for mut text in texts {
+        buffer.resize(64 << 10, 0);
+        while let Ok(length @ 1..) = text.read(&mut buffer) {
+            let (writer, bytes) = ((0, false), &buffer[..length]);
+            lines.append(writer, bytes, Duration::ZERO, &mut |_| Voice::Own);
+        }
+        lines.flush(0);
+    }
+    let mut all = Evidence::default();
+    lines.finish(&mut all);
+    all.lines.into_iter().map(|line| line.text).collect()
 }

@@ -1,21 +1,29 @@
 //! Keeps lines in bounded memory.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use std::hash::{DefaultHasher, Hasher};
 
 use crate::evidence::Line;
 
-/// The room for each part of each stream, in bytes.
-const ROOM: usize = 2 << 20;
+/// In bytes, the room for a stream's start, for what followed the first hit, and for its end.
+const ROOM: usize = 512 << 10;
 
-/// A stream's start, what followed the first hit, and its end. Each stream has a log of its
-/// own, so that a flood of output cannot push out an error.
+/// The room for the lines between those that are unlike any before them.
+const ROOM_FOR_NEWS: usize = 2 << 20;
+
+/// Each stream has a log of its own, so that a flood of output cannot push out an error. A flood
+/// repeats itself, so a message in the middle of one is kept too.
 #[derive(Default)]
 pub struct Log {
     kept: Vec<(u64, Line)>,
     kept_bytes: usize,
     recent: VecDeque<(u64, Line)>,
     recent_bytes: usize,
+    /// Of the lines that were kept as news.
+    wordings: HashSet<u64>,
+    news_bytes: usize,
     pub truncated: bool,
+    pub words_lost: bool,
 }
 
 impl Log {
@@ -28,10 +36,22 @@ impl Log {
         self.recent_bytes += weight(&line);
         self.recent.push_back((order, line));
         while self.recent_bytes > ROOM
-            && let Some((_, oldest)) = self.recent.pop_front()
+            && let Some((order, oldest)) = self.recent.pop_front()
         {
             self.recent_bytes -= weight(&oldest);
+            self.keep_if_news(order, oldest);
+        }
+    }
+
+    fn keep_if_news(&mut self, order: u64, line: Line) {
+        if self.words_lost || self.wordings.contains(&wording(&line)) {
             self.truncated = true;
+        } else if self.news_bytes < ROOM_FOR_NEWS {
+            self.wordings.insert(wording(&line));
+            self.news_bytes += weight(&line);
+            self.kept.push((order, line));
+        } else {
+            (self.truncated, self.words_lost) = (true, true);
         }
     }
 
@@ -45,6 +65,19 @@ impl Log {
     }
 }
 
+/// With what the allocator adds to a text.
 fn weight(line: &Line) -> usize {
-    size_of::<(u64, Line)>() + line.text.len()
+    size_of::<(u64, Line)>() + line.text.len() + 16
+}
+
+/// A digest of a line's writer, and of its text apart from the numbers.
+fn wording(line: &Line) -> u64 {
+    let mut digest = DefaultHasher::new();
+    digest.write_usize(line.process);
+    let between_numbers = line.text.as_bytes().split(u8::is_ascii_digit);
+    for words in between_numbers.filter(|words| !words.is_empty()) {
+        digest.write(words);
+        digest.write_u8(b'0');
+    }
+    digest.finish()
 }

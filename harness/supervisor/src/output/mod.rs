@@ -5,8 +5,10 @@ mod capture;
 mod lines;
 mod log;
 mod streams;
+mod voices;
 
 pub use buffering::LineBuffering;
 pub use capture::{Pipes, capture};
-pub use lines::Lines;
+pub use lines::{Lines, condense};
 pub use streams::StandardStreams;
+pub use voices::Voices;

@@ -1,6 +1,6 @@
 //! The table of processes, living and ended.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -10,19 +10,52 @@ use shakedown_tracer::{Pid, Startup, procfs};
 use super::Member;
 use super::roles::{file_name, identify};
 use crate::Job;
-use crate::evidence::{End, Process, Role};
+use crate::evidence::{End, Process, Role, Sender};
 
-/// Past this many, a process that ends with nothing to tell is forgotten.
-const MOST_UNEVENTFUL: usize = 5_000;
+/// Of the processes that ended alike, this many of the first and of the last are remembered.
+const MOST_ALIKE: usize = 1_500;
 
-/// Past this many, only one that crashed or was ended by another is remembered.
-const MOST: usize = 20_000;
+/// How a process ended, so that a crowd of one kind cannot push out one of another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Uneventful,
+    Cited,
+    Failed,
+    FailedAndCited,
+    Stopped,
+    Crashed,
+}
+
+#[derive(Clone, Default)]
+struct Crowd {
+    count: usize,
+    /// The ids of those past the first.
+    latest: VecDeque<usize>,
+}
 
 #[derive(Clone)]
 pub struct Tree {
     members: BTreeMap<usize, Member>,
     living: BTreeMap<Pid, usize>,
+    ended: BTreeMap<Fate, Crowd>,
     next_id: usize,
+}
+
+impl Fate {
+    fn of(member: &Member) -> Self {
+        let record = &member.record;
+        let by_a_fault = matches!(record.ended_by, Some(Sender::Fault(_)));
+        match (record.end, member.cited) {
+            _ if record.role != Role::Helper && (record.crash.is_some() || by_a_fault) => {
+                Self::Crashed
+            }
+            _ if record.ended_by.is_some() => Self::Stopped,
+            (End::Exited(0), false) if !member.started_program => Self::Uneventful,
+            (End::Exited(0), _) => Self::Cited,
+            (_, false) => Self::Failed,
+            (_, true) => Self::FailedAndCited,
+        }
+    }
 }
 
 impl Tree {
@@ -44,6 +77,7 @@ impl Tree {
         Self {
             members: [(0, member)].into(),
             living: [(root, 0)].into(),
+            ended: BTreeMap::new(),
             next_id: 1,
         }
     }
@@ -133,19 +167,21 @@ impl Tree {
     }
 
     pub fn end(&mut self, pid: Pid, end: End, now: Duration) {
-        let count = self.members.len();
         let Some(member) = self.get_mut(pid) else {
             return;
         };
         member.end(end, now);
-        let record = &member.record;
-        let notable = record.crash.is_some() || record.ended_by.is_some() || record.id == 0;
-        let eventful = member.cited || member.started_program || end != End::Exited(0);
-        let room = if eventful { MOST } else { MOST_UNEVENTFUL };
-        let forget = (count > room && !notable).then_some(record.id);
+        let (id, fate) = (member.record.id, Fate::of(member));
         self.living.remove(&pid);
-        if let Some(id) = forget {
-            self.members.remove(&id);
+        let crowd = self.ended.entry(fate).or_default();
+        crowd.count += 1;
+        if crowd.count > MOST_ALIKE && id != 0 {
+            crowd.latest.push_back(id);
+        }
+        if crowd.latest.len() > MOST_ALIKE
+            && let Some(oldest) = crowd.latest.pop_front()
+        {
+            self.members.remove(&oldest);
         }
     }
 

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use shakedown_tracer::{Entry, Exit, Pid};
+use shakedown_tracer::{Entry, Exit, Pid, Sysno};
 
 use super::events::{Watch, earliest};
 use crate::calls::Call;
@@ -72,6 +72,9 @@ impl Watch<'_> {
         }
         signals::note_kill(&call, &mut self.scene);
         self.leftovers.on_call(&call);
+        if matches!(call.number, Sysno::unlink | Sysno::unlinkat) {
+            self.scene.check_room();
+        }
         let decision = self.decide(&call);
         let awaits_path = self.gates.iter().any(Gate::awaits_path);
         let creates = awaits_path.then(|| call.creates()).flatten();
@@ -187,6 +190,7 @@ impl Watch<'_> {
         let mut begun = false;
         let recorded = self.lines.record(exit, process, stream, now, |line| {
             begun |= observe(&mut self.gates, Occasion::Printed(line));
+            self.voices.of(line, stream, exit, &mut self.scene)
         });
         if recorded.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
             self.scene.unreadable(exit.pid(), "the output", true);

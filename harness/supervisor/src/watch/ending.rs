@@ -106,7 +106,7 @@ impl Watch<'_> {
             }
             evidence.faults.push(encounters);
         }
-        (evidence.lines, evidence.lines_truncated) = self.lines.finish();
+        self.lines.finish(&mut evidence);
         evidence
     }
 }

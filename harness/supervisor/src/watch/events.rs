@@ -13,7 +13,7 @@ use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Armed, Injector, Start};
 use crate::leftovers::Leftovers;
-use crate::output::{LineBuffering, Lines, StandardStreams};
+use crate::output::{LineBuffering, Lines, StandardStreams, Voices};
 use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
@@ -29,6 +29,7 @@ pub struct Watch<'a> {
     pub injectors: Vec<Armed>,
     pub streams: StandardStreams,
     pub lines: Lines,
+    pub voices: Voices,
     pub requests: Requests,
     pub suspects: Suspects,
     pub relay: Option<Relay>,
@@ -93,7 +94,11 @@ impl Watch<'_> {
                 self.held.retain(|held| held.entry.tid() != thread.tid());
                 self.awaited.remove(&thread.tid());
                 self.suspects.on_exiting(&thread, status, &mut self.scene);
-                self.liaise_on_exiting(thread.pid(), status);
+                if status != Status::Exited(0) {
+                    // It still holds any files that have no name.
+                    self.scene.check_room();
+                }
+                self.liaise_on_exiting(&thread, status);
                 thread.resume();
             }
             Event::Ended(pid, status) => self.on_ended(pid, status),

@@ -1,10 +1,11 @@
 //! Keeps a [`Liaison`] up to date, and follows its orders. Without one, nothing here acts.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::io;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
-use shakedown_tracer::{CodeAddress, Pid, Status};
+use shakedown_tracer::{CodeAddress, Status, Stopped, procfs};
 use shakedown_wire::FaultId;
 
 use super::ending::frame;
@@ -51,13 +52,22 @@ impl<'a> Link<'a> {
     }
 }
 
+/// Through one, a launcher can learn of a process's end while its rank's command goes on.
+fn has_a_socket(thread: &Stopped) -> bool {
+    let descriptors = fs::read_dir(procfs::path(thread.tid(), "fd"));
+    let links = descriptors.into_iter().flatten().flatten();
+    links
+        .flat_map(|link| fs::read_link(link.path()))
+        .any(|name| name.as_os_str().as_encoded_bytes().starts_with(b"socket:"))
+}
+
 impl Watch<'_> {
     pub fn liaise(&mut self) {
         self.with_link(Self::exchange);
     }
 
     /// The process still has its sockets, so no launcher knows of its end yet.
-    pub fn liaise_on_exiting(&mut self, pid: Pid, status: Status) {
+    pub fn liaise_on_exiting(&mut self, thread: &Stopped, status: Status) {
         let end = match status {
             Status::Exited(0) => return,
             Status::Exited(code) => End::Exited(code),
@@ -67,13 +77,15 @@ impl Watch<'_> {
             && let Some(member) = self
                 .scene
                 .tree
-                .get(pid)
+                .get(thread.pid())
                 .filter(|member| member.role() != Role::Helper)
+            && let Entry::Vacant(entry) = link.failing.entry(member.record.id)
         {
-            link.failing
-                .entry(member.record.id)
-                .or_insert((end, self.scene.now()));
+            entry.insert((end, self.scene.now()));
             self.liaise();
+            if has_a_socket(thread) {
+                self.with_link(|_, link| link.liaison.call_the_roll());
+            }
         }
     }
 

@@ -13,12 +13,12 @@ use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
 use crate::evidence::Evidence;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
-use crate::output::{LineBuffering, Lines, Pipes, StandardStreams};
+use crate::output::{LineBuffering, Lines, Pipes, StandardStreams, Voices};
 use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
 use crate::tree::Tree;
-use crate::{Error, Job, Liaison, signals};
+use crate::{Error, Job, Liaison, Streams, room, signals};
 
 /// Why a run gave no evidence.
 pub enum Abort {
@@ -99,6 +99,7 @@ pub fn watch<'a>(
         gates,
         injectors,
         streams: standard,
+        voices: Voices::default(),
         requests: Requests::default(),
         suspects: Default::default(),
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
@@ -118,6 +119,9 @@ fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
     traps.extend(signals::TRAPS);
     traps.extend(opens_with(libc::O_CREAT));
     traps.extend(injectors.iter().flat_map(|armed| armed.injector.traps()));
+    if matches!(job.streams, Streams::Capture { .. }) {
+        traps.extend(room::TRAPS);
+    }
     if job.libraries.is_some() {
         traps.extend(LOADER_OPENS);
     }

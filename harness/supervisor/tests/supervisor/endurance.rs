@@ -162,11 +162,11 @@ fn a_full_disk_under_the_harness_is_an_error_that_names_the_file() {
         stdout: "/dev/full".into(),
     };
     let error = run(&case.script("head -c 1000000 /dev/zero").job).unwrap_err();
-    assert!(matches!(error, Error::Write { .. }));
+    assert!(matches!(error, Error::Full { .. }));
     assert!(
         error
             .to_string()
-            .starts_with("cannot write /dev/full: No space left"),
+            .starts_with("the disk that holds /dev/full is full"),
         "{error}"
     );
 }
@@ -181,7 +181,7 @@ fn denied_tracing_is_a_gap() {
     outer.job.argv = vec![std::env::current_exe().unwrap().into()];
     let variables = harness
         .get_envs()
-        .map(|(name, value)| (name.into(), value.unwrap().into()));
+        .filter_map(|(name, value)| Some((name.into(), value?.into())));
     outer.job.env.extend(variables);
     assert_eq!(outer.run().end, End::Exited(0));
     let gaps = inner.evidence().unwrap().gaps;

@@ -1,6 +1,7 @@
 //! From an address to functions, files and lines.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use gimli::{Dwarf, LittleEndian};
 use object::{Object, ObjectSymbol, SymbolKind};
@@ -11,6 +12,13 @@ use super::image::{Bytes, Elf, section};
 pub struct Names<'a> {
     elf: Elf<'a>,
     debug: Option<addr2line::Context<Bytes<'a>>>,
+}
+
+/// The addresses of an exported function.
+pub fn extent_of(elf: &Elf<'_>, function: &str) -> Option<Range<u64>> {
+    let mut symbols = elf.dynamic_symbols();
+    let symbol = symbols.find(|symbol| symbol.name_bytes() == Ok(function.as_bytes()))?;
+    Some(symbol.address()..symbol.address().saturating_add(symbol.size()))
 }
 
 impl<'a> Names<'a> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::image::{Image, linked_address};
-use super::names::Names;
+use super::names::{Names, extent_of};
 use super::unwind::Frame;
 use crate::procfs::{self, Mapping};
 use crate::{Pid, Registers, Stopped};
@@ -78,6 +78,18 @@ impl Symbols {
             next.take_if(|caller| *caller == frame);
         }
         walked
+    }
+
+    /// Whether a walk passes through an exported function. It reads no debug information.
+    pub fn passes_through(&self, walk: &[CodeAddress], function: &str) -> bool {
+        let mut extents = HashMap::new();
+        walk.iter().any(|frame| {
+            let find = || extent_of(&self.objects[frame.object?].1.as_ref()?.parse()?, function);
+            let extent = extents.entry(frame.object).or_insert_with(find);
+            extent
+                .as_ref()
+                .is_some_and(|it| it.contains(&frame.address))
+        })
     }
 
     /// A function that names walks. It reads each file's debug information once, when needed.

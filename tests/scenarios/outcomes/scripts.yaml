@@ -1,0 +1,33 @@
+name: a shell speaks for a script that starts nothing else
+command: echo 42 > ~/cache
+shell: [$WITH, -c]
+matrix: {WITH: [sh, bash]}
+faults: [read-only-dir]
+expect: clear-error
+---
+name: but not for a program that it could not start
+command: env true > ~/out
+shell: [$WITH, -c]
+matrix: {WITH: [sh, bash]}
+faults: [read-only-dir]
+expect: vague-error
+---
+name: nor through a log
+command: env true 2> log > ~/out
+logs: log
+faults: [read-only-dir]
+expect: vague-error
+---
+name: a script's own check before the program counts
+command: |
+  test -w ~ || { echo "$0: 1: the home is read-only" >&2; exit 1; }
+  env true > ~/out
+faults: [read-only-dir]
+expect: clear-error
+---
+name: a shell's trace is no message
+command: set -x; test -w ~ || { state=read-only; exit 1; }
+shell: [$WITH, -c]
+matrix: {WITH: [sh, bash]}
+faults: [read-only-dir]
+expect: vague-error
