@@ -20,6 +20,7 @@ int main(int argc, char **argv) {
   snprintf(path, sizeof path, "%s/cache", getenv("HOME"));
   if (is("chatty")) printf("inputs are opened read-only (pid %d)\n", getpid());
   if (is("broken")) return 1;
+  if (is("broken-later")) return fopen(path, "w"), 1;
 
   struct statvfs home;
   int asked = is("looks-first") || is("looks-only");
@@ -27,7 +28,7 @@ int main(int argc, char **argv) {
   int answer = 42;
   if (!read_only && !is("never-writes") && !is("looks-only") && !fopen(path, "w")) {
     const char *reason = strerror(errno);
-    if (is("clear") || is("clear-then-aborts")) fprintf(stderr, "cannot write %s: %s\n", path, reason);
+    if (is("clear") || is("clear-then-aborts") || is("clear-then-hangs")) fprintf(stderr, "cannot write %s: %s\n", path, reason);
     if (is("number")) fprintf(stderr, "error %d\n", errno);
     if (is("misleading")) fprintf(stderr, "not enough disk space\n");
     if (is("logs")) fprintf(fopen("errors.log", "w"), "%s\n", reason);
@@ -35,7 +36,7 @@ int main(int argc, char **argv) {
     if (is("clear-then-aborts")) abort();
     if (is("handles-segv")) signal(SIGSEGV, leave);
     if (is("segv") || is("handles-segv")) fall_over();
-    while (is("hangs")) pause();
+    while (is("hangs") || is("clear-then-hangs")) pause();
     if (is("no-output-file")) return puts("answer 42") < 0;
     if (is("other-code")) return puts("answer 42") < 0 ? 1 : 20;
     if (is("wrong")) answer = 0;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use nix::libc::SIGPIPE;
+use nix::libc::{SIGKILL, SIGPIPE};
 use shakedown_faults::signal_name;
 use shakedown_supervisor::evidence::{End, Evidence, Process, Role, Sender};
 
@@ -26,7 +26,7 @@ pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) ->
             .filter(|process| test(process))
             .min_by_key(|process| (process.role != Role::Program, process.ended_at))
     };
-    if run.timed_out {
+    if run.timed_out || (!succeeded(spec, run.end) && was_cut_short_by_a_wrapper(run)) {
         Ending::Hang
     } else if let Some(process) = first(&was_killed) {
         Ending::Killed(process)
@@ -45,6 +45,23 @@ pub fn ending<'a>(spec: &Spec, run: &'a Evidence, control: Option<&Evidence>) ->
 
 pub fn succeeded(spec: &Spec, end: End) -> bool {
     matches!(end, End::Exited(code) if spec.accepts(code))
+}
+
+/// Behind `timeout 60 prog`, a hang ends with a failure code that is not the program's.
+fn was_cut_short_by_a_wrapper(run: &Evidence) -> bool {
+    const EXPIRED: [End; 3] = [
+        End::Exited(124),
+        End::Exited(128 + SIGKILL),
+        End::Signalled(SIGKILL),
+    ];
+    let has_expired = |process: &Process| {
+        process.role == Role::Wrapper && process.name == "timeout" && EXPIRED.contains(&process.end)
+    };
+    let was_ended = |process: &Process| match process.role {
+        Role::Program | Role::Launcher => process.ended_by == Some(Sender::Peer),
+        Role::Wrapper | Role::Helper => false,
+    };
+    run.processes.iter().any(has_expired) && run.processes.iter().any(was_ended)
 }
 
 fn was_killed(process: &Process) -> bool {
@@ -88,13 +105,7 @@ fn hidden_failure<'a>(
     run: &'a Evidence,
     control: Option<&Evidence>,
 ) -> Option<&'a Process> {
-    let failed = |process: &Process| {
-        let was_stopped = process.end == End::Signalled(SIGPIPE)
-            || process
-                .ended_by
-                .is_some_and(|by| !matches!(by, Sender::Fault(_)));
-        !succeeded(spec, process.end) && !was_stopped
-    };
+    let failed = |process: &Process| has_failed(spec, process);
     let started = started_by_the_command(run);
     let Some(control) = control.map(started_by_the_command) else {
         // Some steps of a script may fail, as `grep` does, but not all of them.
@@ -121,6 +132,34 @@ fn hidden_failure<'a>(
             && tally(&started, &process.name, true) > tally(&control, &process.name, true)
             && !was_retried(process)
     })
+}
+
+/// Behind `prog | tee log`, a program that always fails looks like a step that may, as `grep` does,
+/// until it is the one that meets the fault. Returns it as it was in the control.
+pub fn failure_in_both<'a>(
+    spec: &Spec,
+    run: &Evidence,
+    control: &'a Evidence,
+) -> Option<&'a Process> {
+    let hits = run.faults.iter().filter_map(|met| met.first_hit.as_ref());
+    let hit: Vec<_> = hits.map(|hit| hit.process).collect();
+    let started = started_by_the_command(run);
+    let struck = started.iter().find(|process| hit.contains(&process.id))?;
+    let never_succeeds = |processes: &[&Process]| {
+        let mut namesakes = processes.iter().filter(|other| other.name == struck.name);
+        namesakes.all(|process| has_failed(spec, process))
+    };
+    let before = started_by_the_command(control);
+    let namesake = before.iter().find(|other| other.name == struck.name)?;
+    (never_succeeds(&started) && never_succeeds(&before)).then_some(namesake)
+}
+
+fn has_failed(spec: &Spec, process: &Process) -> bool {
+    let was_stopped = process.end == End::Signalled(SIGPIPE)
+        || process
+            .ended_by
+            .is_some_and(|by| !matches!(by, Sender::Fault(_)));
+    !succeeded(spec, process.end) && !was_stopped
 }
 
 /// The program's processes, less those whose failure is their parent's to report.

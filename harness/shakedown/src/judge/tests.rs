@@ -285,6 +285,10 @@ fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
         outcome("", python("OSError: Read-only file system").exits(0)),
         Recovered
     );
+    let boxed =
+        "╭── Traceback (most recent call last) ──╮\n│ open(path) │\n╰──╯\nOSError: read-only";
+    assert_eq!(outcome("", failed().says(boxed)), Crash);
+    assert_eq!(outcome("raises: OSError", failed().says(boxed)), ClearError);
     for banner in [
         "thread 'main' (7) panicked at src/main.rs:1:2:",
         "Fortran runtime error: no",

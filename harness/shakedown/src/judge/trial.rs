@@ -8,7 +8,7 @@ use shakedown_wire::GpuEffect;
 
 use super::compare::{Difference, Extent, NeedsSecondControl, compare};
 use super::ending::{
-    Ending, describe, describe_end, ending, fatal_signal, is_bystander, succeeded,
+    Ending, describe, describe_end, ending, failure_in_both, fatal_signal, is_bystander, succeeded,
 };
 use super::record::{Content, Product, Record};
 use super::speech::{self, Said};
@@ -174,6 +174,10 @@ fn success(
     second: Option<&Record>,
 ) -> Result<(Outcome, String), NeedsSecondControl> {
     let (run, control) = (&trial.faulted.evidence, &trial.control.evidence);
+    if let Some(process) = failure_in_both(trial.spec, run, control) {
+        let how = account(&Ending::Failed(process.end, Some(process))).unwrap_or_default();
+        return Ok((Outcome::ControlFailed, format!("without the fault, {how}")));
+    }
     let difference = if run.end == control.end {
         compare(
             trial.control,

@@ -64,9 +64,10 @@ pub fn read<'s, 'a>(
     for (index, said) in lines.iter().enumerate() {
         let writer = writers.entry(said.by.map(|by| by.id)).or_default();
         let text = without_rank_tag(&said.text);
-        if text.contains("Traceback (most recent call last):") {
+        // rich, and so typer, draws a box around it.
+        if text.contains("Traceback (most recent call last)") {
             writer.in_traceback = true;
-        } else if writer.in_traceback && text.starts_with([' ', '\t']) {
+        } else if writer.in_traceback && text.starts_with([' ', '\t', '│', '╰']) {
             // An exception group is indented to its very end.
             writer.exception = text
                 .trim_start()

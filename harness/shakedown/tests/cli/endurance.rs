@@ -145,7 +145,7 @@ fn a_line_in_the_middle_of_the_controls_flood_is_not_new() {
 fn long_and_many_results_are_compared() {
     let with_result = |scenario| with(scenario, "result", json!({"files": "."}));
     let results = |script: &str, outcome| {
-        let command = format!("touch ~/x && last=9 || last=8; {script}");
+        let command = format!("true > ~/x && last=9 || last=8; {script}");
         json!({"name": outcome, "command": command, "faults": ["read-only-dir"], "about": outcome})
     };
     let large =
