@@ -193,6 +193,8 @@ impl Arguments {
                     .or_insert(report.outcome);
                 if first != report.outcome {
                     report.passed = false;
+                    let repeated = format!("shakedown run --repeat={}", self.repeat);
+                    report.replay = report.replay.replacen("shakedown run", &repeated, 1);
                     report.unmet.push(format!(
                         "it is flaky: the first time, its outcome was {first}"
                     ));

@@ -30,6 +30,24 @@ fn a_failure_is_marked_on_its_line_and_summed_up() {
 }
 
 #[test]
+fn unsupported_is_a_warning_and_never_shown_as_a_pass() {
+    let project = Project::new();
+    // What is traced already cannot be traced again.
+    let inner = "shakedown run --html r.html --fault read-only-dir -- ./prog clear";
+    let ran = finish(&mut on_github(&project, &format!("exec -- {inner}")));
+    assert!(
+        ran.stderr
+            .starts_with("::warning title=unsupported%3A ./prog clear::why: "),
+        "{}",
+        ran.stderr
+    );
+    for report in ["summary.md", "r.html"].map(|name| read(&project, name)) {
+        assert!(report.contains("0 passed, 0 failed, 1 unsupported"));
+        assert!(!report.contains(['✓', '✅']));
+    }
+}
+
+#[test]
 fn it_can_be_turned_off_and_never_fails_a_run() {
     let project = Project::new();
     project.write("s.yaml", SCENARIOS);

@@ -78,6 +78,7 @@ faults: [read-only-dir]
         ran.stdout
             .contains("flaky: the first time, its outcome was clear-error")
     );
+    assert!(ran.stdout.contains("replay │ shakedown run --repeat=2 "));
     let steady = project.run("run s.yaml --repeat 2");
     assert!(steady.code == Some(0) && steady.stdout.contains("2 passed"));
 }
