@@ -18,7 +18,8 @@ pub struct Job {
     pub dir: PathBuf,
     pub streams: Streams,
     pub timeout: Option<Duration>,
-    /// A private folder, out of the program's sight, for files that injectors make up.
+    /// A private folder, out of the program's sight, for files that injectors make up. It need
+    /// not exist yet.
     pub scratch: PathBuf,
     /// When the loader opens a library that has a namesake in this folder, it gets that one,
     /// whatever the program's RPATH or `LD_LIBRARY_PATH`, and also by absolute path.

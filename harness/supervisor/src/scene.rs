@@ -77,7 +77,9 @@ impl Scene<'_> {
     pub fn make_file(&mut self, name: &str, contents: impl AsRef<[u8]>) -> Option<PathBuf> {
         let path = self.job.scratch.join(name);
         let draft = self.job.scratch.join("draft");
-        let made = fs::write(&draft, contents).and_then(|()| fs::rename(&draft, &path));
+        let made = fs::create_dir_all(&self.job.scratch)
+            .and_then(|()| fs::write(&draft, contents))
+            .and_then(|()| fs::rename(&draft, &path));
         match made.map_err(Error::writing(&path)) {
             Ok(()) => return Some(path),
             Err(error) => self.failure = Some(error),

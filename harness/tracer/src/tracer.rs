@@ -12,7 +12,7 @@ use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
 use crate::spawn::{self, Launch};
 use crate::wait::{Change, wait, wait_eagerly};
-use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Syscall, Trap};
+use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Streams, Syscall, Trap};
 
 /// How long a dropped tracer waits for killed processes, which a real stuck mount can hold.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -87,7 +87,7 @@ impl Tracer {
             threads: HashMap::new(),
             early: HashSet::new(),
             changes: VecDeque::new(),
-            alarm: Alarm::new()?,
+            alarm: Alarm::new(matches!(command.streams, Streams::Detached(_)))?,
             launch: Offshoot::new(Launch::prepare(command, traps)?),
             killing: false,
             blocked_before: block_signals(ALL_SIGNALS),
@@ -193,7 +193,10 @@ impl Tracer {
         {
             return Err(error);
         }
-        let mut next = wait_eagerly();
+        let mut next = match self.threads.is_empty() {
+            true => wait(None, 0),
+            false => wait_eagerly(),
+        };
         let any = next.is_some();
         while let Some((tid, change)) = next {
             if !self.alarm.rang(tid) {

@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::scenario::{RUN_VARIABLES, Scenario};
 use crate::yaml::{self, Node, Problem};
 
-/// A scenario's keys, as flags.
+// A scenario's keys, as flags. A doc comment would replace the subcommand's own in `--help`.
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "With a command")]
 pub struct Keys {

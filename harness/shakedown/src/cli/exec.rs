@@ -12,7 +12,7 @@ use super::ad_hoc::{parse, template, usage};
 use super::flags::{GpuFlag, JsonFlag};
 use super::output::{self, Destination};
 use crate::error::{Context, Error, Result};
-use crate::gpu::{Driver, Gpus, Refusal};
+use crate::gpu::{self, Driver, Gpus, Refusal};
 use crate::report::{FaultReport, json};
 use crate::run::{Env, stands_in_managed, tidy, variables};
 use crate::scenario::{Loader, Spec, Template};
@@ -49,6 +49,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     let spec = arguments.spec(&dir)?;
     let json = Destination::optional(arguments.json.json.as_deref())?;
     let (evidence, gpu) = {
+        gpu::copy_on_demand().cannot("load the GPU libraries into memory")?;
         let gpus = Gpus::new(&arguments.gpu.gpu)?;
         let refused = |(_, Refusal::Skipped(why) | Refusal::Unsupported(why))| Error::Usage(why);
         let driver = gpus.choose(&spec).map_err(refused)?;
@@ -179,20 +180,15 @@ impl Arguments {
             _ => word.clone(),
         };
 
-        let scratch = tempfile::Builder::new()
-            .prefix("run")
-            .tempdir()
-            .cannot(format!(
-                "make a folder in {}",
-                std::env::temp_dir().display()
-            ))?;
+        let libraries = driver.libraries()?;
         Ok(shakedown_supervisor::run(&Job {
             argv: self.command.iter().enumerate().map(expand).collect(),
             env,
             dir: dir.into(),
             streams: Streams::Inherit,
-            scratch: scratch.path().into(),
-            libraries: Some(driver.libraries()?.into()),
+            // Most commands need none, so it is made on demand, and removed with the libraries.
+            scratch: libraries.join("var"),
+            libraries: Some(libraries.into()),
             stand_in_managed: stands_in_managed(spec),
             faults,
             ..Job::default()

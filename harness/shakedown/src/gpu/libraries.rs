@@ -4,14 +4,16 @@
 //! writable home and no folder that allows execution.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{FileExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use tempfile::TempDir;
+
+use super::on_demand;
 
 struct Embedded {
     name: &'static str,
@@ -40,13 +42,43 @@ impl Embedded {
         let file = match self.file.get() {
             Some(file) => file,
             None => {
-                let mut file = File::from(memfd_create(self.name, MFdFlags::MFD_CLOEXEC)?);
-                file.write_all(self.bytes)?;
+                let file = self.blank()?;
+                file.write_all_at(self.bytes, 0)?;
                 self.file.get_or_init(|| file)
             }
         };
-        Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into())
+        Ok(path_of(file))
     }
+
+    /// A file of the right size. It is opened afresh, because the descriptor that `memfd_create`
+    /// gives cannot take a lease.
+    fn blank(&self) -> io::Result<File> {
+        let created = File::from(memfd_create(self.name, MFdFlags::MFD_CLOEXEC)?);
+        created.set_len(self.bytes.len() as u64)?;
+        File::options().write(true).open(path_of(&created))
+    }
+}
+
+fn path_of(file: &File) -> PathBuf {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()
+}
+
+/// Puts off copying the libraries until a program opens one, which halves the time of a short
+/// command that needs none. Call it before any [`folder`] is made.
+///
+/// That first `open` waits a few milliseconds and a signal could interrupt it, so this is not for
+/// runs that get a verdict.
+pub fn copy_on_demand() -> io::Result<()> {
+    let mut files = Vec::new();
+    for library in [&FAULT_LAYER, &VIRTUAL_DRIVER, &RUNTIME_12, &RUNTIME_13] {
+        let file = library.blank()?;
+        files.push((library.file.get_or_init(|| file), library.bytes));
+    }
+    on_demand::fill(files.clone()).or_else(|_| {
+        files
+            .iter()
+            .try_for_each(|(file, bytes)| file.write_all_at(bytes, 0))
+    })
 }
 
 /// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too.

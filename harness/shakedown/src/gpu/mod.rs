@@ -2,7 +2,9 @@
 
 mod choice;
 mod libraries;
+mod on_demand;
 mod probe;
 
 pub use choice::{Driver, Gpu, Gpus, Refusal};
+pub use libraries::copy_on_demand;
 pub use probe::Probe;

@@ -10,3 +10,4 @@ mod full_disk;
 mod project;
 mod reports;
 mod slurm;
+mod start_up;

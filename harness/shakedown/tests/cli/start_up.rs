@@ -1,0 +1,41 @@
+//! What is put off to make a start quick must still be there when it is needed.
+
+use std::fs;
+
+use crate::project::Project;
+
+#[test]
+fn the_first_reader_of_a_library_gets_all_of_it() {
+    let project = Project::new();
+    let copy = r#"exec -- sh -c 'cp "${LIBRARY_PATH%%:*}/libcuda.so" copy'"#;
+    assert_eq!(project.run(copy).code, Some(0));
+    let built = fs::read(testkit::libraries().join("libshakedown_cuda.so")).unwrap();
+    assert!(fs::read(project.path("copy")).unwrap() == built);
+}
+
+#[test]
+fn exec_can_make_up_a_file_and_leaves_none() {
+    let project = Project::new();
+    let ran =
+        project.run("exec --fault 'host-memory: {limit: 1G}' -- cat /sys/fs/cgroup/memory.max");
+    assert_eq!(ran.stdout, "1073741824\n");
+    assert_eq!(project.leftovers(), 0);
+}
+
+#[test]
+fn each_subcommands_help_begins_as_the_overview_describes_it() {
+    let project = Project::new();
+    let overview = project.run("--help").stdout;
+    let listed = overview
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1);
+    let listed: Vec<_> = listed
+        .map_while(|line| line.trim().split_once(' '))
+        .collect();
+    assert!(listed.len() > 10);
+    for (name, about) in listed.into_iter().filter(|(name, _)| *name != "help") {
+        let help = project.run(&format!("{name} -h")).stdout;
+        assert_eq!(help.lines().next(), Some(about.trim()));
+    }
+}
