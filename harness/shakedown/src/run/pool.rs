@@ -39,6 +39,9 @@ enum Task<'a> {
     Faulted(&'a Experiment<'a>, usize, Arc<Control>),
 }
 
+/// A report, and what is dropped once it has been consumed.
+type Delivery = (Result<Report>, mpsc::Sender<()>);
+
 struct Queue<'a> {
     state: Mutex<State<'a>>,
     changed: Condvar,
@@ -145,7 +148,7 @@ impl Runner {
                 scope.spawn(move || self.work(queue, &sender));
             }
             let mut ended = Ok(());
-            for report in reports {
+            for (report, _answer) in reports {
                 match report.map(&mut consume) {
                     Ok(ControlFlow::Continue(())) => continue,
                     Ok(ControlFlow::Break(())) => {}
@@ -157,8 +160,13 @@ impl Runner {
         })
     }
 
-    fn work<'a>(&self, queue: &Queue<'a>, reports: &mpsc::SyncSender<Result<Report>>) {
-        let send = |report| drop(reports.send(report));
+    fn work<'a>(&self, queue: &Queue<'a>, reports: &mpsc::SyncSender<Delivery>) {
+        let send = |report| {
+            let (answer, answered) = mpsc::channel();
+            drop(reports.send((report, answer)));
+            // The consumer may want no more runs.
+            let _ = answered.recv();
+        };
         while let Some(task) = queue.take() {
             let _running = Running(queue);
             let (Task::Control(experiment) | Task::Faulted(experiment, ..)) = task;

@@ -37,12 +37,12 @@ fn fail_fast_counts_what_it_left_out() {
         "s.yaml",
         &format!("{{command: exit 1, faults: [], matrix: {{N: {values:?}}}}}"),
     );
-    let ran = project.run("run s.yaml -j1 --fail-fast --json -");
-    let run = ran.json()["scenarios"].as_array().unwrap().len();
-    assert!(ran.code == Some(1) && run < 20, "{}", ran.stderr);
+    let ran = project.run("run s.yaml -j1 --fail-fast");
+    assert_eq!(ran.code, Some(1));
     assert!(
-        ran.stderr
-            .contains(&format!("{run} failed, {} not run", 20 - run))
+        ran.stdout.contains(" 1 failed, 19 not run"),
+        "{}",
+        ran.stdout
     );
 }
 
