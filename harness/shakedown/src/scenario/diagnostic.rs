@@ -6,8 +6,18 @@ use std::path::Path;
 
 use annotate_snippets::{Level, Renderer, Snippet};
 
-use crate::text::printable;
+use crate::text::{printable, shorten};
 use crate::yaml::{self, Problem};
+
+/// In characters, for a message and for each side of the mark in a line.
+const LONGEST_SHOWN: usize = 400;
+
+/// What comes along with text from a web page, and cannot be seen.
+const INVISIBLE: [(char, &str); 3] = [
+    ('\u{a0}', "a no-break space"),
+    ('\u{200b}', "a zero-width space"),
+    ('\u{feff}', "a byte order mark"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic {
@@ -27,11 +37,16 @@ pub struct Excerpt {
 
 impl Diagnostic {
     pub fn new(file: &Path, source: &str, problem: Problem) -> Self {
+        let excerpt = yaml::locate(source, problem.place).map(|at| Excerpt::new(source, at));
+        let help = excerpt
+            .as_ref()
+            .and_then(Excerpt::invisible)
+            .or(problem.help);
         Self {
             file: file.display().to_string(),
-            excerpt: yaml::locate(source, problem.place).map(|offset| Excerpt::new(source, offset)),
-            message: problem.message,
-            help: problem.help,
+            excerpt,
+            message: shorten(&problem.message, LONGEST_SHOWN),
+            help: help.map(|help| shorten(&help, LONGEST_SHOWN)),
         }
     }
 
@@ -47,8 +62,15 @@ impl Excerpt {
         let (before, after) =
             source.split_at(source.floor_char_boundary(offset.min(source.trim_end().len())));
         let line = before.matches('\n').count() + 1;
-        let before = printable(before.rsplit('\n').next().unwrap_or_default());
-        let after = printable(after.lines().next().unwrap_or_default());
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let before = match before.char_indices().nth_back(LONGEST_SHOWN) {
+            Some((start, _)) => format!("…{}", printable(&before[start..])),
+            None => printable(before),
+        };
+        let after = printable(&shorten(
+            after.lines().next().unwrap_or_default(),
+            LONGEST_SHOWN,
+        ));
         let word = after
             .split([':', ',', ' ', ']', '}'])
             .next()
@@ -58,6 +80,14 @@ impl Excerpt {
             marked: before.len()..before.len() + word.len(),
             text: format!("{before}{after} "),
         }
+    }
+
+    fn invisible(&self) -> Option<String> {
+        let (character, name) = INVISIBLE.iter().find(|(it, _)| self.text.contains(*it))?;
+        let code = u32::from(*character);
+        Some(format!(
+            "this line holds {name} (U+{code:04X}); type it again"
+        ))
     }
 }
 

@@ -58,6 +58,11 @@ fn files_at(path: &Path) -> impl Iterator<Item = Result<PathBuf, Diagnostic>> {
         .filter_map(move |entry| match entry {
             Ok(entry) if entry.file_type().is_dir() => None,
             Ok(entry) if entry.depth() > 0 && !is_yaml(entry.path()) => None,
+            // A pipe that nobody named has no writer, and opening it would wait for ever.
+            Ok(entry) if entry.depth() > 0 && !entry.file_type().is_file() => {
+                let problem = Problem::new("this is no ordinary file");
+                Some(Err(Diagnostic::whole(entry.path(), problem)))
+            }
             Ok(entry) => Some(Ok(entry
                 .path()
                 .strip_prefix(".")

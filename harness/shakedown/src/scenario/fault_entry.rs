@@ -12,7 +12,7 @@ use shakedown_faults::{
 };
 
 use super::Template;
-use super::values::{Parse, Pattern, Time};
+use super::values::{Parse, Pattern, Time, needs_unit};
 use crate::yaml::{self, Problem};
 
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl<'de> DeserializeSeed<'de> for Options {
     type Value = Settings;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Settings, D::Error> {
-        deserializer.deserialize_map(self)
+        deserializer.deserialize_any(self)
     }
 }
 
@@ -109,6 +109,21 @@ impl<'de> Visitor<'de> for Options {
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a fault's options")
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<Settings, E> {
+        Ok(Settings::default())
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Settings, E> {
+        let fault = self.0.name;
+        let help = match self.0.options.first() {
+            Some(option) => format!("write `{fault}: {{{}: {text}}}`", option.name),
+            None => format!("`shakedown faults {fault}` lists its options"),
+        };
+        Err(E::custom(format!(
+            "`{text}` needs the name of an option\n{help}"
+        )))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut options: A) -> Result<Settings, A::Error> {
@@ -124,7 +139,10 @@ impl<'de> Visitor<'de> for Options {
                 (Some(option), _) => {
                     drop(values.insert(name, options.next_value_seed(Typed(option))?))
                 }
-                (None, "rank") => schedule.ranks = Some(options.next_value()?),
+                (None, "rank") => match options.next_value::<Vec<u32>>()? {
+                    ranks if ranks.is_empty() => return Err(Error::custom("`rank` names no rank")),
+                    ranks => schedule.ranks = Some(ranks),
+                },
                 (None, "nth") => schedule.nth = Some(options.next_value::<NonZeroU64>()?.get()),
                 (None, "times") => schedule.times = Some(options.next_value::<NonZeroU64>()?.get()),
                 (None, _) => {
@@ -158,6 +176,7 @@ impl<'de> DeserializeSeed<'de> for Typed {
             Kind::Syscall if !shakedown_supervisor::is_syscall(text) => Err(format!(
                 "`{text}` is not a system call\n`strace` shows the names: `openat`, `fsync`"
             )),
+            kind @ Kind::SizeOrPercent => needs_unit(text).and_then(|()| kind.parse(text)),
             kind => kind.parse(text),
         });
         match self.0.kind {

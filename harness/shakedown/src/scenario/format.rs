@@ -4,9 +4,9 @@ use std::num::NonZeroU32;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
-use super::values::{Capability, Pattern, Prose, Signal, Size, Time};
+use super::values::{Capability, Memory, Pattern, Prose, Signal, Time};
 use super::{CommandLine, FaultEntry, Launcher, Template};
 use crate::judge::Outcome;
 
@@ -22,6 +22,7 @@ pub struct Spec {
     pub command: CommandLine,
     /// Each is `name` or `name: {options}`.
     pub faults: Vec<FaultEntry>,
+    /// What the faulted run should do. An outcome alone will do.
     #[serde(default)]
     pub expect: Expect,
     /// Today's wrong outcome. The scenario passes while it has it, and fails when that changes.
@@ -53,6 +54,7 @@ pub struct Spec {
     pub ranks: Option<NonZeroU32>,
     /// `mpiexec` (the default), `srun`, or a template such as `[srun, -K, -n, $RANKS]`.
     pub launcher: Option<Launcher>,
+    /// The GPUs of a node. Their number alone will do.
     #[serde(default)]
     pub devices: Devices,
 
@@ -62,6 +64,7 @@ pub struct Spec {
     /// Exception types that are this program's proper way to report an error.
     #[serde(default)]
     pub raises: Vec<String>,
+    /// What must equal the control's.
     pub result: Option<Comparison>,
     /// The program's executables, where the default guesses wrong.
     #[serde(default)]
@@ -124,6 +127,7 @@ pub struct Input {
     pub from: Template,
     /// Where it goes, from the run's directory. By default, the same relative path; for one
     /// that is absolute or has `..`, its last name.
+    #[serde(default, deserialize_with = "given")]
     pub to: Option<Template>,
     /// Link to it, and do not copy. The run can then change the original.
     #[serde(default)]
@@ -138,7 +142,7 @@ pub struct Devices {
     /// By default, 1.
     pub count: Option<u32>,
     /// A real card must have at least this much.
-    pub memory: Option<Size>,
+    pub memory: Option<Memory>,
     /// A real card must have exactly this.
     pub capability: Option<Capability>,
 }
@@ -167,6 +171,7 @@ pub struct Comparison {
 pub struct Requirement {
     /// An executable.
     pub program: Option<Template>,
+    /// The kind of GPU to run on.
     pub gpu: Option<GpuKind>,
     /// A command that succeeds.
     pub run: Option<CommandLine>,
@@ -177,6 +182,11 @@ pub struct Requirement {
 pub enum GpuKind {
     Real,
     Virtual,
+}
+
+/// For an optional path, in which `~` is the home and not YAML's null.
+fn given<'de, D: Deserializer<'de>>(path: D) -> Result<Option<Template>, D::Error> {
+    Template::deserialize(path).map(Some)
 }
 
 impl Spec {

@@ -1,15 +1,14 @@
-//! Documents to scenarios: the version, the matrix, and the rules that span several keys.
+//! Documents to scenarios: their version, their variables and their names.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
 use shakedown_faults::{DEVICE_ORDINAL, RANKS};
 
 use super::format::VERSION;
-use super::template::{Scope, is_name};
-use super::{Diagnostic, Spec};
-use crate::yaml::{self, Expander, Node, Problem, Verbatim};
+use super::template::Scope;
+use super::{Diagnostic, Spec, matrix, rules};
+use crate::yaml::{self, Node, Problem, Verbatim};
 
 /// The variables that each run defines.
 pub const RUN_VARIABLES: [&str; 6] = [
@@ -20,9 +19,6 @@ pub const RUN_VARIABLES: [&str; 6] = [
     RANKS,
     DEVICE_ORDINAL,
 ];
-
-const MAX_MATRIX: usize = 10_000;
-const MAX_DEVICES: u32 = 64;
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -59,6 +55,7 @@ impl Loader {
 
     /// The scenarios of one file, whose folder is `dir`.
     pub fn text(&self, file: &Path, dir: &Path, text: &str) -> Result<Vec<Scenario>, Diagnostic> {
+        let text = &yaml::normalise(text);
         self.documents(file, dir, text)
             .map_err(|problem| Diagnostic::new(file, text, problem))
     }
@@ -83,12 +80,12 @@ impl Loader {
                         "this file has two scenarios called `{}`",
                         scenario.name
                     ));
-                    return Err(problem.at(place_of(document, &["name"])));
+                    return Err(problem.at(document.place_of(&["name"])));
                 }
                 scenarios.push(scenario);
             }
-            if scenarios.len() > MAX_MATRIX {
-                return Err(too_many().at(document.place));
+            if scenarios.len() > matrix::MAX_SCENARIOS {
+                return Err(matrix::too_many().at(document.place));
             }
         }
         let alone = scenarios.len() == 1;
@@ -117,11 +114,15 @@ impl Loader {
         default_name: &str,
     ) -> Result<Vec<Scenario>, Problem> {
         refuse_other_versions(document)?;
+        rules::check_form(document)?;
+        let (document, points) = matrix::split(document)?;
+        let document = &document;
         let scenario = |point: Vec<(String, String)>| {
             let mut variables = self.set.clone();
             variables.extend(point.iter().cloned());
-            let spec: Spec = yaml::read(document, &self.scope(document, dir, &variables))?;
-            validate(&spec, dir).map_err(|(keys, problem)| problem.at(place_of(document, keys)))?;
+            let spec: Spec = yaml::read(document, &self.scope(document, dir, &variables)?)?;
+            rules::check(&spec, dir)
+                .map_err(|(keys, problem)| problem.at(document.place_of(keys)))?;
             let mut name = spec.name.clone().unwrap_or_else(|| default_name.into());
             if !point.is_empty() {
                 let point: Vec<_> = point
@@ -141,7 +142,7 @@ impl Loader {
                 pins_managed: false,
             })
         };
-        matrix(document)?.into_iter().map(scenario).collect()
+        points.into_iter().map(scenario).collect()
     }
 
     fn scope(
@@ -149,34 +150,25 @@ impl Loader {
         document: &Node,
         dir: &Path,
         variables: &BTreeMap<String, String>,
-    ) -> Scope<'_> {
-        let mut scope = Scope {
-            inherited: Some(&self.inherited),
-            ..Scope::default()
-        };
-        scope.late.extend(RUN_VARIABLES.map(String::from));
-        scope
-            .defined
-            .insert("SCENARIO_DIR".into(), Some(dir.display().to_string()));
+    ) -> Result<Scope<'_>, Problem> {
+        let mut scope = Scope::new(&self.inherited, &RUN_VARIABLES);
+        scope.set("SCENARIO_DIR", Some(dir.display().to_string()));
         for (name, value) in variables {
-            scope.late.remove(name);
-            scope.defined.insert(name.clone(), Some(value.clone()));
+            scope.set(name, Some(value.clone()));
         }
-        for (name, value) in document.get("env").map_or(&[][..], Node::entries) {
-            let name = name.text().unwrap_or_default().to_owned();
-            match value.text().map(|text| (text, scope.expand(text))) {
-                // Left undefined, so that reading the entry reports the name that it lacks.
-                Some((text, Err(_))) if scope.check(text).is_err() => {}
-                Some((_, Err(_))) => drop(scope.late.insert(name)),
-                known => {
-                    scope.late.remove(&name);
-                    scope
-                        .defined
-                        .insert(name, known.and_then(|(_, value)| value.ok()));
+        let env = document.get("env").map_or(&[][..], Node::entries);
+        for (index, (name, value)) in env.iter().enumerate() {
+            let defined = scope.define(name.text().unwrap_or_default(), value.text());
+            defined.map_err(|problem| {
+                let mut later = env[index + 1..].iter().filter_map(|(name, _)| name.text());
+                match later.find(|name| problem.message.contains(&format!("`{name}`"))) {
+                    Some(name) => problem.help(format!("`env` is read in order: move `{name}` up")),
+                    None => problem,
                 }
-            }
+                .at(value.place)
+            })?;
         }
-        scope
+        Ok(scope)
     }
 }
 
@@ -190,162 +182,5 @@ fn refuse_other_versions(document: &Node) -> Result<(), Problem> {
             "this shakedown reads format version {VERSION}, not {version}"
         ))
         .at(node.place)),
-    }
-}
-
-fn too_many() -> Problem {
-    Problem::new(format!(
-        "past the limit of {MAX_MATRIX} scenarios in a file"
-    ))
-}
-
-fn matrix(document: &Node) -> Result<Vec<Vec<(String, String)>>, Problem> {
-    let mut points = vec![Vec::new()];
-    let Some(node) = document.get("matrix") else {
-        return Ok(points);
-    };
-    for (name, values) in yaml::read::<IndexMap<String, Vec<String>>>(node, &Verbatim)? {
-        let place = place_of(node, &[&name]);
-        if !is_name(&name) || RUN_VARIABLES.contains(&name.as_str()) {
-            let help = "use letters, digits and `_`, and no name that a run defines itself";
-            return Err(
-                Problem::new(format!("`{name}` cannot be a matrix variable"))
-                    .help(help)
-                    .at(place),
-            );
-        } else if values.is_empty() {
-            return Err(Problem::new(format!("`{name}` has no values")).at(place));
-        } else if points.len() * values.len() > MAX_MATRIX {
-            return Err(too_many().at(place));
-        }
-        let with = |point: &Vec<_>, value: &String| {
-            [&point[..], &[(name.clone(), value.clone())]].concat()
-        };
-        points = points
-            .iter()
-            .flat_map(|point| values.iter().map(|value| with(point, value)))
-            .collect();
-    }
-    Ok(points)
-}
-
-/// The place of the deepest of these keys that is there.
-fn place_of(node: &Node, keys: &[&str]) -> yaml::Place {
-    let child = keys
-        .split_first()
-        .and_then(|(key, rest)| Some((node.get(key)?, rest)));
-    child.map_or(node.place, |(child, rest)| place_of(child, rest))
-}
-
-/// The rules that no single value can break. An error comes with the keys to blame.
-fn validate(spec: &Spec, dir: &Path) -> Result<(), (&'static [&'static str], Problem)> {
-    let fail = |keys, message: String| Err((keys, Problem::new(message)));
-    if let Some(outcome) = spec
-        .expect
-        .outcome
-        .iter()
-        .find(|outcome| !outcome.is_verdict())
-    {
-        return fail(
-            &["expect", "outcome"][..],
-            format!("`{outcome}` cannot be expected: it says nothing about the program"),
-        );
-    }
-    match spec.known {
-        Some(known) if !known.is_verdict() => {
-            return fail(
-                &["known"],
-                format!("`{known}` cannot be known: it says nothing about the program"),
-            );
-        }
-        Some(known) if spec.expect.outcomes().contains(&known) => {
-            return fail(
-                &["known"],
-                format!("`{known}` is expected, so it is no known failure"),
-            );
-        }
-        _ => {}
-    }
-    if spec
-        .expect
-        .message
-        .iter()
-        .chain(&spec.expect.absent)
-        .any(|text| text.as_str().trim().is_empty())
-    {
-        return fail(&["expect"], "an empty text is in every message".into());
-    }
-    if spec
-        .expect
-        .matches
-        .iter()
-        .any(|pattern| pattern.0.is_match(""))
-    {
-        return fail(
-            &["expect", "matches"],
-            "a pattern that matches an empty line proves nothing".into(),
-        );
-    }
-    if spec
-        .timeout
-        .as_ref()
-        .is_some_and(|timeout| timeout.0.is_zero())
-    {
-        return fail(&["timeout"], "no run fits in a timeout of 0".into());
-    }
-    // An input may come with what the scenario requires, or be named by a variable.
-    let inputs = spec
-        .files
-        .iter()
-        .map(|input| input.from.as_str())
-        .filter(|_| spec.requires.is_empty());
-    if let Some(absent) = inputs
-        .filter(|from| !from.contains(['$', '~']))
-        .find(|from| !dir.join(from).exists())
-    {
-        return fail(
-            &["files"],
-            format!("there is no `{absent}` in {}", dir.display()),
-        );
-    }
-    if let Some(name) = spec
-        .env
-        .keys()
-        .find(|name| name.is_empty() || name.contains(['=', '\0']))
-    {
-        return fail(
-            &["env"],
-            format!("`{name}` cannot be the name of a variable"),
-        );
-    }
-    if spec.devices.count() > MAX_DEVICES {
-        return fail(
-            &["devices", "count"],
-            format!("past the limit of {MAX_DEVICES} devices"),
-        );
-    }
-    if let Some(result) = &spec.result {
-        if result.lines.is_empty() && result.files.is_empty() && result.command.is_none() {
-            return fail(
-                &["result"],
-                "`result` needs `lines`, `files` or `command`".into(),
-            );
-        } else if !(0.0..1.0).contains(&result.tolerance) {
-            return fail(
-                &["result", "tolerance"],
-                "a relative tolerance is at least 0 and less than 1".into(),
-            );
-        }
-    }
-    let named = spec
-        .faults
-        .iter()
-        .flat_map(|entry| entry.0.schedule().ranks.iter().flatten());
-    match (named.max(), spec.ranks) {
-        (Some(&rank), Some(ranks)) if rank >= ranks.get() => fail(
-            &["faults"],
-            format!("there is no rank {rank}: the {ranks} ranks count from 0"),
-        ),
-        _ => Ok(()),
     }
 }

@@ -6,6 +6,8 @@ mod fault_entry;
 mod format;
 mod line;
 mod load;
+mod matrix;
+mod rules;
 mod schema;
 mod template;
 #[cfg(test)]

@@ -11,6 +11,8 @@ use shakedown_faults::{Definition, Kind, Presence, Timing, catalogue};
 use super::fault_entry::Trigger;
 use super::{FaultEntry, Spec};
 
+const FLAG: &str = "^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$";
+
 pub fn schema() -> Schema {
     // Draft 7 is the newest that every editor knows.
     let mut schema = SchemaSettings::draft07()
@@ -28,22 +30,36 @@ fn be_lenient(schema: &mut Schema) {
         other => other.into_iter().cloned().collect(),
     };
     let is = |name: &str| types.contains(&json!(name));
+    // Any scalar is read from its text, which may be quoted or come from a variable.
+    let text = |pattern: &str| json!({"type": "string", "pattern": format!(r"\$|{pattern}")});
     let variable = json!({"type": "string", "pattern": r"\$"});
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
     if is("array") {
         let single = schema.get("items").cloned().unwrap_or(json!(true));
         or_else(schema, single);
-    } else if schema.get("enum").is_some()
-        || schema.get("const").is_some()
-        || is("integer")
-        || is("number")
-        || is("boolean")
-    {
+    } else if let Some(Value::Array(mut choices)) = schema.remove("oneOf") {
+        choices.push(variable);
+        schema.insert("anyOf".into(), choices.into());
+    } else if schema.get("enum").is_some() {
         or_else(schema, variable);
-    } else if is("string") {
-        schema.insert(
-            "type".into(),
-            json!([&types[..], &[json!("number"), json!("boolean")]].concat()),
-        );
+    } else if is("integer") {
+        or_else(schema, text(r"^\s*\+?[0-9]+\s*$"));
+    } else if is("number") {
+        or_else(schema, text(r"^\s*\+?[0-9.]+([eE][-+]?[0-9]+)?\s*$"));
+    } else if is("boolean") {
+        or_else(schema, text(FLAG));
+    } else if is("string") && schema.get("const").is_none() {
+        let scalars = [&types[..], &[json!("number"), json!("boolean")]].concat();
+        schema.insert("type".into(), scalars.into());
+    } else if is("object")
+        && !is("null")
+        && schema.get("required").is_none()
+        && schema.get("minProperties").is_none()
+    {
+        // A key whose entries are all commented out.
+        schema.insert("type".into(), json!(["object", "null"]));
     }
 }
 
@@ -78,9 +94,9 @@ impl JsonSchema for FaultEntry {
             .collect();
         let full = catalogue().map(|fault| (fault.name.to_owned(), options(fault, generator)));
         json_schema!({"anyOf": [
-            {"anyOf": bare},
+            {"oneOf": bare},
             {"type": "object", "properties": full.collect::<Map<_, _>>(), "additionalProperties": false,
-             "minProperties": 1, "maxProperties": 1},
+             "patternProperties": {r"\$": true}, "minProperties": 1, "maxProperties": 1},
         ]})
     }
 }
@@ -107,6 +123,9 @@ fn options(fault: &Definition, generator: &mut SchemaGenerator) -> Value {
             _ => json!({"type": "string"}),
         };
         property["description"] = option.help.into();
+        if let Presence::Default(default) = option.presence {
+            property["default"] = default.into();
+        }
         properties.insert(option.name.into(), property);
     }
     let count = |help: &str| json!({"type": "integer", "minimum": 1, "description": help});
@@ -117,10 +136,16 @@ fn options(fault: &Definition, generator: &mut SchemaGenerator) -> Value {
             }
             "nth" => count("From the Nth such call on."),
             "times" => count("Only so many times."),
-            _ => generator.subschema_for::<Trigger>().into(),
+            _ => {
+                json!({"allOf": [generator.subschema_for::<Trigger>()], "description": "Start late."})
+            }
         };
         properties.insert(name.into(), property);
     }
-    json!({"description": fault.summary, "type": ["object", "null"], "properties": properties,
-           "required": required(fault), "additionalProperties": false})
+    let mut options = json!({"description": fault.summary, "type": "object",
+                             "properties": properties, "additionalProperties": false});
+    if let required @ [_, ..] = &required(fault)[..] {
+        options["required"] = required.into();
+    }
+    options
 }

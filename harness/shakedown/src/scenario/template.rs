@@ -1,6 +1,6 @@
 //! Text with `$NAME`, `${NAME}` and a leading `~` in it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 
@@ -8,6 +8,9 @@ use schemars::JsonSchema;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 use crate::yaml::{self, Expander, Problem};
+
+/// Linux gives a program no longer argument or variable.
+const MAX_EXPANDED: usize = 128 << 10;
 
 /// Text that is expanded for each run, since a run has its own `$HOME` and `$RUN_DIR`.
 #[derive(Clone, Debug, PartialEq, JsonSchema)]
@@ -117,18 +120,58 @@ impl<'de> Deserialize<'de> for Template {
 }
 
 /// The variables of a scenario, as far as they are known while it is read.
-#[derive(Clone, Default)]
 pub(super) struct Scope<'a> {
-    pub inherited: Option<&'a BTreeMap<String, String>>,
+    inherited: &'a BTreeMap<String, String>,
     /// `None` where the scenario unsets one.
-    pub defined: BTreeMap<String, Option<String>>,
-    /// Names that get their value when a run starts.
-    pub late: BTreeSet<String>,
+    defined: BTreeMap<String, Option<String>>,
+    /// Names that get their value when a run starts, and the least length of it.
+    late: BTreeMap<String, usize>,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    pub fn new(inherited: &'a BTreeMap<String, String>, late: &[&str]) -> Self {
+        Self {
+            inherited,
+            defined: BTreeMap::new(),
+            late: late.iter().map(|&name| (name.into(), 1)).collect(),
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: Option<String>) {
+        self.late.remove(name);
+        self.defined.insert(name.into(), value);
+    }
+
+    /// Like [`Self::set`], for text that may name the variables so far.
+    pub fn define(&mut self, name: &str, text: Option<&str>) -> Result<(), Problem> {
+        let length = self.length(text.unwrap_or_default())?;
+        match text.map(|text| self.expand(text)).transpose() {
+            Ok(value) => self.set(name, value),
+            Err(_) => drop(self.late.insert(name.into(), length)),
+        }
+        Ok(())
+    }
+
+    /// The least length that the text has once it is expanded.
+    fn length(&self, text: &str) -> Result<usize, Problem> {
+        let length = |part| match part {
+            Part::Text(text) => Ok(text.len()),
+            Part::Variable(name) => match self.late.get(name) {
+                Some(&length) => Ok(length),
+                None => self.value(name).map(str::len),
+            },
+        };
+        match parts(text).into_iter().map(length).sum::<Result<_, _>>()? {
+            length @ ..=MAX_EXPANDED => Ok(length),
+            _ => Err(Problem::new(format!(
+                "past the limit of {} KiB for a value, with its variables expanded",
+                MAX_EXPANDED >> 10
+            ))),
+        }
+    }
+
     fn value(&self, name: &str) -> Result<&str, Problem> {
-        let inherited = || self.inherited?.get(name);
+        let inherited = || self.inherited.get(name);
         let value = self
             .defined
             .get(name)
@@ -137,8 +180,9 @@ impl Scope<'_> {
             let known: Vec<_> = self
                 .defined
                 .keys()
-                .chain(&self.late)
+                .chain(self.late.keys())
                 .map(String::as_str)
+                .filter(|name| is_name(name))
                 .collect();
             let help = match yaml::nearest(name, &known).filter(|&near| near != name) {
                 _ if !is_name(name) => {
@@ -154,9 +198,10 @@ impl Scope<'_> {
 
 impl Expander for Scope<'_> {
     fn expand(&self, text: &str) -> Result<String, Problem> {
+        self.check(text)?;
         let value = |part| match part {
             Part::Text(text) => Ok(text),
-            Part::Variable(name) if self.late.contains(name) => Err(Problem::new(format!(
+            Part::Variable(name) if self.late.contains_key(name) => Err(Problem::new(format!(
                 "`${name}` cannot be used here: it has no value until a run starts"
             ))),
             Part::Variable(name) => self.value(name),
@@ -165,9 +210,6 @@ impl Expander for Scope<'_> {
     }
 
     fn check(&self, text: &str) -> Result<(), Problem> {
-        parts(text).into_iter().try_for_each(|part| match part {
-            Part::Variable(name) if !self.late.contains(name) => self.value(name).map(drop),
-            _ => Ok(()),
-        })
+        self.length(text).map(drop)
     }
 }

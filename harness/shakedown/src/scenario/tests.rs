@@ -47,6 +47,11 @@ fn a_file_reads_the_same_however_it_was_saved() {
         ("crlf é.yml", CLEAN.replace('\n', "\r\n").into_bytes()),
         ("bom.YAML", format!("\u{feff}{CLEAN}").into_bytes()),
         ("utf16.yaml", utf16),
+        ("cr.yaml", CLEAN.replace('\n', "\r").into_bytes()),
+        (
+            "joined.yaml",
+            format!("\u{feff}# A\n---\n\u{feff}{CLEAN}").into_bytes(),
+        ),
     ];
     let dir = tempfile::tempdir().unwrap();
     for (name, bytes) in &files {
@@ -63,7 +68,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_bare_tilde_is_the_home() {
-    let scenarios = load("command: x\nfaults: [{missing-file: {path: ~}}]").unwrap();
+    let text = "command: x\nfaults: [{missing-file: {path: ~}}]\nfiles: {from: ., to: ~}";
+    let scenarios = load(text).unwrap();
+    assert_eq!(scenarios[0].spec.files[0].to, Some(Template::new("~")));
     assert_eq!(
         scenarios[0].spec.faults[0].0.value("path"),
         Some(&Value::Text("~".into()))
@@ -113,6 +120,23 @@ fn errors_give_the_line_and_the_cause() {
         "# nothing\n",
         "command: x\nfaults: []\nexpect: {matches: '.*'}\n",
         "command: x\nfaults: []\nfiles: [no-such-input]\n",
+        "command: x\rfaults: []\rmessage: sorry\r",
+        "command: x\nfaults: []\ntags: slow, gpu\n",
+        "command: x\nfaults: []\nmatrix:\n  N: 1, 2\n",
+        "command: x\nfaults:\n  - read-only-dir: ~/.cache\n",
+        "command: x\nfaults:\n  - host-memory: {limit: 512}\n",
+        "command: x\nfaults: []\ndevices: {memory: 80}\n",
+        "command: x\nfaults:\n  - gpu-busy: {rank: []}\n",
+        "command: x\nfaults: []\nrequires: [{}]\n",
+        "command: x\nfaults: []\nname: ''\n",
+        "command: x\nfaults: []\nenv:\n  EARLY: $LATE/x\n  LATE: 1\n",
+        "command: x\nfaults: []\nenv:\n  A: 1\n  A: 2\n",
+        "command: &same x\nfaults: []\n---\ncommand: *same\nfaults: []\n",
+        "command: x\nfaults: []\nlogs: *.log\n",
+        "command: [x, ${HOME}]\nfaults: []\n",
+        "command: [x, \"a\\0\"]\nfaults: []\n",
+        "command: x\nfaults:\u{a0}no-gpu\n",
+        "command: é\nfaults: []\n\x1a",
     ];
     let all: Vec<_> = bad
         .iter()
@@ -133,10 +157,69 @@ fn input_past_a_limit_is_refused() {
     let values = format!("[{}]", "1, ".repeat(100));
     let matrix =
         format!("command: x\nfaults: []\nmatrix: {{A: {values}, B: {values}, C: {values}}}");
-    for text in [aliases, matrix, "[".repeat(500_000), "- ".repeat(100) + "x"] {
-        let message = load(&text).unwrap_err().message;
-        assert!(message.contains("limit"), "{message}");
+    let with = |keys: &str| format!("command: x\nfaults: []\n{keys}");
+    let doubling = |first: &str| {
+        let next = |n| format!("  V{}: $V{n}$V{n}\n", n + 1);
+        with(&format!(
+            "env:\n  V0: {first}\n{}",
+            (0..60).map(next).collect::<String>()
+        ))
+    };
+    let long = "x".repeat(10_000);
+    for (text, limit) in [
+        (aliases, "100000 values"),
+        (
+            format!("a: &a {long}\nb: [{}]", "*a, ".repeat(2000)),
+            "100000 values or 16 MiB",
+        ),
+        (matrix, "10000 scenarios"),
+        (
+            with(&format!(
+                "about: {long}\nmatrix: {{A: {values}, B: {values}}}"
+            )),
+            "64 MiB",
+        ),
+        ("[".repeat(500_000), "64 levels"),
+        ("- ".repeat(100) + "x", "64 levels"),
+        (doubling("x"), "128 KiB"),
+        (doubling("$RUN_DIR"), "128 KiB"),
+        (with("ranks: 4000000000"), "1000000 ranks"),
+        (with("devices: 65"), "64 devices"),
+    ] {
+        let diagnostic = load(&text).unwrap_err();
+        let message = &diagnostic.message;
+        assert!(
+            message.starts_with(&format!("past the limit of {limit}")),
+            "{message}"
+        );
+        assert!(shown(&diagnostic).len() < 4000, "{limit}");
     }
+}
+
+#[test]
+fn the_largest_matrix_loads() {
+    let values: Vec<_> = (0..10_000).collect();
+    let text = format!(
+        "command: x\nfaults: []\nresult: {{lines: '\\w+ \\d+'}}\nmatrix: {{N: {values:?}}}"
+    );
+    let scenarios = load(&text).unwrap();
+    assert_eq!(scenarios.len(), values.len());
+    assert_eq!(scenarios[9_999].name, "s.yaml [N=9999]");
+}
+
+#[test]
+fn endless_and_blocking_files_are_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    nix::unistd::mkfifo(&dir.path().join("pipe.yaml"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let errors = load_all(&["/dev/zero".into(), dir.path().into()], &Loader::new([])).unwrap_err();
+    let messages: Vec<_> = errors.iter().map(|error| &error.message).collect();
+    assert_eq!(
+        messages,
+        [
+            "past the limit of 1 MiB for a scenario file",
+            "this is no ordinary file"
+        ]
+    );
 }
 
 proptest! {

@@ -1,6 +1,8 @@
 //! The kinds of value that scenario keys take.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::time::Duration;
 
@@ -31,7 +33,7 @@ macro_rules! from_text {
 
 from_text!(
     /// A size, such as 512MiB or 1.5G.
-    Size(u64) = units::parse_size
+    Memory(u64) = |text: &str| needs_unit(text).and_then(|()| units::parse_size(text))
 );
 from_text!(
     /// A time, such as 90s or 1h30m.
@@ -65,8 +67,27 @@ impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for Parse<F> {
     }
 }
 
+/// Refuses an amount of memory that is absurd in bytes, and that Slurm would take for megabytes.
+pub(super) fn needs_unit(text: &str) -> Result<(), String> {
+    match text.trim().parse::<u32>() {
+        Ok(..0x10_0000) => Err(format!(
+            "`{text}` may be bytes or megabytes\ngive it a unit, such as `{text}MiB`"
+        )),
+        _ => Ok(()),
+    }
+}
+
 fn parse_pattern(text: &str) -> Result<Regex, String> {
-    Regex::new(text).map_err(|error| {
+    // The scenarios of a matrix share a pattern, which can take a megabyte.
+    thread_local!(static COMPILED: RefCell<HashMap<String, Regex>> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| match compiled.entry(text.into()) {
+        Entry::Occupied(known) => Ok(known.get().clone()),
+        Entry::Vacant(new) => Ok(new.insert(compile(text)?).clone()),
+    })
+}
+
+fn compile(pattern: &str) -> Result<Regex, String> {
+    Regex::new(pattern).map_err(|error| {
         let error = error.to_string();
         let cause = error
             .lines()

@@ -9,6 +9,6 @@ mod problem;
 mod read;
 
 pub use node::{Node, Value};
-pub use parse::{emit, locate, parse};
+pub use parse::{emit, locate, normalise, parse};
 pub use problem::{Place, Problem, nearest};
 pub use read::{Expander, NAMED, TEMPLATE, Verbatim, read};

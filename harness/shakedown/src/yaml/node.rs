@@ -58,6 +58,14 @@ impl Node {
             .map(|(_, value)| value)
     }
 
+    /// The place of the deepest of these keys that is there.
+    pub fn place_of(&self, keys: &[&str]) -> Place {
+        let child = keys
+            .split_first()
+            .and_then(|(key, rest)| Some((self.get(key)?, rest)));
+        child.map_or(self.place, |(child, rest)| child.place_of(rest))
+    }
+
     /// Refuses repeated keys and applies merge keys (`<<`), throughout the tree.
     pub(super) fn settle(&mut self) -> Result<(), Problem> {
         match &mut self.value {
@@ -68,6 +76,11 @@ impl Node {
                     .try_for_each(|(_, value)| value.settle())?;
                 *entries = merge(std::mem::take(entries))?;
                 Ok(())
+            }
+            Value::Scalar(text) if text.contains('\0') => {
+                Err(Problem::new("no program can be given a null character")
+                    .help("in single quotes, `\\0` stays as it is")
+                    .at(self.place))
             }
             _ => Ok(()),
         }

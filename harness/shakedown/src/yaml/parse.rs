@@ -17,6 +17,12 @@ const MAX_NODES: usize = 100_000;
 const MAX_TEXT: usize = 16 << 20;
 const MAX_DEPTH: usize = 64;
 
+/// The same text with LF for each line end, and without the byte order marks of joined files.
+pub fn normalise(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    text.replace("\n\u{feff}", "\n")
+}
+
 /// Every document of the text that is not empty.
 pub fn parse(text: &str) -> Result<Vec<Node>, Problem> {
     refuse_deep_brackets(text)?;
@@ -84,27 +90,53 @@ pub fn emit(node: &Node) -> String {
     serde_yaml::to_string(&value(node)).expect("a tree of text can be written")
 }
 
+/// The library's words for a mistake, and what to do about it.
+const ADVICE: [(&str, &str); 8] = [
+    (
+        "cannot start any token",
+        "indent with spaces, and quote text that starts with `%`, `@` or a backquote",
+    ),
+    ("tab character", "indent with spaces"),
+    (
+        "mapping values are not allowed",
+        "quote text that holds `: `, and indent keys that belong together alike",
+    ),
+    (
+        "unknown escape",
+        "put a regular expression in single quotes",
+    ),
+    (
+        "expected alphabetic or numeric",
+        "quote text that starts with `*` or `&`",
+    ),
+    (
+        "expected ','",
+        "close each bracket, and inside brackets quote text that holds `${`, `[` or `,`",
+    ),
+    (
+        "unknown anchor",
+        "an anchor serves the rest of its own document, up to the next `---`; quote text that starts with `*`",
+    ),
+    ("control characters", "save the file as UTF-8 text"),
+];
+
 fn syntax(error: serde_yaml::Error) -> Problem {
     let text = error.to_string();
     let cause = text.split(" at line ").next().unwrap_or_default();
-    let problem = match cause.split_once(LIMIT) {
-        Some((_, limit)) => Problem::new(format!("{LIMIT}{limit}")),
-        None => Problem::new(format!("this is not valid YAML: {cause}")),
+    // The library has no line for a character that it cannot read.
+    let (cause, offset) = match cause.split_once(" at position ") {
+        Some((cause, offset)) => (cause, offset.parse().ok()),
+        None => (cause, error.location().map(|location| location.index())),
     };
-    let problem = match cause {
-        _ if cause.contains("cannot start any token") || cause.contains("tab character") => problem
-            .help("indent with spaces, and quote text that starts with `%`, `@` or a backquote"),
-        _ if cause.contains("mapping values are not allowed") => {
-            problem.help("quote text that holds `: `")
-        }
-        _ if cause.contains("unknown escape") => {
-            problem.help("put a regular expression in single quotes")
-        }
-        _ => problem,
-    };
-    problem.at(error
-        .location()
-        .map_or(Place::Nowhere, |location| Place::Offset(location.index())))
+    let advice = ADVICE.iter().find(|(words, _)| cause.contains(words));
+    Problem {
+        message: match cause.split_once(LIMIT) {
+            Some((_, limit)) => format!("{LIMIT}{limit}"),
+            None => format!("this is not valid YAML: {cause}"),
+        },
+        help: advice.map(|&(_, help)| help.into()),
+        place: offset.map_or(Place::Nowhere, Place::Offset),
+    }
 }
 
 const LIMIT: &str = "past the limit of ";

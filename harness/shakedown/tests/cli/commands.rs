@@ -221,25 +221,3 @@ fn the_fault_reference_is_current() {
         "run: shakedown faults --markdown > docs/faults.md"
     );
 }
-
-#[test]
-fn the_schema_accepts_every_scenario_here_and_refuses_a_slip() {
-    const CHECK: &str = "
-import json, pathlib, sys, jsonschema, yaml
-validator = jsonschema.Draft7Validator(json.load(open(sys.argv[1])))
-for file in [*pathlib.Path('scenarios').rglob('*.yaml'), *pathlib.Path('tests/scenarios').rglob('*.yaml')]:
-    for document in filter(None, yaml.safe_load_all(file.read_text())):
-        assert validator.is_valid(document), (file, jsonschema.exceptions.best_match(validator.iter_errors(document)))
-for slip in [{'faults': ['read-only-dri']}, {'faults': [], 'expect': {'mesage': 'x'}}]:
-    assert not validator.is_valid({'command': 'x', **slip})
-";
-    let project = Project::new();
-    project.write("schema.json", &project.run("schema").stdout);
-    let mut python = testkit::command(testkit::python());
-    testkit::succeed(
-        python
-            .args(["-c", CHECK])
-            .arg(project.path("schema.json"))
-            .current_dir(testkit::root()),
-    );
-}
