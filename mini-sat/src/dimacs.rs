@@ -59,7 +59,8 @@ pub fn read(text: &mut Text, admit: impl Fn(u64, u64) -> Result<()>) -> Result<F
     }
 
     if !clause.is_empty() {
-        return Err(text.error("the last clause does not end with 0", COPIED_WHOLE));
+        let help = format!("{COPIED_WHOLE}; if it was, add the 0");
+        return Err(text.error("the last clause does not end with 0", help));
     }
     if (clauses.len() as u64) < declared {
         let message = format!(
@@ -74,7 +75,8 @@ pub fn read(text: &mut Text, admit: impl Fn(u64, u64) -> Result<()>) -> Result<F
 
 /// The words before a comment.
 fn words(line: Line<'_>) -> impl Iterator<Item = &str> {
-    let is_code = |word: &&str| !word.starts_with(['c', 'C']) || *word == "cnf";
+    let is_header = line.text.trim_start().starts_with('p');
+    let is_code = move |word: &&str| !word.starts_with(['c', 'C']) || is_header && *word == "cnf";
     line.text.split_whitespace().take_while(is_code)
 }
 

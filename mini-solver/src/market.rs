@@ -23,6 +23,7 @@ pub struct Header {
 struct Form {
     dense: bool,
     pattern: bool,
+    integer: bool,
     /// The factor that gives an entry's mirror image, if the file lists one triangle.
     mirror: Option<f64>,
 }
@@ -162,6 +163,14 @@ impl Header {
             false => line.parse(words.next(), "a finite number", help)?,
         };
         expect_end(line, words.next(), help)?;
+        if self.form.integer && value.fract() != 0.0 {
+            let message = format!("an `integer` matrix has the entry {value}");
+            return Err(line.error(message, "correct the entry, or declare the matrix `real`"));
+        }
+        if self.form.mirror == Some(-1.0) && row == column && value != 0.0 {
+            let message = "a skew-symmetric matrix has an entry on its diagonal";
+            return Err(line.error(message, "remove the entry, or correct the banner"));
+        }
         Ok(Entry { row, column, value })
     }
 }
@@ -172,7 +181,7 @@ impl Form {
         let words: Vec<_> = banner.split_whitespace().take(6).collect();
         let [
             "%%matrixmarket" | "%matrixmarket",
-            "matrix",
+            object,
             format,
             field,
             symmetry,
@@ -185,6 +194,10 @@ impl Form {
             let message = format!("{} matrices are not supported", quote(word));
             Err(line.error(message, format!("this word can be {choices}")))
         };
+        if object != "matrix" {
+            let message = format!("the file holds a {}, not a matrix", quote(object));
+            return Err(line.error(message, "write a vector as a `matrix` of one column"));
+        }
         let dense = match format {
             "coordinate" => false,
             "array" => true,
@@ -198,12 +211,15 @@ impl Form {
         let mirror = match symmetry {
             "general" => None,
             "symmetric" | "hermitian" => Some(1.0),
-            "skew-symmetric" => Some(-1.0),
+            // A pattern has no signs.
+            "skew-symmetric" if !pattern => Some(-1.0),
+            _ if pattern => return unsupported(symmetry, "general or symmetric, with pattern"),
             _ => return unsupported(symmetry, "general, symmetric or skew-symmetric"),
         };
         Ok(Self {
             dense,
             pattern,
+            integer: field.ends_with("integer"),
             mirror,
         })
     }

@@ -156,6 +156,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for file in [
         clean,
         &format!("\u{feff}c title\r\n\r\n{}", clean.replace('\n', "\r\n")),
+        &format!("cnf by hand\n{clean}cnf ends\n"),
         &format!("{clean}%\n0\n\n"),
         "c\np  cnf\t3 3 \n 1\nc inside a clause\n2 0 -1 0 c after one\n-2\n-3\n0",
     ] {

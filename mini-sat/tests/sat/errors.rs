@@ -34,6 +34,7 @@ fn the_host_refuses() {
     sat.write("f.cnf", "p cnf 1 1\n1 0\n");
     insta::assert_snapshot!(sat.transcript(&[
         "mini-sat absent.cnf",
+        "mini-sat /dev/zero",
         "mini-sat f.cnf >/dev/full",
         "gzip <f.cnf | head -c 25 | mini-sat -",
         "truncate -s 15M long.cnf; ulimit -d 14000; mini-sat long.cnf",

@@ -11,6 +11,10 @@ fn a_malformed_matrix_names_its_line() {
         "%%MatrixMarket matrix coordinate complex general\n".into(),
         "%%MatrixMarket matrix sparse real general\n".into(),
         "%%MatrixMarket matrix array real upper\n".into(),
+        "%%MatrixMarket vector array real general\n".into(),
+        "%%MatrixMarket matrix coordinate pattern skew-symmetric\n".into(),
+        "%%MatrixMarket matrix coordinate real skew-symmetric\n2 2 1\n1 1 3\n".into(),
+        "%%MatrixMarket matrix array integer general\n1 1\n1.5\n".into(),
         format!("{REAL}2 2\n"),
         format!("{REAL}-2 2 1\n"),
         format!("{REAL}0 0 0\n"),
@@ -67,6 +71,7 @@ fn the_host_refuses() {
     insta::assert_snapshot!(solver().transcript(&[
         "mini-solver absent.mtx",
         "mini-solver .",
+        "mini-solver /dev/zero",
         "mini-solver --poisson 2 -o absent/x.mtx",
         "mini-solver --poisson 2 -o /dev/full",
         "mini-solver --poisson 2 >/dev/full",
