@@ -1,5 +1,7 @@
 //! The options of `sbatch`, from release 20.02 to 25.11.
 
+use std::sync::LazyLock;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Takes {
     Nothing,
@@ -48,8 +50,8 @@ const NAMES: [(Takes, &str); 4] = [
     ),
 ];
 
-pub fn all() -> impl Iterator<Item = Spec> {
-    NAMES.into_iter().flat_map(|(takes, names)| {
+static ALL: LazyLock<Vec<Spec>> = LazyLock::new(|| {
+    let specs = |(takes, names): (Takes, &'static str)| {
         names.split_whitespace().map(move |entry| {
             let (name, letter) = entry.split_once(':').unwrap_or((entry, ""));
             Spec {
@@ -58,7 +60,12 @@ pub fn all() -> impl Iterator<Item = Spec> {
                 takes,
             }
         })
-    })
+    };
+    NAMES.into_iter().flat_map(specs).collect()
+});
+
+pub fn all() -> impl Iterator<Item = Spec> {
+    ALL.iter().copied()
 }
 
 pub fn by_letter(letter: char) -> Option<Spec> {
@@ -91,7 +98,9 @@ pub fn nearest(name: &str) -> Option<Spec> {
         name if name.len() > 40 => return None,
         name => name,
     };
-    let distances = all().map(|spec| (strsim::osa_distance(name, spec.name), spec));
+    let most = (name.len() / 4).min(2);
+    let near = all().filter(|spec| spec.name.len().abs_diff(name.chars().count()) <= most);
+    let distances = near.map(|spec| (strsim::osa_distance(name, spec.name), spec));
     let (distance, spec) = distances.min_by_key(|&(distance, _)| distance)?;
-    (distance <= (name.len() / 4).min(2)).then_some(spec)
+    (distance <= most).then_some(spec)
 }

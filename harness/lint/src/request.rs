@@ -224,6 +224,13 @@ fn too_many_ranks(room: Room, commands: &[Vec<Word>], lines: &[&str]) -> Vec<(us
             }
         {
             let (word, count) = counts[0];
+            // One finding for a line, since each holds two copies of it.
+            if mistakes
+                .last()
+                .is_some_and(|&(line, _)| line == word.line + 1)
+            {
+                continue;
+            }
             let (line, span) = (lines[word.line], &word.span);
             let option = word.text.strip_suffix(count).unwrap_or_default();
             let fix = format!(

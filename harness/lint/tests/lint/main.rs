@@ -139,6 +139,17 @@ fn no_cut_or_spliced_line_panics() {
 }
 
 #[test]
+fn findings_stay_few_in_a_script_that_is_all_mistakes() {
+    let count = |body: String| {
+        check(&format!("#!/bin/sh\n#SBATCH -n 1\n{body}"))
+            .findings
+            .len()
+    };
+    assert_eq!(count("#SBATCH --partiton=x\n".repeat(1000)), 200);
+    assert_eq!(count("srun -n 2 x; ".repeat(1000)), 1);
+}
+
+#[test]
 fn the_manual_lists_every_rule() {
     let manual = fs::read_to_string(testkit::root().join("docs/clusters.md")).unwrap();
     for rule in Rule::ALL {
