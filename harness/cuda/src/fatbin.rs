@@ -72,7 +72,7 @@ pub fn length(header: &[u8]) -> Result<usize, Error> {
     }
     let length = field::<2>(header, 6)?.checked_add(field::<8>(header, 8)?);
     length
-        .filter(|&length| isize::try_from(length).is_ok())
+        .filter(|length| (HEADER..=isize::MAX as usize).contains(length))
         .ok_or(Error::Truncated)
 }
 
@@ -111,7 +111,7 @@ impl Entry<'_> {
             return Err(Error::TooLarge);
         }
         let code = if flags & LZ4 != 0 {
-            lz4_flex::decompress(packed, size).ok()
+            unlz4(packed, size)
         } else {
             unzstd(packed, size)
         };
@@ -119,10 +119,18 @@ impl Entry<'_> {
     }
 }
 
+// A false size must not take memory: the program may be running under a limit.
+
+fn unlz4(packed: &[u8], size: usize) -> Option<Vec<u8>> {
+    const BEST_RATIO: usize = 255;
+    let is_possible = size / BEST_RATIO <= packed.len();
+    is_possible.then(|| lz4_flex::decompress(packed, size).ok())?
+}
+
 fn unzstd(packed: &[u8], size: usize) -> Option<Vec<u8>> {
     let decoder = ruzstd::decoding::StreamingDecoder::new(packed).ok()?;
-    let mut code = Vec::with_capacity(size);
-    decoder.take(size as u64).read_to_end(&mut code).ok()?;
+    let mut code = Vec::new();
+    decoder.take(size as u64 + 1).read_to_end(&mut code).ok()?;
     Some(code)
 }
 
@@ -181,5 +189,21 @@ mod tests {
         assert_eq!(unpack_with(19), Err(Error::Truncated));
         assert_eq!(unpack_with(56), Err(Error::Damaged));
         assert_eq!(unpack_with(63), Err(Error::TooLarge));
+    }
+
+    #[test]
+    fn memory_is_taken_for_what_is_there_and_not_for_what_is_claimed() {
+        // A frame of one raw block.
+        let frame = b"\x28\xb5\x2f\xfd\x20\x03\x19\0\0abc";
+        assert_eq!(unzstd(frame, usize::MAX / 2).unwrap(), b"abc");
+        assert_eq!(unlz4(&lz4_flex::compress(CODE), usize::MAX / 2), None);
+        let zeros = vec![0; 1 << 20];
+        assert_eq!(unlz4(&lz4_flex::compress(&zeros), 1 << 20), Some(zeros));
+    }
+
+    #[test]
+    fn an_image_is_no_shorter_than_its_header() {
+        let header = [&MAGIC[..], &[0; HEADER - 4]].concat();
+        assert_eq!(length(&header), Err(Error::Truncated));
     }
 }
