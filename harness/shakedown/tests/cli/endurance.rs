@@ -1,6 +1,7 @@
 //! An unruly program gets the right outcome, costs the harness little memory, and leaves nothing.
 
 use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use nix::libc;
@@ -146,15 +147,20 @@ fn long_and_many_results_are_compared() {
     let with_result = |scenario| with(scenario, "result", json!({"files": "."}));
     let results = |script: &str, outcome| {
         let command = format!("true > ~/x && last=9 || last=8; {script}");
-        json!({"name": outcome, "command": command, "faults": ["read-only-dir"], "about": outcome})
+        json!({"name": script.replace('$', ""), "command": command, "faults": ["read-only-dir"], "about": outcome})
+    };
+    // With such long names, these are too many to list.
+    let many = |count| {
+        format!("p=$(printf '%0250d/' $(seq 12)); mkdir -p $p; cd $p; seq 1 {count} | xargs touch")
     };
     let large =
         "yes $(printf %0900d 0) | head -n 4000 > one; for n in $(seq 30); do ln one $n; done";
     endure(&[
         unruly("lines 20000 carries-on", "recovered"),
-        unruly("files 7000 carries-on", "recovered"),
-        with_result(unruly("files 7000 carries-on", "recovered")),
-        results("seq -f %0200g 700$last | xargs touch", "wrong-result"),
+        results(&many("1009"), "recovered"),
+        results(&many("100$last"), "wrong-result"),
+        with_result(results(&many("1009"), "recovered")),
+        with_result(results(&many("100$last"), "wrong-result")),
         with_result(results(
             &format!("{large}; echo $last > last"),
             "wrong-result",
@@ -193,9 +199,16 @@ fn crowds_of_threads_processes_and_hits_hide_nothing() {
     ]);
 }
 
-/// As an ordinary user, since no permission stops root.
+/// As an ordinary user, since no permission stops root, and with fewer descriptors than levels.
 fn folders_are_removed_however_deep_and_locked() {
-    endure_as(&[unruly("deep 3000 clear", "clear-error")], |command| {
-        testkit::with_tmpfs(&command, &[])
+    endure_as(&[unruly("deep 200 clear", "clear-error")], |command| {
+        let mut limited = testkit::with_tmpfs(&command, &[]);
+        let few = libc::rlimit {
+            rlim_cur: 100,
+            rlim_max: 100,
+        };
+        // SAFETY: this is one system call, with a pointer to a live value.
+        unsafe { limited.pre_exec(move || Ok(_ = libc::setrlimit(libc::RLIMIT_NOFILE, &few))) };
+        limited
     });
 }

@@ -53,8 +53,9 @@ static void indulge(long i) {
   if (is("files")) sprintf(name, "%0200ld", i), close(creat(name, 0600));
   if (is("deep")) {
     // The tree grows at its top, and each level is locked as it goes down.
-    if (mkdir("new", 0700) || (i && rename("top", "new/d")) || rename("new", "top")) abort();
-    chmod("top/d", i % 2 ? 0 : 0500);
+    sprintf(name, "new/%0100d", 0);
+    if (mkdir("new", 0700) || (i && (rename("top", name) || chmod(name, i % 2 ? 0 : 0500)))) abort();
+    if (rename("new", "top")) abort();
   }
 }
 
