@@ -96,8 +96,9 @@ fn declared(wanted: &[Item], got: &[Item], tolerance: f64) -> Difference {
             }
             (wanted, got) if wanted == got => Difference::None,
             (Content::Text(Output::Lines(wanted)), Content::Text(Output::Lines(got))) => {
+                let [wanted, got] = [wanted, got].map(|text| text.split_terminator('\n'));
+                let counts = [&wanted, &got].map(|lines| lines.clone().count());
                 match wanted
-                    .iter()
                     .zip(got)
                     .find(|(wanted, got)| !agree(wanted, got, tolerance))
                 {
@@ -106,11 +107,10 @@ fn declared(wanted: &[Item], got: &[Item], tolerance: f64) -> Difference {
                         brief(got),
                         brief(wanted)
                     )),
-                    None if wanted.len() == got.len() => Difference::None,
+                    None if counts[0] == counts[1] => Difference::None,
                     None => Difference::Found(format!(
                         "{label} has {} lines, and the control's has {}",
-                        got.len(),
-                        wanted.len()
+                        counts[1], counts[0]
                     )),
                 }
             }

@@ -64,27 +64,33 @@ pub fn lost_line(control: &Output, again: &Output, printed: &Output, extent: Ext
         }
         _ => return too_much(),
     };
-    if control == printed {
+    let (wanted, again) = (part(control, extent), part(again, extent));
+    // The usual case: all is there, with a warning in between.
+    let mut ahead = printed.lines();
+    if wanted.lines().all(|line| ahead.any(|other| other == line)) {
         return Difference::None;
     }
-    let part = |lines: &[String]| match extent {
-        Extent::Whole => 0,
-        Extent::LastLine => lines.iter().rposition(|line| !line.is_empty()).unwrap_or(0),
-    };
-    let (wanted, again) = (&control[part(control)..], &again[part(again)..]);
+    let line = |text: &str, index| brief(text.lines().nth(index).unwrap_or_default());
     let tables = [wanted, again, printed].map(Table::new);
     let losses = tables[0].lines.chunk_by(|a, b| a.words == b.words);
     let losses = losses.filter_map(|alike| first_lost(&tables, alike[0].words));
     match losses.min_by_key(|&(lost, _)| lost) {
         None => Difference::None,
         Some((lost, instead)) => {
-            let instead = instead.map(|other| format!("; it printed `{}`", brief(&printed[other])));
+            let instead = instead.map(|other| format!("; it printed `{}`", line(printed, other)));
             Difference::Found(format!(
                 "the line `{}` is missing{}",
-                brief(&wanted[lost]),
+                line(wanted, lost),
                 instead.unwrap_or_default()
             ))
         }
+    }
+}
+
+fn part(text: &str, extent: Extent) -> &str {
+    match extent {
+        Extent::Whole => text,
+        Extent::LastLine => text.lines().rfind(|line| !line.is_empty()).unwrap_or(""),
     }
 }
 
@@ -103,7 +109,7 @@ struct Line {
 
 impl Table {
     /// Times are left out: two controls may print one alike by chance.
-    fn new(texts: &[String]) -> Self {
+    fn new(output: &str) -> Self {
         static TIME: LazyLock<Regex> = LazyLock::new(|| {
             let number = r"[0-9][0-9.]*(e[-+]?[0-9]+)?";
             let pattern = format!(
@@ -112,8 +118,8 @@ impl Table {
             Regex::new(&pattern).expect("a valid pattern")
         });
         let mut table = Self::default();
-        for (index, text) in texts
-            .iter()
+        for (index, text) in output
+            .lines()
             .enumerate()
             .filter(|(_, text)| !text.is_empty())
         {

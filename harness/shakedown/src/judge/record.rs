@@ -67,7 +67,8 @@ pub enum Content {
 
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Output {
-    Lines(Vec<String>),
+    /// Each with a line feed after it.
+    Lines(String),
     /// Too much to hold.
     Digest(u64),
     /// Too much even to read.

@@ -28,7 +28,7 @@ fn run(stdout: &[&str]) -> Record {
         faults: vec![Encounters::default()],
         ..Evidence::default()
     };
-    let stdout = Output::Lines(stdout.iter().map(ToString::to_string).collect());
+    let stdout = Output::Lines(stdout.iter().map(|line| format!("{line}\n")).collect());
     Record {
         evidence,
         root: "/tmp/run1".into(),
@@ -80,7 +80,7 @@ impl Record {
     }
 
     fn yielding(self, line: &str) -> Self {
-        let content = Content::Text(Output::Lines(vec![line.into()]));
+        let content = Content::Text(Output::Lines(format!("{line}\n")));
         Self {
             product: Product::Declared(vec![Item {
                 label: "x".into(),

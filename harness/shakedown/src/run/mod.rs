@@ -4,6 +4,7 @@
 
 mod environment;
 mod experiment;
+mod globs;
 mod inputs;
 mod nodes;
 mod outputs;

@@ -15,6 +15,8 @@ use crate::scenario::{Comparison, Template};
 
 /// How much text of one kind is held for a comparison. Past it, only a digest is.
 const MAX_TEXT: usize = 4 << 20;
+/// What a line takes in a comparison, beside its text.
+const PER_LINE: usize = 24;
 const MAX_DIGESTED: u64 = 16 << 20;
 /// How much is read at each end of a log.
 const MAX_LOG: u64 = 16 << 20;
@@ -76,7 +78,9 @@ fn declared(
                 .iter()
                 .any(|process| process.rank.is_some())
         {
-            lines.sort();
+            let mut sorted: Vec<_> = lines.split_inclusive('\n').collect();
+            sorted.sort_unstable();
+            *lines = sorted.concat();
         }
         items.push(Item {
             label: format!("the output that matches `{}`", pattern.0),
@@ -161,7 +165,7 @@ fn output(
     }
     match File::open(path) {
         // A command that was never started has printed nothing.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Output::Lines(Vec::new())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Output::Lines(String::new())),
         file => file
             .and_then(|file| lines(file, root, MAX_TEXT, select))
             .cannot("read the run's output"),
@@ -176,7 +180,7 @@ fn lines(
     select: impl Fn(&str) -> Option<String>,
 ) -> io::Result<Output> {
     let mut reader = BufReader::new(file);
-    let (mut kept, mut held, mut digest) = (Vec::new(), 0, DefaultHasher::new());
+    let (mut kept, mut held, mut digest) = (String::new(), 0, DefaultHasher::new());
     let mut line = Vec::new();
     while reader
         .by_ref()
@@ -187,8 +191,10 @@ fn lines(
         if let Some(line) = select(&lossless(line.trim_ascii_end()).replace(root, "")) {
             digest.write(line.as_bytes());
             digest.write_u8(b'\n');
-            held += line.len() + size_of::<String>();
-            kept.extend((held <= room).then_some(line));
+            held += line.len() + PER_LINE;
+            if held <= room {
+                kept.extend([&line, "\n"]);
+            }
         }
         line.clear();
     }
@@ -228,22 +234,8 @@ fn digest(mut reader: impl BufRead) -> io::Result<(u64, u64)> {
     Ok((size, digest.finish()))
 }
 
-/// The files that a name or a glob stands for, folders' contents included, in any order.
 fn matching(stage: &Stage, pattern: &Template) -> impl Iterator<Item = PathBuf> + use<> {
-    let path = stage.resolve(pattern);
-    let root = stage.workspace.root().to_string_lossy();
-    let glob = path
-        .to_string_lossy()
-        .replacen(&*root, &glob::Pattern::escape(&root), 1);
-    let named = path.exists().then_some(path);
-    let globbed = named.is_none().then(|| glob::glob(&glob).ok()).flatten();
-    let found = named
-        .into_iter()
-        .chain(globbed.into_iter().flatten().flatten());
-    let entries = found.flat_map(walkdir::WalkDir::new).flatten();
-    entries
-        .map(walkdir::DirEntry::into_path)
-        .filter(|path| path.is_file())
+    super::globs::files(stage.resolve(pattern))
 }
 
 fn both_ends(path: &Path) -> io::Result<impl Read + use<>> {

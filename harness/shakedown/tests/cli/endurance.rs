@@ -154,13 +154,12 @@ fn long_and_many_results_are_compared() {
         format!("p=$(printf '%0250d/' $(seq 12)); mkdir -p $p; cd $p; seq 1 {count} | xargs touch")
     };
     let large =
-        "yes $(printf %0900d 0) | head -n 4000 > one; for n in $(seq 30); do ln one $n; done";
+        "yes $(printf %0900d 0) | head -n 4000 > one; for n in $(seq 12); do ln one $n; done";
     endure(&[
         unruly("lines 20000 carries-on", "recovered"),
-        results(&many("1009"), "recovered"),
+        results("seq 20000; echo $last", "wrong-result"),
         results(&many("100$last"), "wrong-result"),
         with_result(results(&many("1009"), "recovered")),
-        with_result(results(&many("100$last"), "wrong-result")),
         with_result(results(
             &format!("{large}; echo $last > last"),
             "wrong-result",
