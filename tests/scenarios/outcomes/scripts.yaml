@@ -31,3 +31,21 @@ shell: [$WITH, -c]
 matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
 expect: vague-error
+---
+name: nor is a value that a subshell hands back
+command: state=$(test -w ~ || echo read-only); test -z "$state"
+shell: [$WITH, -c]
+matrix: {WITH: [sh, bash]}
+faults: [read-only-dir]
+expect: vague-error
+---
+name: but what a subshell prints is one, also behind a pipe
+command: sh -c "test -w ~ || (echo read-only $TO; exit 1)" | cat
+matrix: {TO: ["", ">&2"]}
+faults: [read-only-dir]
+expect: clear-error
+---
+name: a signal from its own fork is no exit
+command: test -w ~ || { echo read-only; (kill -KILL $$); }
+faults: [read-only-dir]
+expect: {outcome: crash, signal: SIGKILL}

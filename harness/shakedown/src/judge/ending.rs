@@ -79,9 +79,13 @@ fn crashed(process: &Process, run: &Evidence) -> bool {
         [End::Signalled(SIGPIPE), End::Exited(128 + SIGPIPE)].contains(&run.end);
     let by_its_own_signal = process.ended_by.is_none()
         && matches!(process.end, End::Signalled(signal) if signal != SIGPIPE || ended_the_command);
+    // Nothing is above the command, so only what it started can have sent this.
+    let by_its_child = process.parent.is_none()
+        && process.ended_by == Some(Sender::Peer)
+        && matches!(process.end, End::Signalled(_));
     process.role == Role::Program
         && !is_bystander(process)
-        && (process.crash.is_some() || by_its_own_signal)
+        && (process.crash.is_some() || by_its_own_signal || by_its_child)
 }
 
 /// MPICH's `MPI_Abort` can return before the launcher ends the rank, which then runs on through

@@ -13,11 +13,12 @@ use shakedown_tracer::{Pid, Sysno, Trap, procfs};
 
 use crate::calls::Call;
 use crate::evidence::{Role, Stream};
-use crate::tree::Tree;
+use crate::tree::{Member, Tree};
 
 pub struct StandardStreams {
     /// What `/proc` calls the run's standard error, if that tells it from standard output.
     stderr: Option<PathBuf>,
+    stdout: Option<PathBuf>,
     /// By process: what it calls the streams that have been copied.
     copied: HashMap<Pid, HashMap<PathBuf, Stream>>,
 }
@@ -40,6 +41,7 @@ impl StandardStreams {
         let own = |fd: BorrowedFd<'_>| name_of(Pid(std::process::id() as i32), fd.as_raw_fd());
         Self {
             stderr: own(stderr).filter(|stderr| Some(stderr) != own(stdout).as_ref()),
+            stdout: own(stdout),
             copied: HashMap::new(),
         }
     }
@@ -49,18 +51,21 @@ impl StandardStreams {
             return None;
         }
         let (tid, fd) = (call.thread.tid(), call.int(0));
+        let name = name_of(tid, fd);
         match fd {
             // Nobody will read it.
-            _ if name_of(tid, fd).is_some_and(|name| name.as_os_str() == "/dev/null") => None,
+            _ if name
+                .as_ref()
+                .is_some_and(|name| name.as_os_str() == "/dev/null") =>
+            {
+                None
+            }
             1 | 2 => match self.stream_of(tid, fd) {
                 Stream::Stdout if is_helpers_data(call, tree) => None,
+                Stream::Stdout if name != self.stdout && is_scripts_data(call, tree) => None,
                 stream => Some(stream),
             },
-            _ => self
-                .copied
-                .get(&call.thread.pid())?
-                .get(&name_of(tid, fd)?)
-                .copied(),
+            _ => self.copied.get(&call.thread.pid())?.get(&name?).copied(),
         }
     }
 
@@ -108,6 +113,23 @@ fn is_helpers_data(call: &Call<'_>, tree: &Tree) -> bool {
         .living()
         .filter(|it| it.role() == Role::Program && it.executed);
     !programs.any(|program| program.rank() == helper.rank() && name_of(program.pid, 1) == own)
+}
+
+/// So is a subshell that writes to a pipe of the script's own, as in `mode=$(echo read-only)`.
+/// If the script passes that on, it starts another program, whose lines are then heard.
+fn is_scripts_data(call: &Call<'_>, tree: &Tree) -> bool {
+    let is_subshell = |it: &&Member| it.role() == Role::Wrapper && it.record.shell && !it.executed;
+    let subshell = tree.get(call.thread.pid()).filter(is_subshell);
+    let Some(script) = subshell.and_then(|subshell| tree.origin_of(subshell)) else {
+        return false;
+    };
+    let Some(own) = name_of(call.thread.tid(), 1) else {
+        return false;
+    };
+    own.to_string_lossy().starts_with("pipe:")
+        && [1, 2]
+            .into_iter()
+            .all(|fd| name_of(script.pid, fd).is_some_and(|name| name != own))
 }
 
 /// The stream of which a call makes a copy under another number.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fs;
+use std::iter::successors;
 use std::path::Path;
 use std::time::Duration;
 
@@ -93,6 +94,13 @@ impl Tree {
     /// The last process that had this pid, even if it has ended.
     pub fn last_known(&self, pid: Pid) -> Option<&Member> {
         self.members.values().rev().find(|member| member.pid == pid)
+    }
+
+    /// The living process that executed what this one is a fork of.
+    pub fn origin_of(&self, fork: &Member) -> Option<&Member> {
+        let parent = |member: &Member| self.members.get(&member.record.parent?);
+        let origin = successors(parent(fork), |member| parent(member)).find(|it| it.executed)?;
+        (self.living.get(&origin.pid) == Some(&origin.record.id)).then_some(origin)
     }
 
     pub fn living(&self) -> impl Iterator<Item = &Member> {
