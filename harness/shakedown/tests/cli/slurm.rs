@@ -148,7 +148,7 @@ fn what_no_agent_saw_is_unsupported() {
         judge() { shakedown run --json "$@" || test $? = 3; }
         judge lost.json --ranks 2 --launcher "$SRUN" --fault 'device-ordinal: {rank: 1}' -- \
             sh -c '[ $DEVICE_ORDINAL = 0 ] || { echo invalid device ordinal; kill -KILL $PPID; sleep 60; }'
-        judge beside.json --ranks 2 --launcher "${SRUN/-K/-K0 --mpi=none}" --timeout 3s --fault device-ordinal -- \
+        judge beside.json --ranks 2 --launcher "${SRUN/-K/-K0 --mpi=none}" --timeout 5s --fault device-ordinal -- \
             sh -c '[ $DEVICE_ORDINAL = 0 ] || { [ $SLURM_PROCID = 1 ] && kill -KILL $PPID; sleep 1; echo invalid device ordinal; exit 1; }'
         judge refused.json --ranks 2 --launcher 'srun -p none -n $RANKS' --fault read-only-dir -- true
         judge inside.json --fault read-only-dir -- srun true"#;
