@@ -40,7 +40,8 @@ const NEVER_GIVES_UP: &str = "the automaton has no quit bytes and no limit on cl
 #[derive(Clone, Copy, Default)]
 pub struct Match {
     pub end: u32,
-    set: u32,
+    /// The same number for the same phrases.
+    pub set: u32,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -10,6 +10,7 @@ mod codes;
 mod decide;
 mod explanation;
 mod input;
+mod lines;
 mod notes;
 mod phrases;
 mod reader;

@@ -11,10 +11,19 @@ const AFTER: usize = 300;
 const KEPT_ERRORS: usize = 6;
 const KEPT_CODES: usize = 12;
 
+#[derive(Clone, Copy, Default)]
+pub struct Tones(u8);
+
+impl Tones {
+    pub fn add(&mut self, tone: Tone) {
+        self.0 |= 1 << tone as u8;
+    }
+}
+
 pub struct Line<'a> {
     pub number: u64,
     text: &'a [u8],
-    tones: u8,
+    tones: Tones,
     /// Where the phrase that matters ends.
     pub focus: usize,
     /// An index into [`SIGNATURES`].
@@ -23,23 +32,19 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
+    pub fn new(text: &'a [u8], tones: Tones) -> Self {
         Self {
             number: 0,
             text,
-            tones: 0,
+            tones,
             focus: 0,
             signature: None,
             code: None,
         }
     }
 
-    pub fn add(&mut self, tone: Tone) {
-        self.tones |= 1 << tone as u8;
-    }
-
     pub fn is(&self, tone: Tone) -> bool {
-        self.tones & 1 << tone as u8 != 0
+        self.tones.0 & 1 << tone as u8 != 0
     }
 }
 
@@ -124,6 +129,7 @@ impl Notes {
         }
     }
 
+    #[inline(always)]
     pub fn take(&mut self, line: &Line) {
         if line.is(Tone::Echo) {
             return;

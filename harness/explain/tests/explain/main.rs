@@ -132,6 +132,19 @@ fn repeated_lines_are_all_counted() {
 }
 
 #[test]
+fn a_line_of_any_length_is_quoted_whole_with_its_number() {
+    for (length, end) in (0..40).flat_map(|length| [(length, "\n"), (length, "\r\n")]) {
+        let (near, line) = (
+            "\u{8a}\u{b}".repeat(length / 3),
+            format!("{0} Xid 79 {0}", "x".repeat(length)),
+        );
+        let log = ["it 1", &near, "it 2", &near, &line, &near].join(end);
+        let quote = &read(log).evidence[0];
+        assert_eq!((quote.line, &*quote.text), (5, line.trim()));
+    }
+}
+
+#[test]
 fn bare_numbers_are_decoded() {
     let log = "cuda error 77\nNVRM: Xid (PCI:0000:3b:00): 79, pid=1\nexitcode: -9\nerrno=122\ncuda error 1.5";
     let decoded = read(log).decoded;
