@@ -141,7 +141,7 @@ fn no_cut_or_spliced_line_panics() {
 #[test]
 fn findings_stay_few_in_a_script_that_is_all_mistakes() {
     let count = |body: String| {
-        check(&format!("#!/bin/sh\n#SBATCH -n 1\n{body}"))
+        check(format!("#!/bin/sh\n#SBATCH -n 1\n{body}"))
             .findings
             .len()
     };
