@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 40;
 const MAX_INITIALISER_BYTES: u64 = 1 << 28;
+/// Without this, a few words could fill the memory with the zeros that end short rows.
+const MAX_PADDING_BYTES: u64 = 1 << 24;
 const MAX_ALIGN: u64 = 1 << 20;
 const MAX_DIMENSIONS: usize = 16;
 
@@ -163,6 +165,12 @@ impl Declaration {
             }
             if self.bytes.len() as u64 > start {
                 return Err(lexer.error(format!("`{}` has too many values", self.name)));
+            }
+            lexer.padding += start - self.bytes.len() as u64;
+            if lexer.padding > MAX_PADDING_BYTES {
+                return Err(Error::Limit(format!(
+                    "initialisers leave out more than {MAX_PADDING_BYTES} bytes"
+                )));
             }
             self.bytes.resize(start as usize, 0);
             start = start.saturating_add(row);

@@ -71,6 +71,8 @@ pub struct Lexer<'a> {
     /// Where `token` starts and ends.
     start: usize,
     end: usize,
+    /// How many bytes the initialisers so far have left out.
+    pub padding: u64,
 }
 
 fn in_name(byte: u8) -> bool {
@@ -84,6 +86,7 @@ impl<'a> Lexer<'a> {
             token: Token::End,
             start: offset,
             end: offset,
+            padding: 0,
         };
         lexer.next();
         lexer

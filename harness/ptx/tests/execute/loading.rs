@@ -97,6 +97,9 @@ fn limits_are_refused() {
         format!(".global .b8 x{};", "[1]".repeat(100)),
         ".global .b64 x[0xffffffffffffffff];".into(),
         ".global .b8 x[2][0x4000000000] = {{1}, {2}};".into(),
+        ".global .b8 x[2][0x100000] = {{1}, {2}};".repeat(1000),
+        format!(".entry k() {{{}}}", " ".repeat(32 << 20)),
+        " ".repeat(256 << 20),
         ".entry k(.param .b8 x[40000]) { ret; }".into(),
     ] {
         assert!(

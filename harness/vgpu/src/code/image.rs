@@ -12,6 +12,8 @@ use crate::report;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
 /// The newest PTX that a driver of our version accepts.
 const MAX_PTX_VERSION: (u32, u32) = (9, 0);
 
@@ -126,6 +128,16 @@ impl Sources {
 
     pub fn add_file(&mut self, path: Text<'_>) -> Result {
         let path = OsStr::from_bytes(path.get()?.to_bytes());
+        let file = fs::metadata(path).map_err(|_| Status::FILE_NOT_FOUND)?;
+        // A device or a pipe may never end.
+        if !file.is_file() || file.len() > MAX_FILE_BYTES {
+            let text = format!(
+                "{} is no ordinary file of at most {} GiB",
+                path.display(),
+                MAX_FILE_BYTES >> 30
+            );
+            return Err(LoadError::refused(Status::INVALID_IMAGE, text));
+        }
         self.add(&fs::read(path).map_err(|_| Status::FILE_NOT_FOUND)?)
     }
 

@@ -67,6 +67,7 @@ cases! {
     before_init,
     misuse,
     bad_images ["not PTX", "PTX 99.0", "sm_121", "line 4"],
+    endless_file ["/dev/zero is no ordinary file"],
     contexts,
     arguments_and_variables,
     boxes,

@@ -18,6 +18,12 @@ CASE(overrun_is_sticky) {
   EXPECT(0, peek(zeros(1)));
 }
 
+CASE(endless_file) {
+  Gpu gpu;
+  CUmodule module;
+  EXPECT(200, cuModuleLoad(&module, "/dev/zero"));
+}
+
 CASE(use_after_free) {
   Gpu gpu;
   CUdeviceptr values = zeros(8);
