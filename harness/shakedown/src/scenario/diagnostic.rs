@@ -7,7 +7,7 @@ use std::path::Path;
 use annotate_snippets::{Level, Renderer, Snippet};
 
 use crate::text::{printable, shorten};
-use crate::yaml::{self, Problem};
+use crate::yaml::{self, Place, Problem};
 
 /// In characters, for a message and for each side of the mark in a line.
 const LONGEST_SHOWN: usize = 400;
@@ -38,10 +38,11 @@ pub struct Excerpt {
 impl Diagnostic {
     pub fn new(file: &Path, source: &str, problem: Problem) -> Self {
         let excerpt = yaml::locate(source, problem.place).map(|at| Excerpt::new(source, at));
-        let help = excerpt
-            .as_ref()
-            .and_then(Excerpt::invisible)
-            .or(problem.help);
+        // A mistake in the syntax often shows only on the next line.
+        let back = usize::from(matches!(problem.place, Place::Offset(_)));
+        let suspects = excerpt.iter().flat_map(|at| at.line - back..=at.line);
+        let invisible = suspects.rev().find_map(|line| invisible_in(source, line));
+        let help = invisible.or(problem.help);
         Self {
             file: file.display().to_string(),
             excerpt,
@@ -81,14 +82,15 @@ impl Excerpt {
             text: format!("{before}{after} "),
         }
     }
+}
 
-    fn invisible(&self) -> Option<String> {
-        let (character, name) = INVISIBLE.iter().find(|(it, _)| self.text.contains(*it))?;
-        let code = u32::from(*character);
-        Some(format!(
-            "this line holds {name} (U+{code:04X}); type it again"
-        ))
-    }
+fn invisible_in(source: &str, line: usize) -> Option<String> {
+    let text = source.lines().nth(line.checked_sub(1)?)?;
+    let (character, name) = INVISIBLE.iter().find(|(it, _)| text.contains(*it))?;
+    let code = u32::from(*character);
+    Some(format!(
+        "line {line} holds {name} (U+{code:04X}); type it again"
+    ))
 }
 
 impl fmt::Display for Diagnostic {

@@ -136,6 +136,7 @@ fn errors_give_the_line_and_the_cause() {
         "command: [x, ${HOME}]\nfaults: []\n",
         "command: [x, \"a\\0\"]\nfaults: []\n",
         "command: x\nfaults:\u{a0}no-gpu\n",
+        "command:\u{a0}x\nfaults: []\n",
         "command: é\nfaults: []\n\x1a",
     ];
     let all: Vec<_> = bad
