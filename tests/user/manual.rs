@@ -31,7 +31,7 @@ fn pages() -> Vec<Page> {
     let mut paths: Vec<_> = docs
         .map(|entry| Path::new("docs").join(entry.unwrap().file_name()))
         .filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .chain(["README.md", "examples/README.md"].map(PathBuf::from))
+        .chain(["README.md", "examples/README.md", "fuzz/README.md"].map(PathBuf::from))
         .collect();
     paths.sort();
     let read = |path: &PathBuf| Page::parse(path, &fs::read_to_string(root.join(path)).unwrap());
