@@ -1,8 +1,7 @@
 //! Where results go. A closed pipe is no error; a full disk is.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
@@ -34,12 +33,13 @@ impl Destination {
         if destination.is_stdout() {
             return Ok(destination);
         }
-        // `--json a.yaml`, meant as a flag and a scenario, is an easy slip.
-        let is_yaml =
-            |end: &OsStr| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml");
-        if path.is_file() && path.extension().is_some_and(is_yaml) {
+        // `--json *.log`, meant as a flag and the inputs, is an easy slip.
+        if path.is_file() && !is_replaceable(path) {
             return Err(Error::usage(
-                format!("a report would be written over {}", path.display()),
+                format!(
+                    "a report would be written over {}, which is no earlier report",
+                    path.display()
+                ),
                 "give the report a file of its own, or `-` for standard output",
             ));
         }
@@ -72,6 +72,20 @@ impl Destination {
             fs::write(&self.0, text).cannot(format!("write {}", self.0.display()))
         }
     }
+}
+
+/// Whether a file is empty, or begins as one of our reports does.
+fn is_replaceable(file: &Path) -> bool {
+    const BEGINNINGS: [&[u8]; 3] = [br#"{"version":1,"#, b"<?xml", b"<!DOCTYPEhtml>"];
+    let mut start = Vec::new();
+    let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
+    start.retain(|byte| !byte.is_ascii_whitespace());
+    read.is_ok_and(|read| {
+        read == 0
+            || BEGINNINGS
+                .iter()
+                .any(|beginning| start.starts_with(beginning))
+    })
 }
 
 /// Leaves an old file as it is, and no new one.

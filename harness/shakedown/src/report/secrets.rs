@@ -34,7 +34,7 @@ pub fn withheld(mut report: Report) -> Report {
         .flat_map(|fault| fault.first_hit.iter_mut().chain(&mut fault.first_notice));
     meetings
         .map(|meeting| &mut meeting.object)
-        .chain([&mut report.reason])
+        .chain([&mut report.name, &mut report.reason, &mut report.replay])
         .chain(&mut report.message)
         .chain(&mut report.unmet)
         .chain(&mut report.notes)

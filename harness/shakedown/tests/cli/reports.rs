@@ -123,7 +123,8 @@ fn the_replay_command_gives_the_same_result() {
 fn a_report_that_cannot_be_written_stops_the_run_before_it_starts() {
     let project = Project::new();
     let scenario = "{command: touch $SCENARIO_DIR/ran, faults: [], expect: not-triggered}";
-    project.write("s.yaml", scenario).write("old.json", "old");
+    let old = r#"{"version": 1, "scenarios": []}"#;
+    project.write("s.yaml", scenario).write("old.json", old);
     std::os::unix::fs::symlink("absent/r", project.path("dangling")).unwrap();
     let touch = format!("-- touch {}", project.path("ran").display());
     for (flags, complaint) in [
@@ -146,9 +147,32 @@ fn a_report_that_cannot_be_written_stops_the_run_before_it_starts() {
     }
     assert!(!project.path("ran").exists() && !project.path("new").exists());
     assert_eq!(read(&project, "s.yaml"), scenario);
-    assert_eq!(read(&project, "old.json"), "old");
+    assert_eq!(read(&project, "old.json"), old);
 
     let ran = project.run("run s.yaml --json /dev/full --html r.html");
     assert!(ran.code == Some(2) && ran.stderr.contains("No space left"));
     assert!(read(&project, "r.html").contains("1 passed"));
+}
+
+#[test]
+fn a_report_replaces_an_earlier_report_and_no_input() {
+    let project = Project::new();
+    let script = "#!/bin/sh\n#SBATCH -t 10\n";
+    project.write("a.sh", script).write("b.sh", script);
+    for command in ["explain", "lint"] {
+        let ran = project.run(&format!("{command} --json a.sh b.sh"));
+        assert!(
+            ran.code == Some(2) && ran.stderr.contains("written over a.sh"),
+            "{command}"
+        );
+    }
+    assert_eq!(project.run("exec --json a.sh true").code, Some(125));
+    assert_eq!(read(&project, "a.sh"), script);
+
+    project.write("j", "");
+    for _ in 0..2 {
+        let ran =
+            project.run("run --json j --junit x --html h --fault read-only-dir -- ./prog clear");
+        assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+    }
 }
