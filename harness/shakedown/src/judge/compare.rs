@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::default_result::{lost_file, lost_line};
+use super::lost_files::lost_file;
+use super::lost_lines::lost_line;
 use super::record::{Content, Item, Output, Product, Record};
 use crate::text::shorten;
 
@@ -68,7 +69,11 @@ pub fn compare(
             },
         ) => match lost_file(files, files_again, left) {
             found @ Difference::Found(_) => found,
-            otherwise => match lost_line(stdout, stdout_again, printed, extent) {
+            otherwise => match lost_line(
+                [stdout, stdout_again, printed],
+                extent,
+                control.evidence.duration,
+            ) {
                 Difference::None => otherwise,
                 difference => difference,
             },

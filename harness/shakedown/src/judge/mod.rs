@@ -1,14 +1,16 @@
 //! The judge: pure functions from the evidence of runs to an outcome.
 
 mod compare;
-mod default_result;
 mod ending;
 mod expect;
+mod lost_files;
+mod lost_lines;
 mod outcome;
 pub mod record;
 mod speech;
 #[cfg(test)]
 mod tests;
+mod times;
 mod trial;
 mod uncaught;
 

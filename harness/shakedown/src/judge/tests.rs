@@ -1,6 +1,7 @@
 //! The judge on made-up evidence. `tests/scenarios/outcomes` does the same with real programs.
 
 use std::path::Path;
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -25,6 +26,7 @@ fn run(stdout: &[&str]) -> Record {
     };
     let evidence = Evidence {
         processes: vec![program],
+        duration: Duration::from_secs(1),
         faults: vec![Encounters::default()],
         ..Evidence::default()
     };
@@ -349,6 +351,28 @@ fn a_number_that_changes_does_not_excuse_its_neighbours() {
     assert_eq!(given("energy 42.5 pid 9 in 20 ms"), Recovered);
     assert_eq!(given("energy 0.0 pid 9 in 0.01 s"), WrongResult);
     assert_eq!(given("energy nan pid 9 in 0.01 s"), WrongResult);
+}
+
+#[test]
+fn a_time_that_is_longer_than_the_run_is_a_result() {
+    let control = &run(&["period 31.5 s, found in 10 ms", "orbital 2s"]);
+    let given = |lines: &[&str]| judge("", [control; 2], &run(lines).hit());
+    assert_eq!(
+        given(&["period 31.5 s, found in 1.2 s", "orbital 2s"]),
+        Recovered
+    );
+    assert_eq!(
+        given(&["period 0.0 s, found in 10 ms", "orbital 2s"]),
+        WrongResult
+    );
+    assert_eq!(
+        given(&["period 31.5 ms, found in 10 ms", "orbital 2s"]),
+        WrongResult
+    );
+    assert_eq!(
+        given(&["period 31.5 s, found in 10 ms", "orbital 0s"]),
+        WrongResult
+    );
 }
 
 #[test]

@@ -134,10 +134,12 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
         verdict.notes.push(note.into());
     }
     let uncaught = reading.uncaught.filter(|_| went_wrong);
+    // Whether a recovery's new line is a warning or an alarm is for the reader to see.
+    let shows_a_line = outcome != Outcome::NotTriggered;
     let nearest = || {
         new.iter()
             .copied()
-            .rfind(|said| went_wrong && said.by.is_none_or(|by| !is_bystander(by)))
+            .rfind(|said| shows_a_line && said.by.is_none_or(|by| !is_bystander(by)))
     };
     verdict.line = uncaught
         .or(cause.ok())
@@ -149,7 +151,15 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
 /// In a script of several steps, the default may have taken the wrong one for the program.
 fn doubt_about_the_program(faulted: &Record, ending: &Ending, outcome: Outcome) -> Option<String> {
     let run = &faulted.evidence;
-    let last_line = run.lines.iter().rfind(|line| !line.text.trim().is_empty());
+    let meetings = run
+        .faults
+        .iter()
+        .flat_map(|fault| fault.first_hit.iter().chain(&fault.first_notice));
+    let met_at = meetings.map(|meeting| meeting.at).min().unwrap_or_default();
+    let last_line = run
+        .lines
+        .iter()
+        .rfind(|line| line.at >= met_at && !line.text.trim().is_empty());
     let last_speaker =
         last_line.and_then(|line| run.processes.iter().find(|by| by.id == line.process));
     let is_a_script_file = |by: &&Process| {
@@ -362,6 +372,18 @@ fn fate_of_the_first_hit(run: &Evidence) -> String {
                 "ompi_mpi_finalize" => "MPI_Finalize",
                 _ => name.strip_prefix('P').unwrap_or(name),
             });
+    // A shell that executes its last command is recorded as ending there.
+    let successor = run.processes.iter().find(|next| {
+        let is_done = process.shell && process.end == End::Exited(0);
+        is_done && next.parent == Some(process.id) && next.ended_at > process.ended_at
+    });
+    if let Some(next) = successor {
+        return format!(
+            "; {}, which met the fault, had gone on to {}",
+            describe(process),
+            next.name
+        );
+    }
     let fate = match functions.rfind(|name| name.starts_with("MPI_")) {
         Some(call) => format!("was waiting in {call}"),
         None if is_bystander(process) || !process.stuck.is_empty() => "had not ended".into(),

@@ -25,6 +25,9 @@ const MAX_NAMES: usize = 2 << 20;
 /// What a file takes in a list, beside its name.
 const PER_FILE: usize = 128;
 
+const OUTSIDE: &str =
+    "it lies outside the run's folders, where the control's copy would pass for the faulted run's";
+
 pub fn record(stage: &Stage, evidence: Evidence) -> Result<Record> {
     let root = stage.workspace.root().to_string_lossy().into_owned();
     let logs = stage
@@ -113,8 +116,13 @@ fn files(stage: &Stage, pattern: &Template, root: &str) -> Vec<Item> {
         let name = file.strip_prefix(&run_dir).unwrap_or(file);
         Item {
             label: format!("the file {}", name.to_string_lossy().replace(root, "")),
-            content: content(file, root, room)
-                .unwrap_or_else(|error| Content::Absent(crate::text::reason(&error))),
+            content: match file.canonicalize() {
+                Ok(real) if !real.starts_with(stage.workspace.root()) => {
+                    Content::Absent(OUTSIDE.into())
+                }
+                _ => content(file, root, room)
+                    .unwrap_or_else(|error| Content::Absent(crate::text::reason(&error))),
+            },
         }
     };
     let mut all = matching(stage, pattern);

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::Spec;
 use super::format::{Expect, Requirement};
-use crate::yaml::{self, Node, Problem, Verbatim};
+use crate::judge::Outcome;
+use crate::yaml::{self, Node, Problem, Value, Verbatim};
 
 const MAX_DEVICES: u32 = 64;
 const MAX_RANKS: u32 = 1_000_000;
@@ -19,6 +20,17 @@ const LISTS_OF_NAMES: [&str; 8] = [
     "requires",
     "tags",
     "under-test",
+];
+
+/// Optional checks, which a comment in place of the value would turn off unnoticed.
+const CHECKS: [&[&str]; 7] = [
+    &["expect"],
+    &["expect", "resume"],
+    &["expect", "signal"],
+    &["expect", "then"],
+    &["expect", "within"],
+    &["result"],
+    &["result", "command"],
 ];
 
 /// Slips that would otherwise be read as something else, or get a message that is of no help.
@@ -40,6 +52,14 @@ pub fn check_form(document: &Node) -> Result<(), Problem> {
                     ))
                     .at(list.place),
             );
+        }
+    }
+    for keys in CHECKS {
+        let node = keys.iter().try_fold(document, |node, key| node.get(key));
+        if node.is_some_and(|node| node.value == Value::Null(String::new())) {
+            return Err(Problem::new(format!("`{}` has no value", keys.join(".")))
+                .help("give it one, or remove it")
+                .at(document.place_of(keys)));
         }
     }
     for (key, value) in document.entries() {
@@ -65,6 +85,13 @@ pub fn check(spec: &Spec, dir: &Path) -> Result<(), (&'static [&'static str], Pr
         return fail(
             &["expect", "outcome"][..],
             format!("`{outcome}` cannot be expected: it says nothing about the program"),
+        );
+    }
+    let ends_by_signal = |outcome: &Outcome| matches!(outcome, Outcome::Crash | Outcome::Killed);
+    if spec.expect.signal.is_some() && !spec.expect.outcomes().iter().any(ends_by_signal) {
+        return fail(
+            &["expect", "signal"],
+            "`signal` needs the outcome `crash` or `killed`".into(),
         );
     }
     match spec.known {

@@ -193,3 +193,64 @@ fn a_hang_names_the_rank_that_was_hit_and_where_the_others_wait() {
         assert!(ran.stdout.contains(part), "{}", ran.stdout);
     }
 }
+
+#[test]
+fn a_file_that_outlives_the_control_cannot_be_the_result() {
+    let project = Project::new();
+    let scenario = "
+        command: [sh, -c, 'echo 42 > $SCENARIO_DIR/out/answer; true']
+        faults: [read-only-dir: {path: $SCENARIO_DIR/out}]
+        files: {from: out, link: true}
+        result: {files: $FILE}
+        matrix: {FILE: [../../../out/answer, out/answer]}";
+    project.write("out/answer", "").write("s.yaml", scenario);
+    let report = project.run("run s.yaml --json -").json();
+    for result in [0, 1].map(|index| &report["scenarios"][index]) {
+        assert_eq!(result["outcome"], "control-failed");
+        assert!(
+            result["reason"]
+                .as_str()
+                .unwrap()
+                .contains("outside the run's folders"),
+            "{result}"
+        );
+    }
+}
+
+#[test]
+fn a_check_with_no_value_or_no_chance_is_refused() {
+    let project = Project::new();
+    for (keys, complaint) in [
+        (
+            "expect:\n  then: # test -s out",
+            "`expect.then` has no value",
+        ),
+        ("expect:\n  within:", "`expect.within` has no value"),
+        ("result:", "`result` has no value"),
+        ("expect: {signal: SIGBUS}", "needs the outcome `crash`"),
+    ] {
+        project.write("s.yaml", &format!("command: x\nfaults: no-gpu\n{keys}\n"));
+        let ran = project.run("check s.yaml");
+        assert!(
+            ran.code == Some(2) && ran.stderr.contains(complaint),
+            "{}",
+            ran.stderr
+        );
+    }
+}
+
+#[test]
+fn a_recovery_shows_what_the_program_added() {
+    let (_, result) =
+        Project::new().judge("-- sh -c 'true 2> /dev/null > ~/x || echo 63 mismatches'");
+    assert_eq!(result["outcome"], "recovered");
+    assert_eq!(result["message"], "63 mismatches");
+}
+
+#[test]
+fn a_shell_that_became_its_last_command_is_not_said_to_have_exited() {
+    let script = "'true > ~/x && exit 0; exec sleep 600'";
+    let (_, result) = Project::new().judge(&format!("--timeout 3s -- bash -c {script}"));
+    let reason = result["reason"].as_str().unwrap();
+    assert!(reason.ends_with("had gone on to sleep"), "{reason}");
+}

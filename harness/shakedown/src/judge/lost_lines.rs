@@ -1,59 +1,20 @@
-//! With no `result` key: what two controls agree on must also be in the run.
+//! With no `result` key: the output that two controls agree on must also be in the run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
+use std::time::Duration;
 
 use super::compare::{Difference, Extent, NUMBER, brief, too_much};
-use super::record::{Files, Output};
+use super::record::Output;
+use super::times;
 
-pub fn lost_file(control: &Files, again: &Files, left: &Files) -> Difference {
-    if let Some(how) = lost_among_the_listed(control, again, left) {
-        Difference::Found(how)
-    } else if control == left || [control, again, left].map(Files::are_all_listed) == [true; 3] {
-        Difference::None
-    } else if control.count == again.count && left.count < control.count {
-        Difference::Found(format!(
-            "it left {} files, and the control {}",
-            left.count, control.count
-        ))
-    } else {
-        Difference::Unknown(
-            "there are too many files to compare: say what matters with `result`".into(),
-        )
-    }
-}
-
-fn lost_among_the_listed(control: &Files, again: &Files, left: &Files) -> Option<String> {
-    let last_listed = left.listed.last_key_value().map(|(path, _)| path);
-    control.listed.iter().find_map(|(path, wanted)| {
-        let again = again.listed.get(path)?;
-        let least = if wanted.size == again.size {
-            wanted.size
-        } else {
-            wanted.size.min(again.size).min(1)
-        };
-        let name = path.display();
-        match left.listed.get(path) {
-            None if !left.are_all_listed() && Some(path) > last_listed => None,
-            None => Some(format!("the file {name} is missing")),
-            Some(left) if left.size < least => Some(format!(
-                "the file {name} has {} bytes, and the control's has {}",
-                left.size, wanted.size
-            )),
-            // A longer file may be a log with a warning in it.
-            Some(left) if wanted == again && left.size == wanted.size && left != wanted => {
-                Some(format!("the file {name} differs from the control's"))
-            }
-            Some(_) => None,
-        }
-    })
-}
-
-pub fn lost_line(control: &Output, again: &Output, printed: &Output, extent: Extent) -> Difference {
+/// `lasted` is how long the control ran.
+pub fn lost_line(
+    [control, again, printed]: [&Output; 3],
+    extent: Extent,
+    lasted: Duration,
+) -> Difference {
     let (control, again, printed) = match (control, again, printed) {
         (Output::Lines(control), Output::Lines(again), Output::Lines(printed)) => {
             (control, again, printed)
@@ -71,7 +32,8 @@ pub fn lost_line(control: &Output, again: &Output, printed: &Output, extent: Ext
         return Difference::None;
     }
     let line = |text: &str, index| brief(text.lines().nth(index).unwrap_or_default());
-    let tables = [wanted, again, printed].map(Table::new);
+    let figures = Figures::in_output(wanted, lasted);
+    let tables = [wanted, again, printed].map(|output| Table::new(output, &figures));
     let losses = tables[0].lines.chunk_by(|a, b| a.words == b.words);
     let losses = losses.filter_map(|alike| first_lost(&tables, alike[0].words));
     match losses.min_by_key(|&(lost, _)| lost) {
@@ -94,6 +56,29 @@ fn part(text: &str, extent: Extent) -> &str {
     }
 }
 
+/// The times in a control's output that are longer than it ran, and so are part of its result.
+/// Any other is left out, since two controls may print a timing alike by chance.
+struct Figures(HashSet<(u64, usize)>);
+
+impl Figures {
+    fn in_output(output: &str, lasted: Duration) -> Self {
+        let in_line = |text| {
+            let long = times::find(text)
+                .enumerate()
+                .filter(|(_, time)| time.exceeds(lasted));
+            long.map(move |(position, _)| (words(&times::mask(text)), position))
+        };
+        Self(output.lines().flat_map(in_line).collect())
+    }
+
+    fn among<'a>(&self, words: u64, text: &'a str) -> impl Iterator<Item = &'a str> {
+        let times = (!self.0.is_empty()).then(|| times::find(text).enumerate());
+        let kept = times.into_iter().flatten();
+        kept.filter(move |(position, _)| self.0.contains(&(words, *position)))
+            .map(|(_, time)| time.text())
+    }
+}
+
 /// An output's lines, sorted by their words. There may be very many, so it holds only digests.
 #[derive(Default)]
 struct Table {
@@ -108,30 +93,21 @@ struct Line {
 }
 
 impl Table {
-    /// Times are left out: two controls may print one alike by chance.
-    fn new(output: &str) -> Self {
-        static TIME: LazyLock<Regex> = LazyLock::new(|| {
-            let number = r"[0-9][0-9.]*(e[-+]?[0-9]+)?";
-            let pattern = format!(
-                r"(?i-u){number} ?([nmu]?s|secs?|seconds?)\b|\b(elapsed|took)[ :=]*{number}"
-            );
-            Regex::new(&pattern).expect("a valid pattern")
-        });
+    fn new(output: &str, figures: &Figures) -> Self {
         let mut table = Self::default();
         for (index, text) in output
             .lines()
             .enumerate()
             .filter(|(_, text)| !text.is_empty())
         {
-            let timeless = TIME.replace_all(text, "T");
+            let timeless = times::mask(text);
+            let words = words(&timeless);
             let first = table.numbers.len() as u32;
-            let numbers = NUMBER.find_iter(&timeless);
-            table
-                .numbers
-                .extend(numbers.map(|number| digest(number.as_str())));
-            let words = NUMBER.replace_all(&timeless, "\0");
+            let numbers = NUMBER.find_iter(&timeless).map(|number| number.as_str());
+            let numbers = numbers.chain(figures.among(words, text));
+            table.numbers.extend(numbers.map(digest));
             table.lines.push(Line {
-                words: digest(words.split_whitespace().collect::<String>()),
+                words,
                 index,
                 numbers: first..table.numbers.len() as u32,
             });
@@ -160,6 +136,12 @@ impl Table {
         }
         tally
     }
+}
+
+/// What a line says, apart from its numbers and its spacing.
+fn words(timeless: &str) -> u64 {
+    let words = NUMBER.replace_all(timeless, "\0");
+    digest(words.split_whitespace().collect::<String>())
 }
 
 fn digest(value: impl Hash) -> u64 {
