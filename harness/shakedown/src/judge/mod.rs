@@ -1,5 +1,6 @@
 //! The judge: pure functions from the evidence of runs to an outcome.
 
+mod account;
 mod compare;
 mod ending;
 mod expect;
