@@ -1,7 +1,6 @@
 """Times shakedown beside its peers, and exits 1 if it misses a bar."""
 
 import argparse
-import json
 import os
 import shutil
 import statistics
@@ -62,7 +61,7 @@ def medians(rounds: int, *commands: Command) -> list[float]:
 
 
 def trivial_scenarios(count: int) -> Command:
-    """Writes a file for each, and returns the command that runs them."""
+    """Writes a file for each, and returns a command that fails unless all of them pass."""
     folder = Path(f"scenarios-{count}")
     folder.mkdir(exist_ok=True)
     for number in range(count):
@@ -72,12 +71,7 @@ def trivial_scenarios(count: int) -> Command:
             "faults: [read-only-dir]\n"
             "expect: { outcome: not-triggered }\n"
         )
-    command: Command = ["shakedown", "run", folder]
-    report = subprocess.run([*command, "--json=-"], check=True, capture_output=True)
-    passed = sum(it["passed"] for it in json.loads(report.stdout)["scenarios"])
-    if passed != count:
-        sys.exit(f"error: {passed} of {count} trivial scenarios passed")
-    return command
+    return ["shakedown", "run", folder]
 
 
 def suite() -> Iterator[Comparison]:
