@@ -64,7 +64,7 @@ fn path_of(file: &File) -> PathBuf {
 }
 
 /// Puts off copying the libraries until a program opens one, which halves the time of a short
-/// command that needs none. Call it before any [`folder`] is made.
+/// command that needs none. Call it before any thread is started or [`folder`] is made.
 ///
 /// That first `open` waits a few milliseconds and a signal could interrupt it, so this is not for
 /// runs that get a verdict.
@@ -74,11 +74,7 @@ pub fn copy_on_demand() -> io::Result<()> {
         let file = library.blank()?;
         files.push((library.file.get_or_init(|| file), library.bytes));
     }
-    on_demand::fill(files.clone()).or_else(|_| {
-        files
-            .iter()
-            .try_for_each(|(file, bytes)| file.write_all_at(bytes, 0))
-    })
+    on_demand::fill(files)
 }
 
 /// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too.
