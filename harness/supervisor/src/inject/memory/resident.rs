@@ -59,6 +59,7 @@ struct Reading {
     threads: u64,
     /// How many threads and fellow processes it had at that look.
     company: Option<(u64, usize)>,
+    anonymous_at_that_look: u64,
     killed: bool,
 }
 
@@ -99,6 +100,7 @@ impl Resident {
             let shared = shared.map_or(0, |(all, own_share)| all.saturating_sub(own_share));
             reading.discount = shared + stacks::resident(pid);
             reading.company = Some((reading.threads, group.len()));
+            reading.anonymous_at_that_look = reading.anonymous;
         }
         self.next_close_look = Instant::now() + (started.elapsed() * DUTY).max(LONG_PERIOD);
     }
@@ -156,7 +158,11 @@ impl Resident {
         let glanced = self.total(group, |_| true);
         let is_large = glanced > LARGE;
         let in_doubt = glanced > *peak + *peak / 64 && (company_changed || !is_large);
-        let looked = in_doubt || Instant::now() >= self.next_close_look;
+        // Forks can stop sharing a page unseen, but a process alone changes in plain sight.
+        let is_as_it_was = |it: &Reading| it.anonymous == it.anonymous_at_that_look;
+        let is_steady = !company_changed
+            && matches!(group, [only] if self.readings.get(only).is_some_and(is_as_it_was));
+        let looked = in_doubt || (!is_steady && Instant::now() >= self.next_close_look);
         if looked {
             self.look_closely(group);
         }
