@@ -22,6 +22,7 @@ mod run;
 mod scene;
 mod signals;
 mod sites;
+mod threads;
 mod tree;
 mod watch;
 

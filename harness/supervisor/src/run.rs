@@ -1,12 +1,11 @@
 //! The entry points.
 
-use std::{panic, thread};
-
 use shakedown_tracer::{Command, Event, Tracer};
 
 use crate::evidence::{Encounters, End, Evidence, Gap};
 use crate::output::capture;
 use crate::relay::Handlers;
+use crate::threads::{apart, can_trace_here};
 use crate::watch::{Abort, watch};
 use crate::{Error, Job, Liaison, Streams};
 
@@ -30,10 +29,15 @@ fn supervise<'a>(job: &'a Job, liaison: Option<&'a mut dyn Liaison>) -> Result<E
     }
     .unzip();
     let _handlers = pipes.is_none().then(Handlers::install);
-    let (watched, drained) = apart(
-        move || watch(job, pipes.as_ref(), liaison),
-        || drain.map_or(Ok(false), |drain| drain.run()),
-    )?;
+    // Pipes need a thread to empty them, and our handlers would cut short a liaison's waits.
+    let (watched, drained) = if pipes.is_none() && liaison.is_none() && can_trace_here() {
+        (watch(job, None, None), Ok(false))
+    } else {
+        apart(
+            move || watch(job, pipes.as_ref(), liaison),
+            || drain.map_or(Ok(false), |drain| drain.run()),
+        )?
+    };
     match watched {
         Ok(evidence) => Ok(Evidence {
             stdout_truncated: drained?,
@@ -75,21 +79,4 @@ pub fn probe() -> Result<(), String> {
         Ok((Err(Abort::Unsupported(what)), ())) => Err(what),
         Ok((Err(Abort::Failed(error)), ())) | Err(error) => Err(error.to_string()),
     }
-}
-
-/// Traces on a new thread, which has no other children, while this one does `meanwhile`.
-fn apart<T: Send, U>(
-    trace: impl FnOnce() -> T + Send,
-    meanwhile: impl FnOnce() -> U,
-) -> Result<(T, U), Error> {
-    thread::scope(|scope| {
-        let tracer = thread::Builder::new()
-            .name("tracer".into())
-            .spawn_scoped(scope, trace)?;
-        let other = meanwhile();
-        let traced = tracer
-            .join()
-            .unwrap_or_else(|cause| panic::resume_unwind(cause));
-        Ok((traced, other))
-    })
 }

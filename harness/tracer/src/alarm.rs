@@ -94,7 +94,6 @@ impl Alarm {
         })
     }
 
-    /// The calling thread must block every signal.
     pub fn arm(&mut self, deadline: Option<Instant>) -> io::Result<()> {
         if deadline != self.deadline {
             self.deadline = deadline;

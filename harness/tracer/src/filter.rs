@@ -1,10 +1,11 @@
 //! The seccomp filter, which lets every call that nobody asked for run at full speed.
 
-use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, sock_filter};
+use libc::sock_filter;
+use libc::{BPF_ABS, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W};
 use syscalls::Sysno;
 
 /// A system call at which the tracer stops. Arguments are compared in their low 32 bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trap {
     call: Sysno,
     condition: Condition,
@@ -47,7 +48,7 @@ const ARGS: u32 = 16;
 
 pub(crate) fn compile(traps: &[Trap]) -> Vec<sock_filter> {
     let mut traps = traps.to_vec();
-    traps.sort_unstable();
+    traps.sort_unstable_by_key(|trap| (trap.call.id(), trap.condition));
     traps.dedup();
 
     let mut program = vec![
@@ -59,10 +60,29 @@ pub(crate) fn compile(traps: &[Trap]) -> Vec<sock_filter> {
         branch(BPF_JEQ, Sysno::io_uring_setup.id() as u32, 0, 1),
         finish(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
     ];
-    for same_call in traps.chunk_by(|a, b| a.call == b.call) {
+    let calls: Vec<_> = traps.chunk_by(|a, b| a.call == b.call).collect();
+    program.extend(search(&calls));
+    program
+}
+
+/// By halves, because the kernel tries every call number on a new filter before it installs it.
+fn search(calls: &[&[Trap]]) -> Vec<sock_filter> {
+    const FEW: usize = 6;
+    let number = |same_call: &[Trap]| same_call[0].call.id() as u32;
+    let mut program = Vec::new();
+    if calls.len() > FEW {
+        let (lower, upper) = calls.split_at(calls.len() / 2);
+        let among_lower = search(lower);
+        program.push(branch(BPF_JGE, number(upper[0]), 0, 1));
+        program.push(skip(among_lower.len()));
+        program.extend(among_lower);
+        program.extend(search(upper));
+        return program;
+    }
+    for same_call in calls {
         let body = decide(same_call);
         let length = u8::try_from(body.len()).expect("one call has few conditions");
-        program.push(branch(BPF_JEQ, same_call[0].call.id() as u32, 0, length));
+        program.push(branch(BPF_JEQ, number(same_call), 0, length));
         program.extend(body);
     }
     program.push(finish(libc::SECCOMP_RET_ALLOW));
@@ -105,6 +125,10 @@ fn branch(test: u32, operand: u32, skip_if_true: u8, skip_if_false: u8) -> sock_
     instruction(BPF_JMP | test | BPF_K, operand, skip_if_true, skip_if_false)
 }
 
+fn skip(instructions: usize) -> sock_filter {
+    instruction(BPF_JMP | BPF_JA, instructions as u32, 0, 0)
+}
+
 fn finish(action: u32) -> sock_filter {
     instruction(BPF_RET | BPF_K, action, 0, 0)
 }
@@ -112,4 +136,65 @@ fn finish(action: u32) -> sock_filter {
 fn instruction(code: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
     let code = code as u16;
     sock_filter { code, jt, jf, k }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// What the kernel would answer.
+    fn interpret(program: &[sock_filter], call: Sysno, args: [u32; 3]) -> u32 {
+        let (mut next, mut loaded) = (0, 0);
+        loop {
+            let sock_filter { code, jt, jf, k } = program[next];
+            let either = |holds| usize::from(if holds { jt } else { jf });
+            next += 1;
+            match (u32::from(code) & 7, u32::from(code) & 0xf0) {
+                (BPF_RET, _) => return k,
+                (BPF_LD, _) if k == ARCH => loaded = AUDIT_ARCH_X86_64,
+                (BPF_LD, _) if k == NUMBER => loaded = call.id() as u32,
+                (BPF_LD, _) => loaded = args[(k - ARGS) as usize / 8],
+                (BPF_JMP, BPF_JA) => next += k as usize,
+                (BPF_JMP, BPF_JEQ) => next += either(loaded == k),
+                (BPF_JMP, BPF_JGE) => next += either(loaded >= k),
+                (BPF_JMP, BPF_JSET) => next += either(loaded & k != 0),
+                _ => panic!("unknown instruction {code:#x}"),
+            }
+        }
+    }
+
+    fn any_trap() -> impl Strategy<Value = Trap> {
+        let call = prop::sample::select(Sysno::iter().collect::<Vec<_>>());
+        (call, 0..3, 0..3_u32, 0..4).prop_map(|(call, kind, arg, operand)| match kind {
+            0 => Trap::always(call),
+            1 => Trap::when_equal(call, arg, operand),
+            _ => Trap::when_any_bit(call, arg, operand),
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        #[test]
+        fn a_call_stops_just_when_a_trap_asks_for_it(
+            traps in prop::collection::vec(any_trap(), 0..400),
+            args in prop::array::uniform3(0..4_u32),
+        ) {
+            let program = compile(&traps);
+            for call in Sysno::iter().filter(|&call| call != Sysno::io_uring_setup) {
+                let asks = |trap: &Trap| trap.call == call && match trap.condition {
+                    Condition::Always => true,
+                    Condition::Equals { arg, value } => args[arg as usize] == value,
+                    Condition::AnyBit { arg, mask } => args[arg as usize] & mask != 0,
+                };
+                let expected = match traps.iter().any(asks) {
+                    true => libc::SECCOMP_RET_TRACE,
+                    false => libc::SECCOMP_RET_ALLOW,
+                };
+                prop_assert_eq!(interpret(&program, call, args), expected, "{}", call);
+            }
+        }
+    }
 }

@@ -36,8 +36,8 @@ impl<T: Task> Offshoot<T> {
     }
 
     /// # Safety
-    /// The calling thread must block every signal. Until the child has executed a program or
-    /// has been reaped, `self` must be neither dropped nor started again.
+    /// Until the child has executed a program or has been reaped, `self` must be neither dropped
+    /// nor started again.
     pub unsafe fn start(&mut self, flags: c_int) -> io::Result<Pid> {
         extern "C" fn enter<T: Task>(task: *mut c_void) -> c_int {
             // SAFETY: the task outlives the child, by the promise made to `start`.
@@ -45,11 +45,15 @@ impl<T: Task> Offshoot<T> {
         }
         let top = self.stack.as_mut_ptr_range().end.cast();
         let task = (&raw const *self.task).cast_mut().cast();
+        // Our handlers must not run in the child.
+        let blocked_before = block_signals(ALL_SIGNALS);
         // SAFETY: the child has the stack to itself, and only reads the task.
-        match unsafe { libc::clone(enter::<T>, top, libc::CLONE_VM | flags, task) } {
+        let child = match unsafe { libc::clone(enter::<T>, top, libc::CLONE_VM | flags, task) } {
             -1 => Err(io::Error::last_os_error()),
             pid => Ok(Pid(pid)),
-        }
+        };
+        block_signals(blocked_before);
+        child
     }
 }
 
@@ -82,4 +86,4 @@ pub fn block_signals(mask: u64) -> u64 {
 }
 
 /// Every signal but the two that libc's threads use among themselves.
-pub const ALL_SIGNALS: u64 = !(0b11 << 31);
+const ALL_SIGNALS: u64 = !(0b11 << 31);

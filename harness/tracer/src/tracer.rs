@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use syscalls::Sysno;
 
 use crate::alarm::{self, Alarm};
-use crate::offshoot::{ALL_SIGNALS, Offshoot, block_signals};
+use crate::offshoot::Offshoot;
 use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
 use crate::spawn::{self, Launch};
-use crate::wait::{Change, wait, wait_eagerly};
+use crate::wait::{Change, wait};
 use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Streams, Syscall, Trap};
 
 /// How long a dropped tracer waits for killed processes, which a real stuck mount can hold.
@@ -76,11 +76,10 @@ pub struct Tracer {
     alarm: Alarm,
     launch: Offshoot<Launch>,
     killing: bool,
-    blocked_before: u64,
 }
 
 impl Tracer {
-    /// Starts the command. The calling thread blocks all signals until the tracer is dropped.
+    /// Starts the command.
     pub fn spawn(command: &Command<'_>, traps: &[Trap]) -> Result<Self, Error> {
         let mut tracer = Self {
             root: Pid(0),
@@ -90,12 +89,11 @@ impl Tracer {
             alarm: Alarm::new(matches!(command.streams, Streams::Detached(_)))?,
             launch: Offshoot::new(Launch::prepare(command, traps)?),
             killing: false,
-            blocked_before: block_signals(ALL_SIGNALS),
         };
         if alarm::is_interrupted() {
             return Err(Error::Interrupted);
         }
-        // SAFETY: signals are blocked, and dropping the tracer kills the child first.
+        // SAFETY: dropping the tracer kills the child first.
         tracer.root = unsafe { spawn::start(&mut tracer.launch) }?;
         tracer.adopt(tracer.root, tracer.root);
         Ok(tracer)
@@ -193,10 +191,7 @@ impl Tracer {
         {
             return Err(error);
         }
-        let mut next = match self.threads.is_empty() {
-            true => wait(None, 0),
-            false => wait_eagerly(),
-        };
+        let mut next = wait(None, 0);
         let any = next.is_some();
         while let Some((tid, change)) = next {
             if !self.alarm.rang(tid) {
@@ -342,7 +337,6 @@ impl Drop for Tracer {
             }
         }
         self.alarm.disarm();
-        block_signals(self.blocked_before);
     }
 }
 

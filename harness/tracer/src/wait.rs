@@ -1,6 +1,5 @@
 //! Process ids, and wait statuses decoded once.
 
-use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 /// A process or a thread.
@@ -94,18 +93,4 @@ pub(crate) fn wait(which: Option<Pid>, flags: i32) -> Option<(Pid, Change)> {
             _ => return None,
         }
     }
-}
-
-/// As [`wait`], but it first looks for a moment. A traced thread's next stop is often only
-/// microseconds away, and waking an idle core takes longer than that, above all in a virtual machine.
-pub(crate) fn wait_eagerly() -> Option<(Pid, Change)> {
-    const PATIENCE: Duration = Duration::from_micros(150);
-    let started = Instant::now();
-    while started.elapsed() < PATIENCE {
-        if let Some(change) = wait(None, libc::WNOHANG) {
-            return Some(change);
-        }
-        std::thread::yield_now();
-    }
-    wait(None, 0)
 }

@@ -64,7 +64,7 @@ fn path_of(file: &File) -> PathBuf {
 }
 
 /// Puts off copying the libraries until a program opens one, which halves the time of a short
-/// command that needs none. Call it before any thread is started or [`folder`] is made.
+/// command that needs none. Call it before [`folder`] is made.
 ///
 /// That first `open` waits a few milliseconds and a signal could interrupt it, so this is not for
 /// runs that get a verdict.

@@ -5,33 +5,41 @@
 
 use std::ffi::c_int;
 use std::fs::File;
+use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
-use std::{io, thread};
+use std::sync::OnceLock;
 
+use nix::errno::Errno;
 use nix::libc;
-use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 
 type Pending = (&'static File, &'static [u8]);
 
-/// Each file must be open for writing, and open nowhere else. The process must have no other
-/// thread yet, so that all of them inherit the blocked signal.
+static PENDING: OnceLock<Vec<Pending>> = OnceLock::new();
+
+/// For one call in a process. Each file must be open for writing, and open nowhere else.
 ///
 /// Where there are no leases, as in some sandboxes, the files are filled at once.
 pub fn fill(files: Vec<Pending>) -> io::Result<()> {
-    let opened = SigSet::from(Signal::SIGIO);
-    opened.thread_block()?;
-    if !files.iter().all(|(file, _)| set_lease(file, libc::F_WRLCK)) {
-        return fill_now(&files);
+    let files = PENDING.get_or_init(|| files);
+    // SAFETY: the handler neither allocates nor locks, and makes only async-signal-safe calls.
+    unsafe { signal(Signal::SIGIO, SigHandler::Handler(on_open)) }?;
+    SigSet::from(Signal::SIGIO).thread_unblock()?;
+    if files.iter().all(|(file, _)| set_lease(file, libc::F_WRLCK)) {
+        return Ok(());
     }
-    let fill_when_opened = move || {
-        let _ = SigSet::all().thread_block();
-        let _ = opened.wait();
-        if let Err(error) = fill_now(&files) {
-            eprintln!("shakedown: cannot load the GPU libraries into memory: {error}");
-        }
-    };
-    thread::Builder::new().spawn(fill_when_opened).map(drop)
+    fill_now(files)
+}
+
+extern "C" fn on_open(_: c_int) {
+    let errno = Errno::last_raw();
+    if PENDING.get().is_some_and(|files| fill_now(files).is_err()) {
+        let complaint = b"shakedown: cannot load the GPU libraries into memory\n";
+        // SAFETY: the bytes are live.
+        unsafe { libc::write(2, complaint.as_ptr().cast(), complaint.len()) };
+    }
+    Errno::set_raw(errno);
 }
 
 /// Even after an error, no reader is kept waiting.

@@ -1,6 +1,7 @@
 //! What is put off to make a start quick must still be there when it is needed.
 
 use std::fs;
+use std::process::Stdio;
 
 use crate::project::Project;
 
@@ -20,6 +21,19 @@ fn exec_can_make_up_a_file_and_leaves_none() {
         project.run("exec --fault 'host-memory: {limit: 1G}' -- cat /sys/fs/cgroup/memory.max");
     assert_eq!(ran.stdout, "1073741824\n");
     assert_eq!(project.leftovers(), 0);
+}
+
+#[test]
+fn exec_does_not_wait_for_a_child_that_it_inherited() {
+    // `cat` ends only when the test closes its input.
+    let script = r#"exec 3<&0; cat <&3 & exec "$0" exec --gpu virtual -- sh -c 'exit 7'"#;
+    let mut shell = testkit::command("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_shakedown")])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let _input = shell.stdin.take();
+    assert_eq!(shell.wait().unwrap().code(), Some(7));
 }
 
 #[test]

@@ -77,6 +77,12 @@ impl Drain<'_> {
                 stored.map_err(Error::writing(self.path))?;
                 return Ok(total > STDOUT_LIMIT);
             }
+            for stream in &mut watched[..2] {
+                // Closed and empty, it would end every later `poll` at once.
+                if stream.revents == libc::POLLHUP {
+                    stream.fd = -1;
+                }
+            }
         }
     }
 }
