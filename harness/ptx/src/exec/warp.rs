@@ -5,9 +5,10 @@
 
 use super::group::{Strand, Wait};
 use super::runner::Runner;
-use crate::code::{Collective, Shuffle};
+use super::shuffle::Route;
+use crate::code::Collective;
 use crate::lanes::{self, Bits, LANES, Mask, WARP, WARPS};
-use crate::registers::{File, Reg};
+use crate::registers::{Class, File, Reg};
 
 pub struct Exchange {
     pub received: [u32; LANES],
@@ -59,7 +60,35 @@ impl Runner<'_, '_> {
     /// # Safety
     ///
     /// The inputs must be those of a warp operation, in `file`.
+    #[inline(always)]
     pub unsafe fn arrive_in_warp(
+        &mut self,
+        strand: Strand,
+        kind: Collective,
+        inputs: &[Reg],
+        file: &File,
+    ) -> bool {
+        let live = self.group.live;
+        let is_whole = |(warp, present)| present == lanes::in_warp(live, warp);
+        let nobody_waits = strand.lanes == live || lanes::warps(strand.lanes).all(is_whole);
+        // SAFETY: the caller's promise.
+        unsafe {
+            match kind {
+                Collective::Sync if nobody_waits => {}
+                Collective::Shuffle(mode) if nobody_waits => {
+                    let operands = [1, 2, 3].map(|input| file.get(inputs[input]));
+                    let shuffle = self.worker.grid.shuffle;
+                    shuffle(mode, &operands, strand.lanes, &mut self.group.exchange);
+                }
+                _ => return self.request(strand, kind, inputs, file),
+            }
+        }
+        true
+    }
+
+    /// [`Self::arrive_in_warp`] for any operation and any lanes.
+    #[inline(never)]
+    unsafe fn request(
         &mut self,
         strand: Strand,
         kind: Collective,
@@ -68,16 +97,19 @@ impl Runner<'_, '_> {
     ) -> bool {
         let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
         let (exchange, mut waiting) = (&mut self.group.exchange, 0);
-        // SAFETY: both are 32 bits wide.
-        let same_route = unsafe { sources.is_uniform::<u32>() && clamps.is_uniform::<u32>() };
-        let mut route = None;
         for (warp, present) in lanes::warps(strand.lanes) {
-            // SAFETY: the values are 64 bits wide, and the rest 32.
+            // SAFETY: the values are as wide as the kind says, and the rest 32 bits.
+            let values = unsafe {
+                match kind.value_class() {
+                    Class::B64 => *values.warp(warp),
+                    _ => values.warp::<u32>(warp).map(u64::from),
+                }
+            };
+            // SAFETY: as above.
             let requests = unsafe {
-                let (members, values) = (members.warp(warp), values.warp(warp));
                 Requests {
-                    members,
-                    values,
+                    members: members.warp(warp),
+                    values: &values,
                     sources: sources.warp(warp),
                     clamps: clamps.warp(warp),
                 }
@@ -85,12 +117,8 @@ impl Runner<'_, '_> {
             let absent = lanes::in_warp(self.group.live, warp) & !present;
             if absent == 0 || Bits(present).all(|lane| requests.members[lane] & absent == 0) {
                 let at = warp * WARP;
-                if !same_route {
-                    route = None;
-                }
                 requests.answer(
                     kind,
-                    &mut route,
                     present,
                     &mut exchange.received[at..],
                     &mut exchange.flags[at..],
@@ -145,7 +173,6 @@ impl Runner<'_, '_> {
                 if members & live & !peers == 0 {
                     requests.answer(
                         kind,
-                        &mut None,
                         peers,
                         &mut exchange.received[at..],
                         &mut exchange.flags[at..],
@@ -167,15 +194,7 @@ fn those(lanes: u32, test: impl Fn(usize) -> bool) -> u32 {
 }
 
 impl Requests<'_> {
-    /// `route` is a shuffle's, if it is known from another warp.
-    fn answer(
-        &self,
-        kind: Collective,
-        route: &mut Option<Route>,
-        present: u32,
-        received: &mut [u32],
-        flags: &mut [u32],
-    ) {
+    fn answer(&self, kind: Collective, present: u32, received: &mut [u32], flags: &mut [u32]) {
         let value = |lane: usize| self.values[lane];
         let team = |lane: usize| self.members[lane] & present;
         let reduce = |lane: usize, combine: fn(i64, i64) -> i64| {
@@ -193,8 +212,9 @@ impl Requests<'_> {
         match kind {
             Collective::Sync => {}
             Collective::Shuffle(mode) => {
-                let route = route.get_or_insert_with(|| self.route(mode));
-                route.carry(self.values, present, received, flags);
+                let values = self.values.map(|value| value as u32);
+                Route::new(mode, self.sources, self.clamps)
+                    .carry(&values, present, received, flags);
             }
             Collective::Ballot => {
                 let ayes = those(present, |lane| value(lane) != 0);
@@ -210,55 +230,6 @@ impl Requests<'_> {
             Collective::And => each!(|lane| reduce(lane, |a, b| a & b)),
             Collective::Or => each!(|lane| reduce(lane, |a, b| a | b)),
             Collective::Xor => each!(|lane| reduce(lane, |a, b| a ^ b)),
-        }
-    }
-
-    fn route(&self, mode: Shuffle) -> Route {
-        let (mut sources, mut in_range) = ([0; WARP], [0; WARP]);
-        for lane in 0..WARP {
-            let (own, operand) = (lane as i32, self.sources[lane] as i32 & 31);
-            let (clamp, segment) = (
-                self.clamps[lane] as i32 & 31,
-                self.clamps[lane] as i32 >> 8 & 31,
-            );
-            let bound = own & segment | clamp & !segment;
-            let wanted = match mode {
-                Shuffle::Up => own - operand,
-                Shuffle::Down => own + operand,
-                Shuffle::Butterfly => own ^ operand,
-                Shuffle::Index => own & segment | operand & !segment,
-            };
-            let valid = if mode == Shuffle::Up {
-                wanted >= bound
-            } else {
-                wanted <= bound
-            };
-            (sources[lane], in_range[lane]) =
-                (if valid { wanted } else { own } as u32, u32::from(valid));
-        }
-        Route { sources, in_range }
-    }
-}
-
-/// Which lane each lane of a shuffle reads.
-struct Route {
-    sources: [u32; WARP],
-    in_range: [u32; WARP],
-}
-
-impl Route {
-    /// What an absent lane holds is undefined: it reads as zero.
-    fn carry(&self, values: &[u64; WARP], present: u32, received: &mut [u32], flags: &mut [u32]) {
-        let source = |lane: usize| self.sources[lane] as usize % WARP;
-        if present == u32::MAX {
-            for (lane, received) in received[..WARP].iter_mut().enumerate() {
-                *received = values[source(lane)] as u32;
-            }
-            return flags[..WARP].copy_from_slice(&self.in_range);
-        }
-        for lane in Bits(present) {
-            received[lane] = values[source(lane)] as u32 * (present >> source(lane) & 1);
-            flags[lane] = self.in_range[lane];
         }
     }
 }

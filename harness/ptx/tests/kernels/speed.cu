@@ -125,9 +125,6 @@ template <class F> __attribute__((noinline)) double best_seconds(F work) {
   return best;
 }
 
-// In place of a bar, for a kernel that is shown because the executor is slow at it.
-const int MISSES = 0;
-
 // Each side fills its own array. `strays` results may differ, where a fused multiply-add matters.
 template <class T, class Host, class Device>
 void compare(const char *name, int bar, int count, int strays, Host host, Device device) {
@@ -141,9 +138,8 @@ void compare(const char *name, int bar, int count, int strays, Host host, Device
   }
   CHECK(differing <= strays, "%s: %d results differ", name, differing);
   double ratio = on_device / on_host;
-  printf("%-34s %9.3f ms %9.3f ms %6.2fx  ", name, on_host * 1e3, on_device * 1e3, ratio);
-  bar == MISSES ? printf("bar 6x, known to be missed\n") : printf("bar %dx\n", bar);
-  CHECK(bar == MISSES || ratio <= bar, "%s is over its bar", name);
+  printf("%-34s %9.3f ms %9.3f ms %6.2fx  bar %dx\n", name, on_host * 1e3, on_device * 1e3, ratio, bar);
+  CHECK(ratio <= bar, "%s is over its bar", name);
 }
 
 static void arithmetic() {
@@ -178,7 +174,7 @@ template <class F> void sparse(const char *name, int rows, int most, bool by_war
     }
     starts[row + 1] = count, x[row] = row % 17;
   }
-  compare<double>(name, by_warps ? MISSES : 6, rows, 0,
+  compare<double>(name, 6, rows, 0,
                   [=](double *y) { for (int row = 0; row < rows; ++row) y[row] = row_product(row, starts, columns, values, x); },
                   [=](double *y) {
                     if (by_warps) LAUNCH(product_by_warps, line(rows / 8, 256), rows, starts, columns, values, x, y);

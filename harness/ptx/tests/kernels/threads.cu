@@ -85,6 +85,12 @@ KERNEL warp_primitives(u32 *out) {
   own[9] = __ballot_sync(half, t % 16 == 1);
 }
 
+// Every lane reads every other, by a route that differs from warp to warp. The last warp is short.
+KERNEL rotations(u32 *out) {
+  u32 t = threadIdx.x, size = min(32, blockDim.x - t / 32 * 32), members = ALL >> (32 - size);
+  for (u32 turn = 0; turn < 32; ++turn) out[32 * t + turn] = __shfl_sync(members, t, (t + turn) % size);
+}
+
 // Relies on the warp being whole again after a ragged loop, as code from before Volta does.
 KERNEL reconverged(u32 *out) {
   u32 sum = 0;
@@ -181,6 +187,10 @@ static void warps() {
   EACH(160, out[10 * i + 6], 0x55555555u << i % 2);
   EACH(160, out[10 * i + 8 - i % 2], i % 2 ? 199 + i : 101 + i);
   EACH(160, out[10 * i + 9], 2u << (i & 16));
+
+  u32 *turns = allocate<u32>(32 * 150);
+  LAUNCH(rotations, line(1, 150), turns);
+  EACH(32 * 150, turns[i], u32(i / 1024 * 32 + (i / 32 + i % 32) % (i < 4096 ? 32 : 22)));
 
   u32 *masks = allocate<u32>(256);
   LAUNCH(reconverged, line(1, 160), masks);
