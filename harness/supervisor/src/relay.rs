@@ -1,56 +1,90 @@
 //! Makes the harness transparent to signals, while a command has the caller's terminal.
 //!
 //! The terminal signals the whole process group, so the command gets Ctrl-C by itself and the
-//! harness need only outlive it. A signal that was sent to the harness alone is passed on.
+//! harness need only outlive it. A signal that a process sends to the harness is passed on.
 
+use std::collections::HashMap;
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
-use std::{mem, ptr};
+use std::time::{Duration, Instant};
+use std::{mem, process, ptr};
 
-use libc::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
-use shakedown_tracer::Pid;
+use libc::{SIGCONT, SIGHUP, SIGINT, SIGPWR, SIGQUIT, SIGTERM, SIGURG, SIGUSR1, SIGUSR2};
+use libc::{SIGWINCH, SIGXCPU};
+use nix::unistd::{getpgrp, tcgetpgrp};
+use shakedown_tracer::{Pid, Signal};
 
-const ENDING: [c_int; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU];
+const ENDING: [c_int; 8] = [
+    SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGPWR,
+];
 const SUSPENDING: [c_int; 3] = [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU];
+const HARMLESS: [c_int; 3] = [SIGCONT, SIGURG, SIGWINCH];
+/// The harness sets no timer, so one that it has was meant for the command.
+const TIMERS: [c_int; 3] = [libc::SIGALRM, libc::SIGVTALRM, libc::SIGPROF];
+
+/// How far apart the two copies of one signal may come.
+const ECHO_TIME: Duration = Duration::from_millis(500);
 
 static COMMAND: AtomicI32 = AtomicI32::new(0);
 static ASKED_TO_SUSPEND: AtomicBool = AtomicBool::new(false);
 
-/// A signal that came before there was a command to give it to, or 0.
-static EARLY: AtomicI32 = AtomicI32::new(0);
+/// A bit for each signal that is still to be passed on, since there was no command to give it to.
+static WAITING: AtomicU64 = AtomicU64::new(0);
+
+/// For each signal, who last sent it to the harness.
+static SENDERS: [AtomicI32; 65] = [const { AtomicI32::new(-1) }; _];
 
 /// How many runs use our handlers, and the host's that they replaced.
 static REPLACED: Mutex<(usize, Vec<(c_int, libc::sigaction)>)> = Mutex::new((0, Vec::new()));
 
+fn relayed() -> impl Iterator<Item = c_int> {
+    let named = ENDING
+        .into_iter()
+        .chain(SUSPENDING)
+        .chain(HARMLESS)
+        .chain(TIMERS);
+    named.chain(libc::SIGRTMIN()..=libc::SIGRTMAX())
+}
+
 /// Our handlers, until it is dropped. The thread that waits for the run must do that: only
 /// then has it taken the Ctrl-C that ended the command.
-pub struct Handlers(());
+pub struct Handlers {
+    blocked_before: libc::sigset_t,
+}
 
 impl Handlers {
     pub fn install() -> Self {
         let (users, replaced) = &mut *REPLACED.lock().unwrap_or_else(PoisonError::into_inner);
         *users += 1;
-        for signal in ENDING.into_iter().chain(SUSPENDING).filter(|_| *users == 1) {
-            // SAFETY: zeros are a valid `sigaction`, and the handler is async-signal-safe.
-            unsafe {
-                let (mut new, mut old): (libc::sigaction, libc::sigaction) = mem::zeroed();
-                new.sa_sigaction = pass_on as *const () as usize;
-                new.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-                libc::sigaction(signal, ptr::null(), &mut old);
-                // What `nohup` ignores, the command must inherit as ignored.
-                if old.sa_sigaction != libc::SIG_IGN {
-                    libc::sigaction(signal, &new, ptr::null_mut());
+        // SAFETY: zeros are a valid `sigaction` and an empty set, and the handler is
+        // async-signal-safe.
+        unsafe {
+            let (mut ours, mut old): (libc::sigaction, libc::sigaction) = mem::zeroed();
+            let (mut handled, mut blocked_before) = mem::zeroed();
+            ours.sa_sigaction = pass_on as *const () as usize;
+            ours.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+            for signal in relayed() {
+                libc::sigaddset(&mut handled, signal);
+                if *users == 1 && libc::sigaction(signal, &ours, &mut old) == 0 {
+                    // What `nohup` ignores, the command must inherit as ignored.
+                    if old.sa_sigaction == libc::SIG_IGN {
+                        libc::sigaction(signal, &old, ptr::null_mut());
+                    }
                     replaced.push((signal, old));
                 }
             }
+            libc::pthread_sigmask(libc::SIG_UNBLOCK, &handled, &mut blocked_before);
+            Self { blocked_before }
         }
-        Self(())
     }
 }
 
 impl Drop for Handlers {
     fn drop(&mut self) {
+        // SAFETY: this is the mask that was there before.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.blocked_before, ptr::null_mut()) };
         let (users, replaced) = &mut *REPLACED.lock().unwrap_or_else(PoisonError::into_inner);
         *users -= 1;
         if *users == 0 {
@@ -58,13 +92,17 @@ impl Drop for Handlers {
                 // SAFETY: this is the action that was there before.
                 unsafe { libc::sigaction(signal, &old, ptr::null_mut()) };
             }
-            EARLY.store(0, SeqCst);
+            WAITING.store(0, SeqCst);
         }
     }
 }
 
 /// Where the [`Handlers`] send signals, until it is dropped.
-pub struct Relay(());
+pub struct Relay {
+    command: Pid,
+    /// By signal: from whom and when the command last took it.
+    taken: HashMap<c_int, (Pid, Instant)>,
+}
 
 impl Relay {
     /// `None` if another run has the signals.
@@ -72,18 +110,42 @@ impl Relay {
         COMMAND
             .compare_exchange(0, command.0, SeqCst, SeqCst)
             .ok()?;
-        pass_on_early();
-        Some(Self(()))
+        pass_on_waiting();
+        let taken = HashMap::new();
+        Some(Self { command, taken })
     }
 
-    /// The command has been suspended. If the harness was asked to be too, it now is, so that
-    /// the user's shell gets the terminal back.
+    /// Whether the process is about to take a second copy of a signal. One that is sent to a
+    /// whole group or job reaches the command both directly and through the harness.
+    pub fn is_echo(&mut self, process: Pid, signal: Signal) -> bool {
+        let Some(sender) = signal.sender.filter(|_| process == self.command) else {
+            return false;
+        };
+        let harness = Pid(process::id() as i32);
+        let origin = Pid(SENDERS[signal.number as usize].load(SeqCst));
+        let is_echo = self
+            .taken
+            .remove(&signal.number)
+            .is_some_and(|(earlier, at)| {
+                [(origin, harness), (harness, origin)].contains(&(earlier, sender))
+                    && at.elapsed() < ECHO_TIME
+            });
+        if !is_echo {
+            self.taken.insert(signal.number, (sender, Instant::now()));
+        }
+        is_echo
+    }
+
+    /// The command has been suspended. So is the harness, if it was asked to be too, or if a
+    /// shell is waiting to get its terminal back.
     pub fn follow_suspension(&self) {
-        if ASKED_TO_SUSPEND.swap(false, SeqCst) {
+        let has_the_terminal =
+            || File::open("/dev/tty").is_ok_and(|tty| tcgetpgrp(tty) == Ok(getpgrp()));
+        if ASKED_TO_SUSPEND.swap(false, SeqCst) || has_the_terminal() {
             // SAFETY: no pointer is involved. The second call is reached once we are continued.
             unsafe {
                 libc::raise(libc::SIGSTOP);
-                libc::kill(COMMAND.load(SeqCst), SIGCONT);
+                libc::kill(self.command.0, SIGCONT);
             }
         }
     }
@@ -96,33 +158,35 @@ impl Drop for Relay {
 }
 
 extern "C" fn pass_on(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    if SUSPENDING.contains(&signal) {
-        ASKED_TO_SUSPEND.store(true, SeqCst);
+    if SUSPENDING.contains(&signal) || signal == SIGCONT {
+        ASKED_TO_SUSPEND.store(signal != SIGCONT, SeqCst);
     }
     let command = COMMAND.load(SeqCst);
     // SAFETY: the kernel passes a valid `info`, and these calls are async-signal-safe.
     unsafe {
+        let errno = *libc::__errno_location();
+        let sender = (*info).si_pid();
         let for_us_alone = match (*info).si_code {
             // A hang-up goes to the session's leader only.
-            libc::SI_KERNEL => signal == SIGHUP && libc::getsid(0) == libc::getpid(),
-            _ => (*info).si_pid() != command,
+            libc::SI_KERNEL if signal == SIGHUP => libc::getsid(0) == libc::getpid(),
+            libc::SI_KERNEL => TIMERS.contains(&signal),
+            _ => sender != command,
         };
-        let errno = *libc::__errno_location();
-        if command == 0 {
-            EARLY.store(signal, SeqCst);
-            pass_on_early();
-        } else if for_us_alone {
-            libc::kill(command, signal);
+        if command == 0 || for_us_alone {
+            SENDERS[signal as usize].store(sender, SeqCst);
+            WAITING.fetch_or(1 << (signal - 1), SeqCst);
+            pass_on_waiting();
         }
         *libc::__errno_location() = errno;
     }
 }
 
-fn pass_on_early() {
-    if let command @ 1.. = COMMAND.load(SeqCst)
-        && let signal @ 1.. = EARLY.swap(0, SeqCst)
-    {
-        // SAFETY: no pointer is involved.
-        unsafe { libc::kill(command, signal) };
+fn pass_on_waiting() {
+    if let command @ 1.. = COMMAND.load(SeqCst) {
+        let waiting = WAITING.swap(0, SeqCst);
+        for signal in (1..=64).filter(|signal| waiting & 1 << (signal - 1) != 0) {
+            // SAFETY: no pointer is involved.
+            unsafe { libc::kill(command, signal) };
+        }
     }
 }

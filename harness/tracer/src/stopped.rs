@@ -51,6 +51,12 @@ impl Stopped {
         self.release(Control::Continue);
     }
 
+    /// Lets it run on as if the signal that stopped it had never been sent.
+    pub fn resume_without_signal(mut self) {
+        self.signal = 0;
+        self.resume();
+    }
+
     pub(crate) fn release(self, how: Control) {
         if !self.edited || ptrace::set_registers(self.tid, &self.registers.0).is_ok() {
             ptrace::control(self.tid, how, self.signal);

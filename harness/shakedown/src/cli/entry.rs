@@ -52,6 +52,7 @@ enum Command {
 /// The whole of the `shakedown` binary.
 pub fn main() -> ExitCode {
     let command = Command::parse();
+    signals::survive_the_file_size_limit();
     let failure = if matches!(command, Command::Exec(_) | Command::Agent(_)) {
         exec::HARNESS_FAILED
     } else {

@@ -14,12 +14,30 @@ extern "C" fn interrupt(received: c_int) {
 }
 
 pub fn stop_runs_on_signals() {
-    for kind in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+    for kind in [Signal::SIGINT, Signal::SIGTERM] {
         // SAFETY: the handler stores an atomic and calls an async-signal-safe function.
-        let before = unsafe { signal(kind, SigHandler::Handler(interrupt)) };
-        if kind == Signal::SIGHUP && matches!(before, Ok(SigHandler::SigIgn)) {
-            // SAFETY: this restores what `nohup` set.
-            let _ = unsafe { signal(kind, SigHandler::SigIgn) };
+        let _ = unsafe { signal(kind, SigHandler::Handler(interrupt)) };
+    }
+    // `nohup` ignores it.
+    handle_unless_ignored(Signal::SIGHUP, interrupt);
+}
+
+/// Makes a write past `ulimit -f` an error, and not a death. Unlike an ignored signal, a handled one
+/// is not handed down to the programs.
+pub fn survive_the_file_size_limit() {
+    extern "C" fn carry_on(_: c_int) {}
+    handle_unless_ignored(Signal::SIGXFSZ, carry_on);
+}
+
+/// `handler` must be async-signal-safe.
+fn handle_unless_ignored(kind: Signal, handler: extern "C" fn(c_int)) {
+    // SAFETY: both handlers in this file are, and the second call restores what the caller set.
+    unsafe {
+        if matches!(
+            signal(kind, SigHandler::Handler(handler)),
+            Ok(SigHandler::SigIgn)
+        ) {
+            let _ = signal(kind, SigHandler::SigIgn);
         }
     }
 }

@@ -201,8 +201,10 @@ impl Driver {
             return Ok(folder.path());
         }
         // NVIDIA's runtime works only on NVIDIA's driver.
-        let folder = libraries::folder(self.library.as_deref(), !self.is_real)
-            .cannot(format!("make a folder in {}", env::temp_dir().display()))?;
+        let folder = libraries::folder(self.library.as_deref(), !self.is_real).cannot(format!(
+            "set up the GPU libraries in {}",
+            env::temp_dir().display()
+        ))?;
         Ok(self.folder.get_or_init(|| folder).path())
     }
 

@@ -54,7 +54,16 @@ impl Embedded {
     /// gives cannot take a lease.
     fn blank(&self) -> io::Result<File> {
         let created = File::from(memfd_create(self.name, MFdFlags::MFD_CLOEXEC)?);
-        created.set_len(self.bytes.len() as u64)?;
+        created
+            .set_len(self.bytes.len() as u64)
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::FileTooLarge => io::Error::other(format!(
+                    "{} has {} kB, which is more than `ulimit -f` allows",
+                    self.name,
+                    self.bytes.len() / 1000
+                )),
+                _ => error,
+            })?;
         File::options().write(true).open(path_of(&created))
     }
 }
@@ -66,8 +75,8 @@ fn path_of(file: &File) -> PathBuf {
 /// Puts off copying the libraries until a program opens one, which halves the time of a short
 /// command that needs none. Call it before [`folder`] is made.
 ///
-/// That first `open` waits a few milliseconds and a signal could interrupt it, so this is not for
-/// runs that get a verdict.
+/// That first `open` waits a few milliseconds, and fails if it may not wait or is interrupted. So
+/// this is not for runs that get a verdict.
 pub fn copy_on_demand() -> io::Result<()> {
     let mut files = Vec::new();
     for library in [&FAULT_LAYER, &VIRTUAL_DRIVER, &RUNTIME_12, &RUNTIME_13] {

@@ -24,7 +24,12 @@ static PENDING: OnceLock<Vec<Pending>> = OnceLock::new();
 pub fn fill(files: Vec<Pending>) -> io::Result<()> {
     let files = PENDING.get_or_init(|| files);
     // SAFETY: the handler neither allocates nor locks, and makes only async-signal-safe calls.
-    unsafe { signal(Signal::SIGIO, SigHandler::Handler(on_open)) }?;
+    let before = unsafe { signal(Signal::SIGIO, SigHandler::Handler(on_open)) }?;
+    if matches!(before, SigHandler::SigIgn) {
+        // SAFETY: this restores what the command must inherit.
+        unsafe { signal(Signal::SIGIO, before) }?;
+        return fill_now(files);
+    }
     SigSet::from(Signal::SIGIO).thread_unblock()?;
     if files.iter().all(|(file, _)| set_lease(file, libc::F_WRLCK)) {
         return Ok(());

@@ -104,3 +104,17 @@ fn so_is_standard_output_that_takes_nothing() {
     }
     assert_eq!(project.leftovers(), 0);
 }
+
+#[test]
+fn a_limit_on_file_size_is_a_clear_error() {
+    for (arguments, status) in [("exec", 125), ("run --fault no-gpu", 2)] {
+        let script = format!(r#"ulimit -f 100; exec "$0" {arguments} --gpu virtual -- true"#);
+        let mut shell = testkit::command("sh");
+        let ran = shell
+            .args(["-c", &script, env!("CARGO_BIN_EXE_shakedown")])
+            .output()
+            .unwrap();
+        assert_eq!(ran.status.code(), Some(status));
+        assert!(String::from_utf8_lossy(&ran.stderr).contains("`ulimit -f`"));
+    }
+}

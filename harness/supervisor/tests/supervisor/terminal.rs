@@ -23,13 +23,11 @@ fn signal(child: &Child, signal: i32) {
     unsafe { libc::kill(child.id() as i32, signal) };
 }
 
-#[test]
-fn the_command_has_the_terminal_and_takes_ctrl_c_itself() {
-    let case =
-        inheriting("trap 'exit 42' INT; test -t 0 && read word && echo got $word; read more");
+/// Starts the harness in the foreground of a new terminal, and returns its keyboard too.
+fn on_a_terminal(case: &Case) -> (Child, File) {
     let (mut master, mut slave) = (0, 0);
     // SAFETY: the call makes two descriptors, which are then ours alone.
-    let (mut keyboard, terminal) = unsafe {
+    let (keyboard, terminal) = unsafe {
         assert_eq!(
             libc::openpty(
                 &mut master,
@@ -52,11 +50,15 @@ fn the_command_has_the_terminal_and_takes_ctrl_c_itself() {
             Ok(())
         });
     }
-    let mut harness = harness
-        .stdin(terminal)
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let harness = harness.stdin(terminal).stdout(Stdio::piped());
+    (harness.spawn().unwrap(), keyboard)
+}
+
+#[test]
+fn the_command_has_the_terminal_and_takes_ctrl_c_itself() {
+    let case =
+        inheriting("trap 'exit 42' INT; test -t 0 && read word && echo got $word; read more");
+    let (mut harness, mut keyboard) = on_a_terminal(&case);
     let mut output = BufReader::new(harness.stdout.take().unwrap()).lines();
 
     keyboard.write_all(b"hello\n").unwrap();
@@ -88,6 +90,41 @@ fn signals_to_the_harness_suspend_continue_and_end_the_command() {
     signal(&harness, libc::SIGTERM);
     assert!(harness.wait().unwrap().success());
     assert_eq!(case.evidence().unwrap().end, End::Exited(0));
+}
+
+#[test]
+fn a_command_that_stops_itself_gives_the_terminal_back() {
+    let case = inheriting("kill -STOP $$; exit 5");
+    let (mut harness, _keyboard) = on_a_terminal(&case);
+    let id = harness.id().to_string();
+    eventually("the harness stops", || state_of(&id) == Some('T'));
+    signal(&harness, libc::SIGCONT);
+    assert!(harness.wait().unwrap().success());
+    assert_eq!(case.evidence().unwrap().end, End::Exited(5));
+}
+
+#[test]
+fn a_signal_arrives_once_whether_it_was_sent_to_the_harness_or_the_group() {
+    // Real-time signals queue, so a second copy cannot hide in the first.
+    let (counted, last) = (libc::SIGRTMIN(), libc::SIGRTMIN() + 1);
+    for to_the_group in [false, true] {
+        let case = inheriting(&format!("exec ./do tally {counted} {last} say ready wait"));
+        let mut harness = case.harness();
+        let mut harness = harness
+            .process_group(0)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut output = BufReader::new(harness.stdout.take().unwrap()).lines();
+        output.next();
+        let id = harness.id() as i32;
+        // SAFETY: the process is our child, and leads the group.
+        unsafe { libc::kill(if to_the_group { -id } else { id }, counted) };
+        assert_eq!(output.next().unwrap().unwrap(), "1");
+        signal(&harness, last);
+        assert!(harness.wait().unwrap().success());
+        assert_eq!(case.evidence().unwrap().end, End::Exited(1));
+    }
 }
 
 #[test]

@@ -36,6 +36,13 @@ static void touch(volatile char *address) { *address = 1; }
 static void raise_again(int number) { signal(number, SIG_DFL), raise(number); }
 static void abort_instead(int number) { abort(); }
 static void exit_quietly(int number) { _exit(0); }
+static volatile sig_atomic_t tally;
+static void add_to_tally(int number) { report(++tally); }
+static void exit_with_tally(int number) { _exit(tally); }
+static void handle_alone(int number, void (*handler)(int)) {
+  struct sigaction action = {.sa_handler = handler};
+  sigfillset(&action.sa_mask), sigaction(number, &action, NULL);
+}
 static void mend(int number) { mprotect(page, 1, PROT_WRITE); }
 static void jump_out(int number) { siglongjmp(recovery, 1); }
 static void exit_below(char *unused_buffer) { _exit(1); }
@@ -112,6 +119,7 @@ int main(int argc, char **argv) {
     ON("dlopen") dprintf(1, "%s\n", dlopen(word(), RTLD_NOW) ? "loaded" : dlerror());
     ON("catch-term") signal(SIGTERM, exit_quietly);
     ON("ignore-term") signal(SIGTERM, SIG_IGN);
+    ON("tally") handle_alone(number(), add_to_tally), handle_alone(number(), exit_with_tally);
     ON("fork") if (fork()) return wait(NULL), 0;
     ON("spawn") report(system(word()));
     ON("io_uring") report(syscall(SYS_io_uring_setup, 1, data));
