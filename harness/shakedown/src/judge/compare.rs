@@ -67,7 +67,11 @@ pub fn compare(
                 stdout: printed,
                 files: left,
             },
-        ) => match lost_file(files, files_again, left) {
+        ) => match lost_file(
+            [files, files_again, left],
+            extent,
+            control.evidence.duration,
+        ) {
             found @ Difference::Found(_) => found,
             otherwise => match lost_line(
                 [stdout, stdout_again, printed],

@@ -15,38 +15,50 @@ pub fn lost_line(
     extent: Extent,
     lasted: Duration,
 ) -> Difference {
-    let (control, again, printed) = match (control, again, printed) {
+    match (control, again, printed) {
         (Output::Lines(control), Output::Lines(again), Output::Lines(printed)) => {
-            (control, again, printed)
+            let lost = lost_in_text([control, again, printed], extent, lasted);
+            lost.map_or(Difference::None, |Loss { line, instead }| {
+                let instead = instead.map(|other| format!("; it printed `{other}`"));
+                let instead = instead.unwrap_or_default();
+                Difference::Found(format!("the line `{line}` is missing{instead}"))
+            })
         }
-        (Output::Digest(_), _, _) if control == printed => return Difference::None,
+        (Output::Digest(_), _, _) if control == printed => Difference::None,
         (Output::Digest(_), _, Output::Lines(_) | Output::Digest(_)) if control == again => {
-            return Difference::Found("the output differs from the control's".into());
+            Difference::Found("the output differs from the control's".into())
         }
-        _ => return too_much(),
-    };
+        _ => too_much(),
+    }
+}
+
+/// A line of the controls, and any like it that the run has in its place.
+pub struct Loss {
+    pub line: String,
+    pub instead: Option<String>,
+}
+
+pub fn lost_in_text(
+    [control, again, printed]: [&str; 3],
+    extent: Extent,
+    lasted: Duration,
+) -> Option<Loss> {
     let (wanted, again) = (part(control, extent), part(again, extent));
     // The usual case: all is there, with a warning in between.
     let mut ahead = printed.lines();
     if wanted.lines().all(|line| ahead.any(|other| other == line)) {
-        return Difference::None;
+        return None;
     }
     let line = |text: &str, index| brief(text.lines().nth(index).unwrap_or_default());
     let figures = Figures::in_output(wanted, lasted);
     let tables = [wanted, again, printed].map(|output| Table::new(output, &figures));
     let losses = tables[0].lines.chunk_by(|a, b| a.words == b.words);
     let losses = losses.filter_map(|alike| first_lost(&tables, alike[0].words));
-    match losses.min_by_key(|&(lost, _)| lost) {
-        None => Difference::None,
-        Some((lost, instead)) => {
-            let instead = instead.map(|other| format!("; it printed `{}`", line(printed, other)));
-            Difference::Found(format!(
-                "the line `{}` is missing{}",
-                line(wanted, lost),
-                instead.unwrap_or_default()
-            ))
-        }
-    }
+    let (lost, instead) = losses.min_by_key(|&(lost, _)| lost)?;
+    Some(Loss {
+        line: line(wanted, lost),
+        instead: instead.map(|other| line(printed, other)),
+    })
 }
 
 fn part(text: &str, extent: Extent) -> &str {

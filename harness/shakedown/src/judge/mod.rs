@@ -7,6 +7,7 @@ mod expect;
 mod lost_files;
 mod lost_lines;
 mod outcome;
+mod pairing;
 pub mod record;
 mod speech;
 #[cfg(test)]

@@ -29,6 +29,8 @@ pub enum Product {
 pub struct Files {
     /// Of very many, the first by name.
     pub listed: BTreeMap<PathBuf, Left>,
+    /// Of as many of those as there is room for.
+    pub parts: BTreeMap<PathBuf, Parts>,
     pub count: usize,
     /// Of all their names, sizes and digests.
     pub digest: u64,
@@ -41,11 +43,20 @@ impl Files {
 }
 
 /// A file that a run left.
-#[derive(Clone, Debug, PartialEq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Left {
     pub size: u64,
     /// `None` past the amount that is read.
     pub digest: Option<u64>,
+}
+
+/// A file in pieces, so that a date in one piece does not excuse the others.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Parts {
+    /// Each with a line feed after it.
+    Lines(String),
+    /// Digests. Files of one size are cut alike.
+    Blocks(Vec<u64>),
 }
 
 #[derive(Clone, Debug)]

@@ -291,10 +291,19 @@ fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
         "╭── Traceback (most recent call last) ──╮\n│ open(path) │\n╰──╯\nOSError: read-only";
     assert_eq!(outcome("", failed().says(boxed)), Crash);
     assert_eq!(outcome("raises: OSError", failed().says(boxed)), ClearError);
+    let ruby = || failed().says("a.rb:1:in `write': Read-only file system (Errno::EROFS)");
+    assert_eq!(outcome("raises: Errno::EROFS", ruby()), ClearError);
+    let perl = "cannot write the cache: Read-only file system at a.pl line 1.";
+    assert_eq!(outcome("", failed().says(perl)), ClearError);
     for banner in [
         "thread 'main' (7) panicked at src/main.rs:1:2:",
         "Fortran runtime error: no",
         "Exception in thread \"main\" java.io.IOException: no",
+        "a.rb:1:in `write': Read-only file system @ rb_sysopen - x (Errno::EROFS)",
+        "a.rb:1:in 'IO.write': no (RuntimeError)",
+        "lua: a.lua:1: x: no\nstack traceback:\n\t[C]: in function 'assert'",
+        "Can't call method \"print\" on an undefined value at a.pl line 1.",
+        "Error: no\n    at open (node:fs:1:2)\n\nNode.js v20.20.2",
     ] {
         assert_eq!(
             outcome("", failed().says(CAUSE).says(banner)),
@@ -351,6 +360,17 @@ fn a_number_that_changes_does_not_excuse_its_neighbours() {
     assert_eq!(given("energy 42.5 pid 9 in 20 ms"), Recovered);
     assert_eq!(given("energy 0.0 pid 9 in 0.01 s"), WrongResult);
     assert_eq!(given("energy nan pid 9 in 0.01 s"), WrongResult);
+}
+
+#[test]
+fn a_stamp_that_two_controls_share_by_chance_is_no_result() {
+    let controls = [
+        &run(&["12:00:01,250 sum 42"]),
+        &run(&["12:00:03,250 sum 42"]),
+    ];
+    let given = |line| judge("", controls, &run(&[line]).hit());
+    assert_eq!(given("12:00:02,731 sum 42"), Recovered);
+    assert_eq!(given("12:00:02,250 sum 0"), WrongResult);
 }
 
 #[test]

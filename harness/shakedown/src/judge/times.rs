@@ -1,4 +1,4 @@
-//! Lengths of time in a line of output, such as `0.01 s` and `took 3`.
+//! Times in a line of output, such as `0.01 s`, `took 3` and `12:00:01.250`.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -9,7 +9,9 @@ use regex::{Captures, Regex};
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"[0-9][0-9.]*(?:e[-+]?[0-9]+)?";
     let with_unit = format!(r"(?<amount>{number}) ?(?<prefix>[nmu]?)s(?:ecs?|econds?)?\b");
-    let pattern = format!(r"(?i-u){with_unit}|\b(?:elapsed|took)[ :=]*{number}");
+    // Among a log's many stamps, two controls share some milliseconds by chance.
+    let stamp = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}[.,][0-9]+";
+    let pattern = format!(r"(?i-u){stamp}|{with_unit}|\b(?:elapsed|took)[ :=]*{number}");
     Regex::new(&pattern).expect("a valid pattern")
 });
 

@@ -12,7 +12,7 @@ use shakedown_supervisor::evidence::Voice;
 use super::speech::Said;
 
 /// Lines that a runtime prints. After the first of them, Rust's, the message has its own line.
-const BANNERS: [&str; 12] = [
+const BANNERS: [&str; 10] = [
     r"thread '.*'( \(\d+\))? panicked at .*:$",
     r"thread '.*' panicked at '",
     // gfortran, then Intel's and NVIDIA's Fortran.
@@ -21,13 +21,21 @@ const BANNERS: [&str; 12] = [
     r"^In file '.*', around line \d+: Error (re)?allocating",
     r"^forrtl: (severe|error) \(\d+\)",
     r"^(FORTRAN|PGF|FIO)\w*-F-\d+",
-    // Go, Julia, Node.js, CPython itself, and the sanitizers.
-    r"^goroutine \d+ \[running",
-    r"^Stacktrace:$",
-    r"^Node\.js v\d+",
+    // CPython itself, and the sanitizers.
     r"^Fatal Python error:",
     r"==\d+==\s*ERROR: \w+Sanitizer",
+    // Perl's own errors. A script's `die` is its way to report one.
+    concat!(
+        r"^(Can't (call method|locate object method|use an undefined value|use string) ",
+        r"|Undefined subroutine |Not an? \w+ reference|Illegal (division by|modulus) zero).* line \d+",
+    ),
 ];
+
+/// What Go, Julia, Node.js and Lua print some way below the message.
+static FOOTER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^goroutine \d+ \[running|^Stacktrace:$|^Node\.js v\d+|^stack traceback:$")
+        .expect("a valid pattern")
+});
 
 /// What Python puts between chained exceptions.
 const CHAINS: [&str; 2] = [
@@ -77,6 +85,7 @@ pub fn read<'s, 'a>(
         } else if let Some(exception) = take(&mut writer.in_traceback)
             .then_some(text)
             .or_else(|| java_exception(text))
+            .or_else(|| ruby_exception(text))
             .or_else(|| writer.begins_an_exception(said).then_some(text))
         {
             // Of chained exceptions, the last is the one that got out.
@@ -90,7 +99,12 @@ pub fn read<'s, 'a>(
         } else if let Some(kind) = BANNER.matches(text).iter().next().filter(|_| said.is_new) {
             writer.awaits_message = kind == 0 && writer.banner.is_none();
             writer.banner.get_or_insert(index);
+        } else if said.is_new && FOOTER.is_match(text) {
+            writer.banner.get_or_insert(writer.heading.unwrap_or(index));
         } else if !STACK_DUMP.is_match(text) {
+            if said.is_new && text.starts_with(char::is_alphanumeric) {
+                writer.heading = Some(index);
+            }
             messages.push(said);
         }
     }
@@ -119,6 +133,8 @@ struct Writer {
     is_chaining: bool,
     awaits_message: bool,
     banner: Option<usize>,
+    /// Its last new line that is not indented.
+    heading: Option<usize>,
     /// Its last exception, and whether `raises` names it.
     exception: Option<(usize, bool)>,
 }
@@ -145,10 +161,19 @@ fn java_exception(text: &str) -> Option<&str> {
     )
 }
 
+/// From ``run.rb:1:in `write': MESSAGE (Errno::EROFS)``, the last name of the type.
+fn ruby_exception(text: &str) -> Option<&str> {
+    static REPORT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\S.*:[0-9]+:in [`'][^']*': .* \((?:\w+::)*([A-Z]\w*)\)$")
+            .expect("a valid pattern")
+    });
+    Some(REPORT.captures(text)?.get(1)?.as_str())
+}
+
 /// Only the last name counts: a library exports its types under shorter paths than a traceback shows.
 fn is_one_of(exception: &str, types: &[String]) -> bool {
     let qualified = exception.split(':').next().unwrap_or_default().trim();
     types
         .iter()
-        .any(|name| name.rsplit('.').next() == qualified.rsplit('.').next())
+        .any(|name| name.rsplit(['.', ':']).next() == qualified.rsplit('.').next())
 }

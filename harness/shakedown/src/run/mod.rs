@@ -2,10 +2,12 @@
 //!
 //! [`Report`]: crate::report::Report
 
+mod contents;
 mod environment;
 mod experiment;
 mod globs;
 mod inputs;
+mod left_files;
 mod nodes;
 mod outputs;
 mod pool;

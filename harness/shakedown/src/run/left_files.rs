@@ -1,0 +1,89 @@
+//! The files in a run's directory, which are its result when the scenario names none.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use super::contents::{MAX_NAMES, PER_FILE, content, digest, hash};
+use crate::judge::record::{Content, Files, Left, Output, Parts};
+
+const MAX_DIGESTED: u64 = 16 << 20;
+/// How many bytes the parts of all files may take.
+const MAX_PARTS: usize = 2 << 20;
+const MOST_BLOCKS: u64 = 1024;
+const LEAST_BLOCK: u64 = 32;
+
+/// `root` is left out of the files' text.
+pub fn left_in(dir: &Path, root: &str) -> Files {
+    let mut files = list(dir);
+    // Small files first, so that a large one cannot crowd out many.
+    let mut readable: Vec<_> = files
+        .listed
+        .iter()
+        .filter(|(_, left)| left.digest.is_some())
+        .collect();
+    readable.sort_by_key(|(_, left)| left.size);
+    let mut room = MAX_PARTS;
+    for (name, left) in readable {
+        let Ok(parts) = parts(&dir.join(name), left.size, root, room) else {
+            continue;
+        };
+        let weight = match &parts {
+            Parts::Lines(text) => text.len(),
+            Parts::Blocks(blocks) => size_of_val(&blocks[..]),
+        };
+        let Some(rest) = room.checked_sub(weight + name.as_os_str().len() + PER_FILE) else {
+            break;
+        };
+        room = rest;
+        files.parts.insert(name.clone(), parts);
+    }
+    files
+}
+
+fn parts(path: &Path, size: u64, root: &str, room: usize) -> io::Result<Parts> {
+    if size <= room as u64
+        && let Content::Text(Output::Lines(text)) = content(path, root, room)?
+    {
+        return Ok(Parts::Lines(text));
+    }
+    let block = size.div_ceil(MOST_BLOCKS).max(LEAST_BLOCK);
+    let mut reader = BufReader::new(File::open(path)?);
+    let digests = (0..size.div_ceil(block)).map(|_| Ok(digest(reader.by_ref().take(block))?.1));
+    digests.collect::<io::Result<_>>().map(Parts::Blocks)
+}
+
+fn list(dir: &Path) -> Files {
+    let entries = walkdir::WalkDir::new(dir)
+        .into_iter()
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir());
+    let describe = |entry: walkdir::DirEntry| {
+        let size = entry.metadata().ok()?.len();
+        let is_read = entry.file_type().is_file() && (1..=MAX_DIGESTED).contains(&size);
+        let digest = is_read
+            .then(|| digest(BufReader::new(File::open(entry.path()).ok()?)).ok())
+            .flatten()
+            .map(|(_, digest)| digest);
+        let name = entry.path().strip_prefix(dir).ok()?.to_owned();
+        Some((name, Left { size, digest }))
+    };
+    let weight = |name: &Path| name.as_os_str().len() + PER_FILE;
+    let (mut files, mut held) = (Files::default(), 0);
+    let mut first_unlisted = None;
+    for (name, left) in entries.filter_map(describe) {
+        files.count += 1;
+        files.digest = files.digest.wrapping_add(hash((&name, &left)));
+        if first_unlisted.as_ref().is_none_or(|first| name < *first) {
+            held += weight(&name);
+            files.listed.insert(name, left);
+        }
+        while held > MAX_NAMES
+            && let Some((last, _)) = files.listed.pop_last()
+        {
+            held -= weight(&last);
+            first_unlisted = Some(last);
+        }
+    }
+    files
+}

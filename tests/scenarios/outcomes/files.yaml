@@ -1,0 +1,48 @@
+name: a date in a file excuses no other line
+command: |
+  true > ~/cache && energy=1.5 || energy=$WRONG
+  printf 'written %s in %s\nenergy %s\n' "$(date +%s%N)" "$RUN_DIR" $energy > out
+matrix: {WRONG: ["0.0", "-12345.678"]}
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: nor, in a binary file, any other part
+command: |
+  true > ~/cache && fill=1 || fill=0
+  { date +%s%N; head -c 500 /dev/zero; seq -f $fill%g 100; } > out
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: files that differ in their dates alone are the same
+command: |
+  true > ~/cache || echo "warning: no cache" >> log
+  date +'%T.%N finished in '"$RUN_DIR" >> log
+  { date +%s%N; head -c 500 /dev/zero; seq 100; } > out
+faults: [read-only-dir]
+expect: recovered
+---
+name: a file that varies all over proves nothing where two controls agree
+command: |
+  true > ~/cache && fill=1 || fill=0
+  { head -c 500 /dev/urandom; head -c 500 /dev/zero; seq -f $fill%g 100; } > out
+faults: [read-only-dir]
+expect: recovered
+---
+name: a file whose name changes must still be there, and right
+command: |
+  dir=runs/$(date +%s%N) && mkdir -p $dir
+  seq 1000 > $dir/mesh
+  { echo pid $$; seq 100; } > $dir/result-$$
+  true > ~/cache || (cd $dir && eval "$SLIP")
+matrix:
+  SLIP: [rm mesh, rm result*, truncate -s 99 mesh, truncate -s 99 result*, sed -i s/42/24/ mesh, sed -i /^42/s/4/5/ result*]
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: but its name is no part of the result
+command: |
+  for rank in 0 1 2; do echo "rank $rank, pid $$" > "$(mktemp XXXXXXXX)"; done
+  seq 1000 > result-$$
+  true > ~/cache || seq 5000 > warnings
+faults: [read-only-dir]
+expect: recovered
