@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::ffi::{c_int, c_void};
-use std::fs::File;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -13,7 +12,6 @@ use std::{mem, process, ptr};
 
 use libc::{SIGCONT, SIGHUP, SIGINT, SIGPWR, SIGQUIT, SIGTERM, SIGURG, SIGUSR1, SIGUSR2};
 use libc::{SIGWINCH, SIGXCPU};
-use nix::unistd::{getpgrp, tcgetpgrp};
 use shakedown_tracer::{Pid, Signal};
 
 const ENDING: [c_int; 8] = [
@@ -28,6 +26,7 @@ const TIMERS: [c_int; 3] = [libc::SIGALRM, libc::SIGVTALRM, libc::SIGPROF];
 const ECHO_TIME: Duration = Duration::from_millis(500);
 
 static COMMAND: AtomicI32 = AtomicI32::new(0);
+static SUSPENDED: AtomicBool = AtomicBool::new(false);
 static ASKED_TO_SUSPEND: AtomicBool = AtomicBool::new(false);
 
 /// A bit for each signal that is still to be passed on, since there was no command to give it to.
@@ -115,10 +114,18 @@ impl Relay {
         Some(Self { command, taken })
     }
 
-    /// Whether the process is about to take a second copy of a signal. One that is sent to a
-    /// whole group or job reaches the command both directly and through the harness.
-    pub fn is_echo(&mut self, process: Pid, signal: Signal) -> bool {
-        let Some(sender) = signal.sender.filter(|_| process == self.command) else {
+    /// Notes that a process is about to take a signal, and returns whether it should.
+    pub fn admit(&mut self, process: Pid, signal: Signal) -> bool {
+        if process != self.command {
+            return true;
+        }
+        SUSPENDED.store(false, SeqCst);
+        !self.is_echo(signal)
+    }
+
+    /// A signal to a whole group or job reaches the command both directly and through the harness.
+    fn is_echo(&mut self, signal: Signal) -> bool {
+        let Some(sender) = signal.sender else {
             return false;
         };
         let harness = Pid(process::id() as i32);
@@ -136,16 +143,23 @@ impl Relay {
         is_echo
     }
 
-    /// The command has been suspended. So is the harness, if it was asked to be too, or if a
-    /// shell is waiting to get its terminal back.
+    /// The command has been suspended. If the harness was asked to be too, it now is, so that
+    /// the user's shell gets the terminal back. Otherwise it stays awake, for whoever stopped the
+    /// command may continue it alone.
     pub fn follow_suspension(&self) {
-        let has_the_terminal =
-            || File::open("/dev/tty").is_ok_and(|tty| tcgetpgrp(tty) == Ok(getpgrp()));
-        if ASKED_TO_SUSPEND.swap(false, SeqCst) || has_the_terminal() {
-            // SAFETY: no pointer is involved. The second call is reached once we are continued.
-            unsafe {
-                libc::raise(libc::SIGSTOP);
-                libc::kill(self.command.0, SIGCONT);
+        SUSPENDED.store(true, SeqCst);
+        suspend_if_due();
+    }
+}
+
+fn suspend_if_due() {
+    if SUSPENDED.load(SeqCst) && ASKED_TO_SUSPEND.swap(false, SeqCst) {
+        SUSPENDED.store(false, SeqCst);
+        // SAFETY: no pointer is involved. The second call is reached once we are continued.
+        unsafe {
+            libc::raise(libc::SIGSTOP);
+            if let command @ 1.. = COMMAND.load(SeqCst) {
+                libc::kill(command, SIGCONT);
             }
         }
     }
@@ -154,6 +168,7 @@ impl Relay {
 impl Drop for Relay {
     fn drop(&mut self) {
         COMMAND.store(0, SeqCst);
+        SUSPENDED.store(false, SeqCst);
     }
 }
 
@@ -177,6 +192,7 @@ extern "C" fn pass_on(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
             WAITING.fetch_or(1 << (signal - 1), SeqCst);
             pass_on_waiting();
         }
+        suspend_if_due();
         *libc::__errno_location() = errno;
     }
 }

@@ -156,7 +156,7 @@ impl Watch<'_> {
 
     fn on_signal(&mut self, thread: Stopped, signal: Signal) {
         let relay = self.relay.as_mut();
-        if relay.is_some_and(|relay| relay.is_echo(thread.pid(), signal)) {
+        if relay.is_some_and(|relay| !relay.admit(thread.pid(), signal)) {
             return thread.resume_without_signal();
         }
         signals::note_sender(&thread, signal, &mut self.scene);

@@ -93,11 +93,22 @@ fn signals_to_the_harness_suspend_continue_and_end_the_command() {
 }
 
 #[test]
-fn a_command_that_stops_itself_gives_the_terminal_back() {
-    let case = inheriting("kill -STOP $$; exit 5");
-    let (mut harness, _keyboard) = on_a_terminal(&case);
-    let id = harness.id().to_string();
-    eventually("the harness stops", || state_of(&id) == Some('T'));
+fn a_command_that_stops_itself_can_be_continued_alone_or_suspended_with_the_harness() {
+    let case = inheriting("echo $$; kill -STOP $$; echo again; kill -STOP $$; exit 5");
+    let (mut harness, mut keyboard) = on_a_terminal(&case);
+    let mut output = BufReader::new(harness.stdout.take().unwrap()).lines();
+    let command = output.next().unwrap().unwrap();
+    let states = || (state_of(&harness.id().to_string()), state_of(&command));
+    let command_stops = || eventually("it stops", || states() == (Some('S'), Some('t')));
+
+    command_stops();
+    // SAFETY: the process is our harness's child.
+    unsafe { libc::kill(command.parse().unwrap(), libc::SIGCONT) };
+    assert_eq!(output.next().unwrap().unwrap(), "again");
+
+    command_stops();
+    keyboard.write_all(b"\x1a").unwrap();
+    eventually("both stop", || states() == (Some('T'), Some('t')));
     signal(&harness, libc::SIGCONT);
     assert!(harness.wait().unwrap().success());
     assert_eq!(case.evidence().unwrap().end, End::Exited(5));
