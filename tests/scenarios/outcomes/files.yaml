@@ -9,7 +9,7 @@ expect: wrong-result
 name: nor, in a binary file, any other part
 command: |
   true > ~/cache && fill=1 || fill=0
-  { date +%s%N; head -c 500 /dev/zero; seq -f $fill%g 100; } > out
+  { date +%s%N; head -c 2000 /dev/zero; seq -f $fill%g 100; } > out
 faults: [read-only-dir]
 expect: wrong-result
 ---
@@ -17,14 +17,14 @@ name: files that differ in their dates alone are the same
 command: |
   true > ~/cache || echo "warning: no cache" >> log
   date +'%T.%N finished in '"$RUN_DIR" >> log
-  { date +%s%N; head -c 500 /dev/zero; seq 100; } > out
+  { date +%s%N; head -c 2000 /dev/zero; seq 100; } > out
 faults: [read-only-dir]
 expect: recovered
 ---
 name: a file that varies all over proves nothing where two controls agree
 command: |
   true > ~/cache && fill=1 || fill=0
-  { head -c 500 /dev/urandom; head -c 500 /dev/zero; seq -f $fill%g 100; } > out
+  { head -c 4000 /dev/urandom; head -c 2000 /dev/zero; seq -f $fill%g 100; } > out
 faults: [read-only-dir]
 expect: recovered
 ---
@@ -46,3 +46,23 @@ command: |
   true > ~/cache || seq 5000 > warnings
 faults: [read-only-dir]
 expect: recovered
+---
+name: files do not stand in for each other
+command: |
+  true > ~/cache && set 42 17 || set 17 42
+  echo $1 > energy-$$.txt; echo $2 > steps-$$.txt
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: many files in a folder whose name changes are compared
+command: |
+  mkdir $$ && cd $$
+  true > ~/cache
+  for n in $(seq 300); do echo "case $n, pid $$" > $n; done
+faults: [read-only-dir]
+expect: recovered
+---
+name: a link must lead to the same place
+command: true > ~/cache && ln -s "$RUN_DIR/a42" best || ln -s "$RUN_DIR/a17" best
+faults: [read-only-dir]
+expect: wrong-result

@@ -1,9 +1,12 @@
 //! With no `result` key: the files that two controls agree on must also be in the run.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use regex::Regex;
 
 use super::compare::{Difference, Extent};
 use super::lost_lines::{Loss, lost_in_text};
@@ -72,19 +75,54 @@ fn lost_by_name([control, again, left]: [&Files; 3], standard: Standard) -> Opti
     })
 }
 
-/// Files that are named by a date or a process id are paired by their contents, or else by size.
+/// For files whose paths hold a date or a process id.
 fn lost_whatever_the_name(
     runs @ [control, again, _]: [&Files; 3],
     standard: Standard,
 ) -> Difference {
     let varies =
         |name: &Path| !(control.listed.contains_key(name) && again.listed.contains_key(name));
-    let mut files = runs.map(|run| {
+    let files = runs.map(|run| {
         let names = run.listed.keys().filter(|name| varies(name));
-        let mut files: Vec<_> = names.filter_map(|name| file(run, name)).collect();
-        files.sort_by_key(|file| Reverse(file.left.size));
-        files
+        names.filter_map(|name| file(run, name)).collect::<Vec<_>>()
     });
+    let [in_control, in_again] = [&files[0], &files[1]].map(|files| {
+        files
+            .iter()
+            .flat_map(|file| kinds(file.name))
+            .collect::<HashSet<_>>()
+    });
+    let mut by_kind = BTreeMap::<_, [Vec<File>; 3]>::new();
+    for (run, files) in files.into_iter().enumerate() {
+        for file in files {
+            let is_steady = |kind: &String| in_control.contains(kind) && in_again.contains(kind);
+            let kind = kinds(file.name).into_iter().find(is_steady);
+            by_kind.entry(kind).or_default()[run].push(file);
+        }
+    }
+    let mut differences = by_kind
+        .into_values()
+        .map(|files| lost_of_a_kind(files, standard));
+    differences
+        .find(|difference| *difference != Difference::None)
+        .unwrap_or(Difference::None)
+}
+
+/// What may be steady in a path that varies: its last name, or that without its numbers.
+fn kinds(path: &Path) -> [String; 2] {
+    static NUMERAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(^|[^[:alnum:]])[0-9][-0-9_.:]*($|[^[:alnum:]])").expect("a valid pattern")
+    });
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let without_numbers = NUMERAL.replace_all(&name, "/").into();
+    [name.into(), without_numbers]
+}
+
+/// They are paired by their contents, or else by size.
+fn lost_of_a_kind(mut files: [Vec<File>; 3], standard: Standard) -> Difference {
+    for files in &mut files {
+        files.sort_by_key(|file| Reverse(file.left.size));
+    }
     drop_those_alike_in_all(&mut files);
     let [wanted, again, left] = files;
     let count = wanted.len().min(again.len());
@@ -162,8 +200,7 @@ fn flaw([wanted, again, got]: [File; 3], standard: Standard) -> Option<String> {
         }
         _ => {}
     }
-    let doubt = "if it can in a healthy run too, say what matters with `result`";
-    differs.then(|| format!("the file {name} differs from the control's ({doubt})"))
+    differs.then(|| format!("the file {name} differs from the control's"))
 }
 
 fn has_lost_a_block(wanted: &[u64], again: &[u64], got: &[u64]) -> bool {

@@ -3,11 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use regex::Regex;
 
 use super::compare::{Difference, Extent, NUMBER, brief, too_much};
 use super::record::Output;
 use super::times;
+
+/// A number, or an id, address or checksum in hexadecimal: what may vary while the words do not.
+static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    let uuid = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
+    // A long decimal number begins like one, and must stay in one piece.
+    let hex = r"0x[0-9a-f]+|[-+]?\b[0-9a-f]{8,}\b(?:\.[0-9]*(?:[ed][-+]?[0-9]+)?)?";
+    Regex::new(&format!("(?i-u){uuid}|{hex}|{}", NUMBER.as_str())).expect("a valid pattern")
+});
 
 /// `lasted` is how long the control ran.
 pub fn lost_line(
@@ -115,7 +126,7 @@ impl Table {
             let timeless = times::mask(text);
             let words = words(&timeless);
             let first = table.numbers.len() as u32;
-            let numbers = NUMBER.find_iter(&timeless).map(|number| number.as_str());
+            let numbers = VALUE.find_iter(&timeless).map(|number| number.as_str());
             let numbers = numbers.chain(figures.among(words, text));
             table.numbers.extend(numbers.map(digest));
             table.lines.push(Line {
@@ -152,7 +163,7 @@ impl Table {
 
 /// What a line says, apart from its numbers and its spacing.
 fn words(timeless: &str) -> u64 {
-    let words = NUMBER.replace_all(timeless, "\0");
+    let words = VALUE.replace_all(timeless, "\0");
     digest(words.split_whitespace().collect::<String>())
 }
 

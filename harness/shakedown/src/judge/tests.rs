@@ -363,6 +363,25 @@ fn a_number_that_changes_does_not_excuse_its_neighbours() {
 }
 
 #[test]
+fn nor_does_an_id_in_hexadecimal() {
+    let line = |id: &str, sum| format!("id {id}, 123456789.5 cells, checksum {sum}");
+    for ids in [
+        ["0x7ffe12ab", "0x55d0c0ff", "0x12345678"],
+        ["3fa85f64c2", "9b2e11d0aa", "0123456789"],
+        [
+            "3fa85f64-5717-4562-b3fc-2c963f66afa6",
+            "9b2e11d0-aaaa-4000-8123-ffffffffffff",
+            "12345678-1e34-4d34-9234-123456789012",
+        ],
+    ] {
+        let controls = [ids[0], ids[1]].map(|id| run(&[&line(id, "deadbeef")]));
+        let given = |sum| judge("", controls.each_ref(), &run(&[&line(ids[2], sum)]).hit());
+        assert_eq!(given("deadbeef"), Recovered, "{ids:?}");
+        assert_eq!(given("deadbeee"), WrongResult, "{ids:?}");
+    }
+}
+
+#[test]
 fn a_stamp_that_two_controls_share_by_chance_is_no_result() {
     let controls = [
         &run(&["12:00:01,250 sum 42"]),

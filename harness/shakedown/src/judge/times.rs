@@ -11,7 +11,8 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
     let with_unit = format!(r"(?<amount>{number}) ?(?<prefix>[nmu]?)s(?:ecs?|econds?)?\b");
     // Among a log's many stamps, two controls share some milliseconds by chance.
     let stamp = r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}[.,][0-9]+";
-    let pattern = format!(r"(?i-u){stamp}|{with_unit}|\b(?:elapsed|took)[ :=]*{number}");
+    let named = format!(r#"\b(?:elapsed(?:_[a-z]+)?|took)["' :=]*{number}"#);
+    let pattern = format!("(?i-u){stamp}|{with_unit}|{named}");
     Regex::new(&pattern).expect("a valid pattern")
 });
 

@@ -128,6 +128,14 @@ pub fn faulted(trial: &Trial, second: Option<&Record>) -> Result<Verdict, NeedsS
     verdict
         .notes
         .extend(doubt_about_the_program(trial.faulted, &ending, outcome));
+    if verdict.outcome == Outcome::WrongResult
+        && trial.spec.result.is_none()
+        && run.end == control.end
+    {
+        let note =
+            "all that two healthy runs share counts as the result; to narrow that, give `result`";
+        verdict.notes.push(note.into());
+    }
     if verdict.outcome == Outcome::VagueError && run.words_lost {
         let note = "it printed too many different lines to keep; some in the middle were not read";
         verdict.notes.push(note.into());

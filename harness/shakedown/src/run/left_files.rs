@@ -11,16 +11,17 @@ const MAX_DIGESTED: u64 = 16 << 20;
 /// How many bytes the parts of all files may take.
 const MAX_PARTS: usize = 2 << 20;
 const MOST_BLOCKS: u64 = 1024;
-const LEAST_BLOCK: u64 = 32;
+/// An archive has a length and a checksum this near to each date.
+const LEAST_BLOCK: u64 = 512;
 
 /// `root` is left out of the files' text.
 pub fn left_in(dir: &Path, root: &str) -> Files {
-    let mut files = list(dir);
+    let mut files = list(dir, root);
     // Small files first, so that a large one cannot crowd out many.
     let mut readable: Vec<_> = files
         .listed
         .iter()
-        .filter(|(_, left)| left.digest.is_some())
+        .filter(|(name, left)| left.digest.is_some() && !dir.join(name).is_symlink())
         .collect();
     readable.sort_by_key(|(_, left)| left.size);
     let mut room = MAX_PARTS;
@@ -53,20 +54,14 @@ fn parts(path: &Path, size: u64, root: &str, room: usize) -> io::Result<Parts> {
     digests.collect::<io::Result<_>>().map(Parts::Blocks)
 }
 
-fn list(dir: &Path) -> Files {
+fn list(dir: &Path, root: &str) -> Files {
     let entries = walkdir::WalkDir::new(dir)
         .into_iter()
         .flatten()
         .filter(|entry| !entry.file_type().is_dir());
     let describe = |entry: walkdir::DirEntry| {
-        let size = entry.metadata().ok()?.len();
-        let is_read = entry.file_type().is_file() && (1..=MAX_DIGESTED).contains(&size);
-        let digest = is_read
-            .then(|| digest(BufReader::new(File::open(entry.path()).ok()?)).ok())
-            .flatten()
-            .map(|(_, digest)| digest);
         let name = entry.path().strip_prefix(dir).ok()?.to_owned();
-        Some((name, Left { size, digest }))
+        Some((name, measure(&entry, root)?))
     };
     let weight = |name: &Path| name.as_os_str().len() + PER_FILE;
     let (mut files, mut held) = (Files::default(), 0);
@@ -86,4 +81,23 @@ fn list(dir: &Path) -> Files {
         }
     }
     files
+}
+
+/// A link is measured by the path that it holds.
+fn measure(entry: &walkdir::DirEntry, root: &str) -> Option<Left> {
+    if entry.path_is_symlink() {
+        let target = entry.path().read_link().ok()?;
+        let target = target.to_string_lossy().replace(root, "");
+        return Some(Left {
+            size: target.len() as u64,
+            digest: Some(hash(target)),
+        });
+    }
+    let size = entry.metadata().ok()?.len();
+    let is_read = entry.file_type().is_file() && (1..=MAX_DIGESTED).contains(&size);
+    let digest = is_read
+        .then(|| digest(BufReader::new(File::open(entry.path()).ok()?)).ok())
+        .flatten()
+        .map(|(_, digest)| digest);
+    Some(Left { size, digest })
 }
