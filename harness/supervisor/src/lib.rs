@@ -1,6 +1,6 @@
 //! Runs one command under faults and gathers the evidence. It passes no verdict.
 //!
-//! [`run`] traces the command on a thread of its own. There `watch` takes each event from the
+//! [`run`] traces the command on one thread. There `watch` takes each event from the
 //! tracer, keeps the `tree` of processes and the `output` up to date, and shows every trapped
 //! call to the injectors in `inject`. An injector asks its `fault` whether to strike, and the
 //! fault's `gate` knows the schedule.
@@ -32,6 +32,6 @@ pub use job::{Job, Streams};
 pub use liaison::{Liaison, Orders};
 pub use output::condense;
 pub use room::check_room;
-pub use run::{probe, run, run_with};
+pub use run::{probe, run, run_after, run_with};
 pub use shakedown_tracer::{interrupt, is_interrupted};
 pub use tree::is_wrapper;

@@ -49,7 +49,6 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     let spec = arguments.spec(&dir)?;
     let json = Destination::optional(arguments.json.json.as_deref())?;
     let (evidence, gpu) = {
-        gpu::copy_on_demand().cannot("load the GPU libraries into memory")?;
         let gpus = Gpus::new(&arguments.gpu.gpu)?;
         let refused = |(_, Refusal::Skipped(why) | Refusal::Unsupported(why))| Error::Usage(why);
         let driver = gpus.choose(&spec).map_err(refused)?;
@@ -180,8 +179,8 @@ impl Arguments {
             _ => word.clone(),
         };
 
-        let libraries = driver.libraries()?;
-        Ok(shakedown_supervisor::run(&Job {
+        let libraries = driver.folder()?;
+        let job = Job {
             argv: self.command.iter().enumerate().map(expand).collect(),
             env,
             dir: dir.into(),
@@ -192,6 +191,11 @@ impl Arguments {
             stand_in_managed: stands_in_managed(spec),
             faults,
             ..Job::default()
-        })?)
+        };
+        let serve_libraries = || {
+            gpu::copy_on_demand().cannot("load the GPU libraries into memory")?;
+            driver.libraries().map(drop)
+        };
+        Ok(shakedown_supervisor::run_after(serve_libraries, &job)?)
     }
 }

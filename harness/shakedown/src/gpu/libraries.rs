@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
-use tempfile::TempDir;
 
 use super::on_demand;
 
@@ -73,7 +72,7 @@ fn path_of(file: &File) -> PathBuf {
 }
 
 /// Puts off copying the libraries until a program opens one, which halves the time of a short
-/// command that needs none. Call it before [`folder`] is made.
+/// command that needs none. Call it before [`link_into`].
 ///
 /// That first `open` waits a few milliseconds, and fails if it may not wait or is interrupted. So
 /// this is not for runs that get a verdict.
@@ -87,9 +86,8 @@ pub fn copy_on_demand() -> io::Result<()> {
 }
 
 /// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too.
-pub fn folder(driver: Option<&Path>, runtime: bool) -> io::Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("lib-").tempdir()?;
-    let link = |target: &Path, name| symlink(target, folder.path().join(name));
+pub fn link_into(folder: &Path, driver: Option<&Path>, runtime: bool) -> io::Result<()> {
+    let link = |target: &Path, name| symlink(target, folder.join(name));
     for name in ["libcuda.so", "libcuda.so.1"] {
         link(&FAULT_LAYER.path()?, name)?;
     }
@@ -101,5 +99,5 @@ pub fn folder(driver: Option<&Path>, runtime: bool) -> io::Result<TempDir> {
         link(&RUNTIME_12.path()?, "libcudart.so.12")?;
         link(&RUNTIME_13.path()?, "libcudart.so.13")?;
     }
-    Ok(folder)
+    Ok(())
 }

@@ -47,11 +47,12 @@ impl From<tracer::Error> for Abort {
     }
 }
 
-pub fn watch<'a>(
+/// The command is being loaded, and runs no instruction until it is [watched](Watch::run).
+pub fn start<'a>(
     job: &'a Job,
     pipes: Option<&Pipes>,
     liaison: Option<&'a mut dyn Liaison>,
-) -> Result<Evidence, Abort> {
+) -> Result<Watch<'a>, Abort> {
     let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
     let mut gates = gates.collect::<Result<Vec<_>, _>>()?;
     for fault in &job.surveyed {
@@ -84,7 +85,7 @@ pub fn watch<'a>(
     let started = Instant::now();
     let tracer = Tracer::spawn(&command, &traps(job, &gates, &injectors))?;
     let root = tracer.root();
-    let watch = Watch {
+    Ok(Watch {
         scene: Scene {
             job,
             tracer,
@@ -109,8 +110,7 @@ pub fn watch<'a>(
         command_ended: None,
         hit_seen: false,
         leftovers: Default::default(),
-    };
-    watch.run()
+    })
 }
 
 fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
