@@ -66,3 +66,31 @@ name: a link must lead to the same place
 command: true > ~/cache && ln -s "$RUN_DIR/a42" best || ln -s "$RUN_DIR/a17" best
 faults: [read-only-dir]
 expect: wrong-result
+---
+name: code that is compiled in the run may be laid out differently
+command: |
+  true > ~/cache && set a b || set b a
+  echo "char built[] = \"$(date +%s%N)\", gap[4096] = {1}, order[] = \"$1$2\";" | cc -x c -c -o unit.o -
+  ar rc unit.a unit.o
+faults: [read-only-dir]
+expect: recovered
+---
+name: but not if the controls compile it alike
+command: |
+  true > ~/cache && value=42 || value=17
+  echo "int value = $value;" | cc -x c -c -o unit.o -
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: what the setup made must not be harmed
+setup: seq 100 > mesh
+command: true > ~/cache || eval "$SLIP"
+matrix: {SLIP: [rm mesh, truncate -s 99 mesh, sed -i s/42/24/ mesh]}
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: nor left as it is, if the control changes it
+setup: echo step 0 > state
+command: true > ~/cache && echo step 1 > state; exit 0
+faults: [read-only-dir]
+expect: wrong-result

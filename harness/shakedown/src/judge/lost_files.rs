@@ -18,6 +18,7 @@ struct File<'a> {
     name: &'a Path,
     left: &'a Left,
     parts: Option<&'a Parts>,
+    is_untouched: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +61,7 @@ fn file<'a>(files: &'a Files, name: &'a Path) -> Option<File<'a>> {
         name,
         left: files.listed.get(name)?,
         parts: files.parts.get(name),
+        is_untouched: files.untouched.contains(name),
     })
 }
 
@@ -160,7 +162,8 @@ fn drop_those_alike_in_all(runs: &mut [Vec<File>; 3]) {
 /// What is wrong with the run's file, given those of the two controls.
 fn flaw([wanted, again, got]: [File; 3], standard: Standard) -> Option<String> {
     let (name, size) = (got.name.display(), got.left.size);
-    if got.left == wanted.left {
+    // No fault reaches the setup, so a difference that it made is noise.
+    if got.left == wanted.left || (got.is_untouched && wanted.is_untouched) {
         return None;
     } else if size < least_size(wanted.left, again.left) {
         return Some(format!(

@@ -1,6 +1,6 @@
 //! All that is known of a finished run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use shakedown_supervisor::evidence::Evidence;
@@ -31,6 +31,8 @@ pub struct Files {
     pub listed: BTreeMap<PathBuf, Left>,
     /// Of as many of those as there is room for.
     pub parts: BTreeMap<PathBuf, Parts>,
+    /// Of those listed, the ones that are still as `files` and `setup` made them.
+    pub untouched: HashSet<PathBuf>,
     pub count: usize,
     /// Of all their names, sizes and digests.
     pub digest: u64,

@@ -1,7 +1,7 @@
 //! The files in a run's directory, which are its result when the scenario names none.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::contents::{MAX_NAMES, PER_FILE, content, digest, hash};
@@ -14,9 +14,14 @@ const MOST_BLOCKS: u64 = 1024;
 /// An archive has a length and a checksum this near to each date.
 const LEAST_BLOCK: u64 = 512;
 
-/// `root` is left out of the files' text.
-pub fn left_in(dir: &Path, root: &str) -> Files {
+/// `root` is left out of the files' text. `given` is what [`list`] found before the command began.
+pub fn left_in(dir: &Path, root: &str, given: Option<&Files>) -> Files {
     let mut files = list(dir, root);
+    let given = given.into_iter().flat_map(|given| &given.listed);
+    files.untouched = given
+        .filter(|&(name, before)| files.listed.get(name) == Some(before))
+        .map(|(name, _)| name.clone())
+        .collect();
     // Small files first, so that a large one cannot crowd out many.
     let mut readable: Vec<_> = files
         .listed
@@ -26,7 +31,7 @@ pub fn left_in(dir: &Path, root: &str) -> Files {
     readable.sort_by_key(|(_, left)| left.size);
     let mut room = MAX_PARTS;
     for (name, left) in readable {
-        let Ok(parts) = parts(&dir.join(name), left.size, root, room) else {
+        let Ok(Some(parts)) = parts(&dir.join(name), left.size, root, room) else {
             continue;
         };
         let weight = match &parts {
@@ -42,19 +47,28 @@ pub fn left_in(dir: &Path, root: &str) -> Files {
     files
 }
 
-fn parts(path: &Path, size: u64, root: &str, room: usize) -> io::Result<Parts> {
+fn parts(path: &Path, size: u64, root: &str, room: usize) -> io::Result<Option<Parts>> {
     if size <= room as u64
         && let Content::Text(Output::Lines(text)) = content(path, root, room)?
     {
-        return Ok(Parts::Lines(text));
+        return Ok(Some(Parts::Lines(text)));
     }
     let block = size.div_ceil(MOST_BLOCKS).max(LEAST_BLOCK);
     let mut reader = BufReader::new(File::open(path)?);
+    if is_compiled(reader.fill_buf()?) {
+        return Ok(None);
+    }
     let digests = (0..size.div_ceil(block)).map(|_| Ok(digest(reader.by_ref().take(block))?.1));
-    digests.collect::<io::Result<_>>().map(Parts::Blocks)
+    Ok(Some(Parts::Blocks(digests.collect::<io::Result<_>>()?)))
 }
 
-fn list(dir: &Path, root: &str) -> Files {
+/// A compiler orders its tables by hashes of the run's own paths, so two builds that differ
+/// anywhere may agree elsewhere by chance.
+fn is_compiled(start: &[u8]) -> bool {
+    start.starts_with(b"\x7fELF") || start.starts_with(b"!<arch>\n")
+}
+
+pub fn list(dir: &Path, root: &str) -> Files {
     let entries = walkdir::WalkDir::new(dir)
         .into_iter()
         .flatten()

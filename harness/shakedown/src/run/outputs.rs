@@ -33,7 +33,7 @@ pub fn record(stage: &Stage, evidence: Evidence) -> Result<Record> {
         Some(comparison) => Product::Declared(declared(stage, comparison, &root, &evidence)?),
         None => Product::Default {
             stdout: output(&stage.stdout(), &root, &evidence, |line| Some(line.into()))?,
-            files: left_in(&stage.workspace.run_dir(), &root),
+            files: left_in(&stage.workspace.run_dir(), &root, stage.given.get()),
         },
     };
     Ok(Record {

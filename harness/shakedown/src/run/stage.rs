@@ -1,5 +1,6 @@
 //! One run's folders and environment, and the commands that are started in them.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
@@ -11,9 +12,10 @@ use shakedown_wire::GpuEffect;
 
 use super::environment::{self, Env, find_program};
 use super::workspace::Workspace;
-use super::{inputs, nodes, site};
+use super::{inputs, left_files, nodes, site};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
+use crate::judge::record::Files;
 use crate::judge::{Outcome, Verdict, describe_end};
 use crate::scenario::{CommandLine, Scenario, Spec, Template};
 
@@ -24,6 +26,8 @@ pub struct Stage<'a> {
     driver: &'a Driver,
     inherited: &'a Env,
     pub workspace: Workspace,
+    /// What [`Self::prepare`] put in the run's directory, if that is to be the result.
+    pub given: OnceCell<Files>,
     /// Without any fault's variables.
     env: Env,
 }
@@ -37,6 +41,7 @@ impl<'a> Stage<'a> {
             driver,
             inherited,
             workspace,
+            given: OnceCell::new(),
             env,
         })
     }
@@ -99,6 +104,10 @@ impl<'a> Stage<'a> {
                     Verdict::new(Outcome::ControlFailed, reason).with_output(&evidence),
                 ));
             }
+        }
+        if self.spec().result.is_none() {
+            self.given
+                .get_or_init(|| left_files::list(&run_dir, &root.to_string_lossy()));
         }
         Ok(None)
     }

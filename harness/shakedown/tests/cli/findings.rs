@@ -254,3 +254,18 @@ fn a_shell_that_became_its_last_command_is_not_said_to_have_exited() {
     let reason = result["reason"].as_str().unwrap();
     assert!(reason.ends_with("had gone on to sleep"), "{reason}");
 }
+
+#[test]
+fn what_the_setup_made_is_no_result_though_the_controls_share_it() {
+    let project = Project::new();
+    // The faulted run comes between the controls, so its seed alone differs.
+    let scenario = r#"
+setup: |
+  echo >> "$SCENARIO_DIR/runs"
+  echo seed $(($(wc -l < "$SCENARIO_DIR/runs") == 2)) | tee input > input-$$
+command: true > ~/cache; date +%s%N
+faults: [read-only-dir]
+"#;
+    let ran = project.write("s.yaml", scenario).run("run --json - s.yaml");
+    assert_eq!(ran.json()["scenarios"][0]["outcome"], "recovered");
+}
