@@ -89,7 +89,16 @@ matrix: {SLIP: [rm mesh, truncate -s 99 mesh, sed -i s/42/24/ mesh]}
 faults: [read-only-dir]
 expect: wrong-result
 ---
-name: nor left as it is, if the control changes it
+name: nor may a file that it made stand in for a harmed one
+setup: |
+  seq 1000 > $(mktemp mesh.XXXXXX)
+  head -c 64 /dev/urandom > $(mktemp seed.XXXXXX)
+command: true > ~/cache || eval "$SLIP"
+matrix: {SLIP: [truncate -s 99 mesh.*, rm mesh.*; seq 50 > warnings.log]}
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: what the setup made must change if the control changes it
 setup: echo step 0 > state
 command: true > ~/cache && echo step 1 > state; exit 0
 faults: [read-only-dir]

@@ -18,7 +18,6 @@ struct File<'a> {
     name: &'a Path,
     left: &'a Left,
     parts: Option<&'a Parts>,
-    is_untouched: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +60,6 @@ fn file<'a>(files: &'a Files, name: &'a Path) -> Option<File<'a>> {
         name,
         left: files.listed.get(name)?,
         parts: files.parts.get(name),
-        is_untouched: files.untouched.contains(name),
     })
 }
 
@@ -72,6 +70,9 @@ fn lost_by_name([control, again, left]: [&Files; 3], standard: Standard) -> Opti
         match file(left, name) {
             None if !left.are_all_listed() && Some(name) > last_listed => None,
             None => Some(format!("the file {} is missing", name.display())),
+            // No fault reaches the setup, so a difference that it made is noise. Only a
+            // steady name shows that the two are the same file.
+            Some(_) if control.untouched.contains(name) && left.untouched.contains(name) => None,
             Some(left) => flaw([wanted, again, left], standard),
         }
     })
@@ -162,8 +163,7 @@ fn drop_those_alike_in_all(runs: &mut [Vec<File>; 3]) {
 /// What is wrong with the run's file, given those of the two controls.
 fn flaw([wanted, again, got]: [File; 3], standard: Standard) -> Option<String> {
     let (name, size) = (got.name.display(), got.left.size);
-    // No fault reaches the setup, so a difference that it made is noise.
-    if got.left == wanted.left || (got.is_untouched && wanted.is_untouched) {
+    if got.left == wanted.left {
         return None;
     } else if size < least_size(wanted.left, again.left) {
         return Some(format!(

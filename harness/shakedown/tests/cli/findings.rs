@@ -262,7 +262,7 @@ fn what_the_setup_made_is_no_result_though_the_controls_share_it() {
     let scenario = r#"
 setup: |
   echo >> "$SCENARIO_DIR/runs"
-  echo seed $(($(wc -l < "$SCENARIO_DIR/runs") == 2)) | tee input > input-$$
+  echo seed $(($(wc -l < "$SCENARIO_DIR/runs") == 2)) > input
 command: true > ~/cache; date +%s%N
 faults: [read-only-dir]
 "#;
