@@ -6,7 +6,7 @@ __device__ inline void add_up(double* total, double value) {
   if (threadIdx.x % 32 == 0) atomicAdd(total, value);
 }
 
-// Adds the kinetic, electric and magnetic energy densities of each cell to `sums`.
+// Adds each particle's kinetic energy, and each cell's electric and magnetic one, to `sums`.
 extern "C" __global__ void energies(Domain d, Bins bins, const float* fields, double* sums) {
   if (d.spare_block()) return;
   Tile tile = bins.tile(d, blockIdx.x);
@@ -24,7 +24,7 @@ extern "C" __global__ void energies(Domain d, Bins bins, const float* fields, do
     electric += dot(e, e) / 2;
     magnetic += dot(b, b) / 2;
   }
-  add_up(&sums[0], kinetic / d.per_cell);
+  add_up(&sums[0], kinetic);
   add_up(&sums[1], electric);
   add_up(&sums[2], magnetic);
 }

@@ -60,14 +60,11 @@ extern "C" __global__ void widen(Domain d, Bins bins, Bins wider) {
   if (threadIdx.x == 0) wider.counts[blockIdx.x] = count;
 }
 
-// Copies every particle to the loose list.
-extern "C" __global__ void unload(Domain d, Bins bins, Loose* loose, Tally* tally) {
-  __shared__ int first;
+// Copies every particle to the loose list, where `firsts` says that its tile begins.
+extern "C" __global__ void unload(Domain d, Bins bins, const int* firsts, Loose* loose) {
   if (d.spare_block()) return;
   Tile tile = bins.tile(d, blockIdx.x);
-  int count = bins.counts[blockIdx.x];
-  if (threadIdx.x == 0) first = atomicAdd(&tally->front, count);
-  __syncthreads();
+  int first = firsts[blockIdx.x], count = bins.counts[blockIdx.x];
   for (int slot = threadIdx.x; slot < count; slot += blockDim.x)
     loose[first + slot] = loosen(d, tile, tile.load(slot));
 }

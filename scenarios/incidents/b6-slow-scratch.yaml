@@ -1,8 +1,7 @@
 name: incidents/b6-slow-scratch/reported
 about: Scratch was on NFS. The output was right, took very long, and nothing said why.
 command: mini-pic -s 10 --output scratch --output-from 10 --unguarded
-# The order of the particles in the file varies.
-result: { lines: "^result:", command: wc -c scratch/data_10.h5 }
+result: { lines: "^result:", files: [scratch/data_10.h5] }
 faults:
   - slow-io: { path: scratch, delay: 100ms }
 expect:

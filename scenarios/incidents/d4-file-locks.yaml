@@ -19,8 +19,7 @@ expect:
 name: incidents/d4-file-locks/advice-taken
 about: With locking turned off, the program never meets the fault.
 command: mini-pic -s 10 --output scratch --output-from 10
-# The order of the particles in the file varies.
-result: { lines: "^result:", command: wc -c scratch/data_10.h5 }
+result: { lines: "^result:", files: [scratch/data_10.h5] }
 env: { HDF5_USE_FILE_LOCKING: "FALSE" }
 faults:
   - no-file-locks: { path: scratch }

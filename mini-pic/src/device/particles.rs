@@ -1,7 +1,7 @@
 //! The electrons, kept sorted by tile, and their migration between ranks.
 
 use mini_common::cudarc::driver::{CudaSlice, DevicePtr};
-use mini_common::{Progress, Result, filled};
+use mini_common::{Gpu, Progress, Result, filled};
 
 use super::grid::{Grid, Neighbours};
 use super::kernels::{Device, launch};
@@ -35,6 +35,16 @@ impl Tiles {
             counts: address(&self.counts),
             capacity: self.capacity as u64,
         }
+    }
+
+    /// Where each tile begins in a list of all particles, and where the last one ends.
+    fn bounds(&self, gpu: &Gpu) -> Result<Vec<u32>> {
+        let mut bounds = filled("the tiles' sizes", self.counts.len() + 1, 0)?;
+        gpu.read(NAME, &self.counts, &mut bounds[1..])?;
+        for tile in 1..bounds.len() {
+            bounds[tile] += bounds[tile - 1];
+        }
+        Ok(bounds)
     }
 }
 
@@ -90,23 +100,20 @@ impl Particles {
         self.insert(device, arrivals.len() as u32)
     }
 
+    /// Tile by tile, in an order that the timing of the atomics does not change.
     pub fn download(&mut self, device: &Device) -> Result<Vec<Loose>> {
         let mut copy = filled("a copy of the particles", self.count, Loose::default())?;
-        self.clear_tally(device)?;
+        let bounds = self.tiles.bounds(&device.gpu)?;
+        let firsts = device.gpu.upload(NAME, &bounds)?;
         let (bins, threads) = (self.tiles.bins(), device.tile_threads());
-        // SAFETY: the loose list has room for all particles.
-        unsafe {
-            launch!(
-                device.unload,
-                threads,
-                &bins,
-                &mut self.loose,
-                &mut self.tally
-            )
-        }?;
+        // SAFETY: the loose list has room for all particles, and each tile has its own part.
+        unsafe { launch!(device.unload, threads, &bins, &firsts, &mut self.loose) }?;
         device
             .gpu
             .read(NAME, &self.loose.slice(..self.count), &mut copy)?;
+        for &[first, end] in bounds.array_windows() {
+            copy[first as usize..end as usize].sort_unstable_by_key(place_in_file);
+        }
         Ok(copy)
     }
 
@@ -211,6 +218,16 @@ impl Particles {
             .read("the particles' moves", &self.tally, &mut tally)?;
         Ok(tally[0])
     }
+}
+
+/// Orders by cell, row by row. Only particles that are alike in every bit tie.
+fn place_in_file(particle: &Loose) -> (u128, [u32; 3]) {
+    let ([i, j], [x, y]) = (particle.cell, particle.offset.map(f32::to_bits));
+    // One wide number compares faster than four.
+    let place = [j, i, y, x]
+        .into_iter()
+        .fold(0, |high, word| high << 32 | u128::from(word));
+    (place, particle.momentum.map(f32::to_bits))
 }
 
 /// Passes on the travellers that are outside the domain on `axis`, and takes in the neighbours'.

@@ -164,12 +164,15 @@ impl<'a> Simulation<'a> {
 
         let all = self.world.all_gather(mine)?;
         let cells: f64 = device.domain.box_cells.map(f64::from).iter().product();
-        let [kinetic, electric, magnetic] =
-            [0, 1, 2].map(|kind| all.iter().map(|sums| sums[kind]).sum::<f64>() / cells);
+        let mean = |kind: usize, terms: f64| {
+            let sum: f64 = all.iter().map(|sums| sums[kind]).sum();
+            // The terms have 32 bits. Past those, the sum depends on the order of the atomics.
+            f64::from((sum / terms) as f32)
+        };
         Ok(Energies {
-            kinetic,
-            electric,
-            magnetic,
+            kinetic: mean(0, cells * f64::from(device.domain.per_cell)),
+            electric: mean(1, cells),
+            magnetic: mean(2, cells),
         })
     }
 

@@ -1,4 +1,4 @@
-use crate::{dumps, mini_pic};
+use crate::mini_pic;
 
 const RUN: &str = "mini-pic -g 20 18 --per-cell 2";
 
@@ -45,7 +45,7 @@ fn a_restart_continues_to_the_same_bits() {
     pic.succeed(&format!("{resumed} -s 25 --restart && mv early saved"));
     let log = pic.succeed(&format!("{resumed} -s 30 --restart"));
     assert!(!log.contains("step 0:"), "{log}");
-    pic.succeed(&dumps("identical whole/data_30.h5 parts/data_30.h5"));
+    pic.succeed("cmp whole/data_30.h5 parts/data_30.h5");
     assert_eq!(pic.succeed("cat whole.csv"), pic.succeed("cat parts.csv"));
 }
 
