@@ -113,7 +113,8 @@ impl Run<'_> {
             if due(0, self.files.report_every) {
                 self.report()?;
             }
-            let save = stopping || step > first_step && due(0, self.files.checkpoint_every);
+            let unsaved = step > first_step || finished && !self.files.restart;
+            let save = stopping || unsaved && due(0, self.files.checkpoint_every);
             self.write(due(self.files.output_from, self.files.output_every), save)?;
             if finished || stopping {
                 self.history.take().map_or(Ok(()), History::finish)?;

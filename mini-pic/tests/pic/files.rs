@@ -50,6 +50,15 @@ fn a_restart_continues_to_the_same_bits() {
 }
 
 #[test]
+fn a_run_of_no_steps_saves_its_start() {
+    let pic = mini_pic();
+    pic.succeed(&format!("{RUN} -s 0 --checkpoint saved"));
+    pic.succeed(&format!("{RUN} -s 3 --checkpoint saved --restart"));
+    pic.succeed(&format!("{RUN} -s 3 --checkpoint unbroken"));
+    pic.succeed("cmp saved unbroken");
+}
+
+#[test]
 fn sigterm_writes_a_checkpoint() {
     let pic = mini_pic();
     let error = pic.fail(&format!(
