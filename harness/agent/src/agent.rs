@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs, io};
 
-use shakedown_supervisor::evidence::{End, Evidence, Gap, Line};
+use shakedown_evidence::{End, Evidence, Gap, Line};
 use shakedown_supervisor::{Job, Liaison, Orders, Streams};
 use shakedown_wire::FaultId;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use shakedown_supervisor::evidence::{Evidence, Line};
+use shakedown_evidence::{Evidence, Line};
 
 const STATE: &str = "state.json";
 
@@ -138,7 +138,7 @@ mod tests {
             .unwrap();
         for number in 0..12 {
             let text = format!("{number} {}", "x".repeat(PART_BYTES / 2));
-            let stream = shakedown_supervisor::evidence::Stream::Stdout;
+            let stream = shakedown_evidence::Stream::Stdout;
             journal
                 .append(&Line {
                     text,

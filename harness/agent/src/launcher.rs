@@ -1,8 +1,7 @@
 //! The launcher's process. It is not traced, so that the agents below it can trace.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, PipeReader, Read, Write};
+use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
@@ -13,8 +12,8 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
-use shakedown_supervisor::Job;
-use shakedown_supervisor::evidence::{End, STDOUT_LIMIT};
+use shakedown_evidence::End;
+use shakedown_supervisor::{Job, StreamFiles};
 
 use crate::board::PERIOD;
 
@@ -29,13 +28,12 @@ pub struct Launcher {
     child: Child,
     /// Standard output and error, while they are open.
     pipes: [Option<PipeReader>; 2],
-    stdout: File,
-    stdout_bytes: u64,
+    files: StreamFiles,
     stderr: Vec<u8>,
 }
 
 impl Launcher {
-    pub fn start(argv: &[OsString], job: &Job, stdout: File) -> io::Result<Self> {
+    pub fn start(argv: &[OsString], job: &Job, files: StreamFiles) -> io::Result<Self> {
         let (out, err) = (io::pipe()?, io::pipe()?);
         let mut command = Command::new(&argv[0]);
         command
@@ -55,8 +53,7 @@ impl Launcher {
         Ok(Self {
             child: command.spawn()?,
             pipes,
-            stdout,
-            stdout_bytes: 0,
+            files,
             stderr: Vec::new(),
         })
     }
@@ -114,13 +111,9 @@ impl Launcher {
                 .map_or(Ok(0), |pipe| pipe.read(buffer))?;
             if length == 0 {
                 self.pipes[index] = None;
-            } else if index == 0 {
-                let room = STDOUT_LIMIT
-                    .saturating_sub(self.stdout_bytes)
-                    .min(length as u64);
-                self.stdout.write_all(&buffer[..room as usize])?;
-                self.stdout_bytes += length as u64;
-            } else {
+            }
+            self.files.append(index, &buffer[..length])?;
+            if index == 1 {
                 self.stderr.extend(&buffer[..length]);
                 self.stderr
                     .drain(..self.stderr.len().saturating_sub(STDERR_BYTES));
@@ -151,8 +144,8 @@ impl Launcher {
         End::Signalled(Signal::SIGKILL as i32)
     }
 
-    pub fn stdout_truncated(&self) -> bool {
-        self.stdout_bytes > STDOUT_LIMIT
+    pub fn streams_truncated(&self) -> bool {
+        self.files.are_truncated()
     }
 
     pub fn stderr(&self) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use nix::libc::{SIGKILL, SIGTERM};
-use shakedown_supervisor::evidence::{
+use shakedown_evidence::{
     Encounter, Encounters, End, Evidence, Gap, Line, Process, Role, Sender, Stream, Voice,
 };
 
@@ -22,7 +22,7 @@ pub struct Launch {
     pub duration: Duration,
     /// The agents were told that the time is up.
     pub was_stopped: bool,
-    pub stdout_truncated: bool,
+    pub streams_truncated: bool,
     pub stderr: Vec<String>,
 }
 
@@ -45,7 +45,7 @@ pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
         end: launch.end,
         duration: launch.duration,
         timed_out: accounts.iter().any(|account| account.evidence.timed_out),
-        stdout_truncated: launch.stdout_truncated,
+        streams_truncated: launch.streams_truncated,
         faults: vec![Encounters::default(); launch.faults],
         processes: vec![Process {
             name: launch.name,
@@ -75,6 +75,7 @@ pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
         process: 0,
         stream: Stream::Stderr,
         voice: Voice::Own,
+        redirected: false,
         at: launch.duration,
         text,
     }));
@@ -157,7 +158,17 @@ fn absorb(whole: &mut Evidence, account: Account) {
     whole.devices.extend(part.devices);
     whole.devices.sort_unstable();
     whole.devices.dedup();
-    whole.written.extend(part.written);
+    whole.memory_at_loads.extend(part.memory_at_loads);
+    whole.memory_at_loads.sort_by_key(|&(at, _)| at);
+    whole.gpu_work += part.gpu_work;
+    for (path, own) in part.changes {
+        let all = whole.changes.entry(path).or_default();
+        (all.writer, all.writes) = (own.writer + first_id, all.writes.max(own.writes));
+        all.refused |= own.refused;
+        all.cut |= own.cut;
+        all.destroyed |= own.destroyed;
+        all.is_late |= own.is_late;
+    }
 }
 
 /// A launcher's daemon is in no agent's tree, so its signals have no known sender.

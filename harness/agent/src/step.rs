@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{env, io};
 
+use shakedown_evidence::{End, Evidence};
 use shakedown_faults::{Effect, Injection, MemoryMeasure};
-use shakedown_supervisor::evidence::{End, Evidence};
 use shakedown_supervisor::{Error, Job, Streams};
 
 use crate::agent::{JOB, PATIENCE};
@@ -40,14 +40,14 @@ pub fn run(job: &Job, launcher_words: usize, agent: &[OsString]) -> Result<Evide
     };
     let for_ranks = publish(for_ranks, &shared).map_err(Error::writing(&shared))?;
     let board = Board::open(&shared).map_err(Error::writing(&shared))?;
-    let stdout = File::create(stdout).map_err(Error::writing(stdout))?;
+    let files = shakedown_supervisor::StreamFiles::create(stdout)?;
 
     let argv = [launcher, agent, &[shared.clone().into()]].concat();
     let name = Path::new(&argv[0])
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
-    let launcher = match Launcher::start(&argv, &for_ranks, stdout) {
+    let launcher = match Launcher::start(&argv, &for_ranks, files) {
         Ok(launcher) => launcher,
         Err(error) => {
             return Ok(unsupported(
@@ -119,7 +119,7 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<Launch, Er
             .unwrap_or_else(Instant::now)
             .saturating_duration_since(started.unwrap_or(submitted)),
         was_stopped: stopped.is_some(),
-        stdout_truncated: launcher.stdout_truncated(),
+        streams_truncated: launcher.streams_truncated(),
         stderr: launcher.stderr(),
         ..Launch::default()
     })

@@ -20,7 +20,7 @@ pub fn contain(call: impl FnOnce() -> Result) -> Status {
 /// Exports each function under its own name, under those in `#[also(…)]`, and under those in
 /// `#[per_thread(…)]`, for which the null stream is the calling thread's own.
 ///
-/// Every call goes through the library's `crate::enter(per_thread, body) -> Status`.
+/// Every call goes through the library's `crate::enter(name, per_thread, body) -> Status`.
 #[macro_export]
 macro_rules! entry_points {
     ($(
@@ -44,7 +44,7 @@ macro_rules! entry_points {
         const _: () = {
             #[unsafe(export_name = stringify!($symbol))]
             extern "C" fn export($($argument: $type),*) -> $crate::Status {
-                crate::enter($per_thread, move || $name($($argument),*))
+                crate::enter(stringify!($name), $per_thread, move || $name($($argument),*))
             }
         };
     };

@@ -82,8 +82,6 @@ pub enum Effect {
     NoMpiTransport,
     /// The fault's ranks start with this variable, which is a notice.
     SetVariable { name: String, value: String },
-    /// No fault: the evidence lists the files that the run changes.
-    NoteWrites,
     /// Applied in the program's process, by the driver library.
     Gpu(GpuEffect),
 }

@@ -11,6 +11,7 @@ use crate::driver::Context;
 use crate::kernels::KernelNames;
 use crate::managed::Managed;
 use crate::symbol::Symbol;
+use crate::work::Work;
 use crate::{effects, fault, lookup, queue};
 
 /// Wraps one symbol's calls. It answers itself, or calls [`Call::proceed`] once.
@@ -38,7 +39,7 @@ static LAYERS: LazyLock<Vec<Box<dyn Layer>>> = LazyLock::new(|| {
         fault::unsupported(format!("a bug in the GPU fault layer: {panic}"));
     }));
 
-    let mut layers: Vec<Box<dyn Layer>> = vec![Box::new(Contexts::default())];
+    let mut layers: Vec<Box<dyn Layer>> = vec![Box::new(Work), Box::new(Contexts::default())];
     if !plan.effects.is_empty() {
         layers.push(Box::new(KernelNames));
     }

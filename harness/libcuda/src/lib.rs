@@ -21,3 +21,4 @@ mod lookup;
 mod managed;
 mod queue;
 mod symbol;
+mod work;

@@ -1,4 +1,4 @@
-//! The harness's own failures. What it merely cannot do here is a [`Gap`](crate::evidence::Gap).
+//! The harness's own failures. What it merely cannot do here is a [`Gap`](shakedown_evidence::Gap).
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -8,9 +8,9 @@ use std::fmt::Display;
 use shakedown_tracer::{Pid, Stopped};
 use shakedown_wire::FaultId;
 
-use crate::evidence::{Encounter, Role, Site};
 use crate::gate::Gate;
 use crate::scene::Scene;
+use shakedown_evidence::{Encounter, Role, Site};
 
 pub struct Fault<'a, 'job> {
     pub id: FaultId,

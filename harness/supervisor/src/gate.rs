@@ -11,8 +11,8 @@ use shakedown_tracer::CodeAddress;
 
 use crate::Error;
 use crate::calls::canonical;
-use crate::evidence::{Encounters, Frame};
 use crate::sites::Sites;
+use shakedown_evidence::{Encounters, Frame};
 
 pub struct Gate {
     schedule: Schedule,

@@ -46,7 +46,7 @@ pub enum Streams {
     #[default]
     Inherit,
     /// No input. The tree's standard output goes to this file, up to
-    /// [`STDOUT_LIMIT`](crate::evidence::STDOUT_LIMIT).
+    /// [`STREAM_LIMIT`](shakedown_evidence::STREAM_LIMIT).
     Capture { stdout: PathBuf },
 }
 

@@ -4,7 +4,7 @@ use std::io;
 
 use shakedown_wire::FaultId;
 
-use crate::evidence::{Evidence, Line};
+use shakedown_evidence::{Evidence, Line};
 
 /// A supervisor's line to the others. A launcher may kill the supervisor at any moment, so it
 /// reports each line and each failure before the process that caused it goes on.

@@ -6,8 +6,8 @@
 //! fault's `gate` knows the schedule.
 
 mod calls;
+mod changes;
 mod error;
-pub mod evidence;
 mod fault;
 mod gate;
 mod inject;
@@ -30,8 +30,7 @@ pub use error::Error;
 pub use inject::is_syscall;
 pub use job::{Job, Streams};
 pub use liaison::{Liaison, Orders};
-pub use output::condense;
+pub use output::{StreamFiles, condense};
 pub use room::check_room;
 pub use run::{probe, run, run_after, run_with};
 pub use shakedown_tracer::{interrupt, is_interrupted};
-pub use tree::is_wrapper;

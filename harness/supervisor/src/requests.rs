@@ -8,15 +8,17 @@ use shakedown_faults::Effect;
 use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Sysno, Trap};
 use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
 
-use crate::evidence::Role;
 use crate::fault::Fault;
 use crate::gate::Gate;
 use crate::scene::Scene;
+use shakedown_evidence::{GpuWork, Role};
 
 #[derive(Default)]
 pub struct Requests {
     /// In each process, the addresses at which a signal is a fault's doing.
     fences: HashMap<Pid, Vec<(Range<u64>, FaultId)>>,
+    /// In each process, where its libraries count GPU work, and the counts at the last reading.
+    tallies: HashMap<Pid, Vec<(Remote, [u64; 4])>>,
 }
 
 impl Requests {
@@ -124,6 +126,10 @@ impl Requests {
                     record.role = Role::Program;
                 }
             }
+            Event::Tally { address } => {
+                let tallies = self.tallies.entry(pid).or_default();
+                tallies.push((Remote(address), [0; 4]));
+            }
             Event::Unsupported { what, tolerable } => scene.gap(what, tolerable),
             Event::Diagnostic { text } => scene.diagnose(text),
         }
@@ -152,6 +158,22 @@ impl Requests {
         }
     }
 
+    /// Any thread may be the process's last, and its memory is still there.
+    pub fn on_exiting(&mut self, thread: &Stopped, scene: &mut Scene<'_>) {
+        for (address, known) in self.tallies.get_mut(&thread.pid()).into_iter().flatten() {
+            let counts = thread.read_words(*address).unwrap_or(*known);
+            let [launches, finished, copies, failed] =
+                std::array::from_fn(|at| counts[at].saturating_sub(known[at]));
+            scene.evidence.gpu_work += GpuWork {
+                launches,
+                finished,
+                copies,
+                failed,
+            };
+            *known = counts;
+        }
+    }
+
     pub fn on_fork(&mut self, parent: Pid, child: Pid) {
         if let Some(fences) = self.fences.get(&parent).cloned() {
             self.fences.insert(child, fences);
@@ -161,6 +183,7 @@ impl Requests {
     /// The process's address space is gone.
     pub fn forget(&mut self, pid: Pid) {
         self.fences.remove(&pid);
+        self.tallies.remove(&pid);
     }
 }
 

@@ -2,12 +2,12 @@
 
 use shakedown_tracer::{Command, Event, Tracer};
 
-use crate::evidence::{Encounters, End, Evidence, Gap};
 use crate::output::{Pipes, capture};
 use crate::relay::Handlers;
 use crate::threads::{apart, can_trace_here};
 use crate::watch::{Abort, start};
 use crate::{Error, Job, Liaison, Streams};
+use shakedown_evidence::{Encounters, End, Evidence, Gap};
 
 /// Runs a job to its end. No process of it is left afterwards, whatever the result.
 ///
@@ -60,7 +60,7 @@ fn supervise<'a>(
     };
     match watched {
         Ok(evidence) => Ok(Evidence {
-            stdout_truncated: drained?,
+            streams_truncated: drained?,
             ..evidence
         }),
         Err(Abort::Failed(error)) => Err(error),

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use shakedown_tracer::{Pid, Symbols, Tracer};
 
-use crate::evidence::{Evidence, Gap, Sender};
 use crate::tree::Tree;
 use crate::{Error, Job, Streams, room};
+use shakedown_evidence::{Evidence, Gap, Sender};
 
 /// Of gaps, and of diagnostics.
 const MOST_REMARKS: usize = 100;

@@ -6,8 +6,8 @@ use shakedown_tracer::procfs::Fields;
 use shakedown_tracer::{Pid, Registers, Signal, Status, Stopped, Sysno, Trap};
 
 use crate::calls::Call;
-use crate::evidence::{Crash, Role, Sender};
 use crate::scene::Scene;
+use shakedown_evidence::{Crash, Role, Sender};
 
 const CRASH_SIGNALS: [i32; 7] = [
     libc::SIGSEGV,

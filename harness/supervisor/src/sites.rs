@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use shakedown_tracer::{CodeAddress, Pid, Stopped, Symbols, procfs};
 
-use crate::evidence::Site;
+use shakedown_evidence::Site;
 
 const MOST_SITES: usize = 10_000;
 

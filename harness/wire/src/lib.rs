@@ -7,8 +7,10 @@ mod calls;
 mod channel;
 mod plan;
 mod request;
+mod tally;
 
 pub use calls::driver_calls;
 pub use channel::{Envelope, IOCTL_REQUEST, MAX_MESSAGE, ask, tell};
 pub use plan::{Calls, FaultId, GpuEffect, Plan};
 pub use request::{Event, Request};
+pub use tally::{Tally, tally};

@@ -1,4 +1,4 @@
-use shakedown_supervisor::evidence::{Crash, Frame};
+use shakedown_evidence::{Crash, Frame};
 
 use super::*;
 

@@ -31,7 +31,7 @@ extern "C" fn __cudaRegisterFatBinaryEnd(_image: usize) {}
 /// Called before the host first touches a managed variable. Returns whether it may.
 #[unsafe(no_mangle)]
 extern "C" fn __cudaInitModule(image: usize) -> bool {
-    enter(false, || registry::place_managed(image)) == Status::SUCCESS
+    enter("__cudaInitModule", false, || registry::place_managed(image)) == Status::SUCCESS
 }
 
 entry_points!(

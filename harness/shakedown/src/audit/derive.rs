@@ -34,8 +34,8 @@ pub fn derive(survey: &Survey, ranks: u32) -> Vec<Candidate> {
 fn files(survey: &Survey) -> Vec<Candidate> {
     let folders: BTreeSet<_> = survey
         .evidence
-        .written
-        .iter()
+        .changes
+        .keys()
         .filter_map(|file| folder_of(survey, Path::new(file)))
         .collect();
     let outside = survey
@@ -83,8 +83,8 @@ fn folder_of(survey: &Survey, file: &Path) -> Option<String> {
     let is_folder = || {
         survey
             .evidence
-            .written
-            .iter()
+            .changes
+            .keys()
             .any(|other| Path::new(other).parent() == Some(file))
     };
     let folders = if is_folder() { below } else { below.parent()? };

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use shakedown_evidence::{Encounters, Evidence, Process, Role};
 use shakedown_faults::{Effect, MemoryMeasure};
-use shakedown_supervisor::evidence::{Encounters, Evidence, Process, Role};
 use shakedown_wire::{Calls, GpuEffect};
 
 use super::sweep::FILE_CALLS;
@@ -21,7 +21,6 @@ const DEVICE_MEMORY_STEPS: std::ops::Range<u32> = 0..40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Probe {
-    Writes,
     HostMemory(bool),
     Locks,
     UserName,
@@ -47,7 +46,7 @@ impl Survey {
         healthy: &Scenario,
         for_sweep: bool,
     ) -> Result<Result<Self, Box<Report>>> {
-        let mut probes = vec![Probe::Writes, Probe::DriverCalls];
+        let mut probes = vec![Probe::DriverCalls];
         if for_sweep {
             probes.extend((0..3).flat_map(|folder| {
                 FILE_CALLS
@@ -90,8 +89,8 @@ impl Survey {
                 || path.to_string_lossy().starts_with("/memfd:")
         };
         self.evidence
-            .written
-            .iter()
+            .changes
+            .keys()
             .map(String::as_str)
             .filter(|path| !is_harmless(Path::new(path)))
             .collect()
@@ -154,7 +153,6 @@ impl Survey {
 impl Probe {
     fn effect(self, folders: &Folders) -> Effect {
         match self {
-            Self::Writes => Effect::NoteWrites,
             Self::HostMemory(resident) => {
                 let measure = if resident {
                     MemoryMeasure::ResidentPerRank

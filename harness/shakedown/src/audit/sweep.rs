@@ -1,7 +1,7 @@
 //! The sweep: each call site fails in turn, with an error that its call can really give.
 
+use shakedown_evidence::Site;
 use shakedown_faults::cuda;
-use shakedown_supervisor::evidence::Site;
 
 use super::survey::Probe;
 use super::{Candidate, Survey};

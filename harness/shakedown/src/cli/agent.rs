@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use shakedown_supervisor::evidence::End;
+use shakedown_evidence::End;
 
 use super::signals;
 use crate::error::{Context, Result};

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use serde_json::json;
+use shakedown_evidence::{End, Evidence};
 use shakedown_faults::{DEVICE_ORDINAL, RANKS, Setting};
-use shakedown_supervisor::evidence::{End, Evidence};
 use shakedown_supervisor::{Job, Streams};
 
 use super::ad_hoc::{parse, template, usage};

@@ -8,6 +8,8 @@ use std::path::Path;
 use nix::unistd::{AccessFlags, access};
 
 use super::ad_hoc::escape;
+use shakedown_evidence::tools::{Tool, tool};
+
 use crate::run::stays_below;
 use crate::yaml::Node;
 
@@ -24,8 +26,10 @@ impl NamedFiles {
     pub fn bring_in(&mut self, word: &str, is_first: bool) -> String {
         let is_program = is_first || self.awaits_program && is_binary(Path::new(word));
         if is_program {
-            self.awaits_program =
-                shakedown_supervisor::is_wrapper(word.rsplit('/').next().unwrap_or(word));
+            self.awaits_program = matches!(
+                tool(word.rsplit('/').next().unwrap_or(word)),
+                Some(Tool::Wrapper | Tool::Launcher)
+            );
         }
         let (prefix, path) = match word.split_once('=') {
             Some((flag, value)) if !Path::new(word).exists() && !flag.contains(' ') => {

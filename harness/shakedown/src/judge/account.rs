@@ -1,7 +1,7 @@
 //! The words and details that go with an outcome. Nothing here decides one.
 
+use shakedown_evidence::{End, Evidence, Process, Role};
 use shakedown_faults::signal_name;
-use shakedown_supervisor::evidence::{End, Evidence, Process, Role};
 
 use super::ending::{Ending, describe, describe_end, fatal_signal, is_bystander};
 use super::record::Record;

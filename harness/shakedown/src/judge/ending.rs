@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use nix::libc::{SIGKILL, SIGPIPE};
+use shakedown_evidence::{End, Evidence, Process, Role, Sender};
 use shakedown_faults::signal_name;
-use shakedown_supervisor::evidence::{End, Evidence, Process, Role, Sender};
 
 use crate::scenario::Spec;
 

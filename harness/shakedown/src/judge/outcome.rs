@@ -5,7 +5,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use shakedown_supervisor::evidence::{Evidence, Line, Process, Role};
+use shakedown_evidence::{Evidence, Line, Process, Role};
 
 /// How a scenario ended. The first that fits is the outcome.
 #[derive(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use shakedown_supervisor::evidence::Evidence;
+use shakedown_evidence::Evidence;
 
 #[derive(Clone, Debug)]
 pub struct Record {

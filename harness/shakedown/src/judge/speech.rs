@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shakedown_supervisor::evidence::{Process, Role, Voice};
+use shakedown_evidence::{Process, Role, Voice};
 
 use super::record::Record;
 

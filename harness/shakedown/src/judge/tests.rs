@@ -5,10 +5,8 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use shakedown_evidence::{Crash, Encounters, End, Evidence, Gap, Line, Process, Role, Sender};
 use shakedown_faults::{Effect, Injection, Schedule};
-use shakedown_supervisor::evidence::{
-    Crash, Encounters, End, Evidence, Gap, Line, Process, Role, Sender,
-};
 use shakedown_wire::FaultId;
 
 use super::Outcome::{self, *};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use shakedown_evidence::{Encounters, Evidence, Gap, Role, Sender};
 use shakedown_faults::{Effect, Injection};
-use shakedown_supervisor::evidence::{Encounters, Evidence, Gap, Role, Sender};
 use shakedown_wire::GpuEffect;
 
 use super::account::{account, detailed, doubt_about_the_program, fate_of_the_first_hit};

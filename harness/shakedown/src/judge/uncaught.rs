@@ -7,7 +7,7 @@ use std::mem::take;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
-use shakedown_supervisor::evidence::Voice;
+use shakedown_evidence::Voice;
 
 use super::speech::Said;
 

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use shakedown_evidence::{self as evidence, Encounter, Evidence};
 use shakedown_faults::{Fault, signal_name};
-use shakedown_supervisor::evidence::{self, Encounter, Evidence};
 
 use super::{program, secrets};
 use crate::gpu::Driver;

@@ -2,24 +2,22 @@
 //!
 //! It is only a label, and comes from the scenario's own text, so that one that never ran has it too.
 
-use shakedown_supervisor::evidence::{Evidence, Role};
-use shakedown_supervisor::is_wrapper;
+use shakedown_evidence::tools::{Tool, tool};
+use shakedown_evidence::{Evidence, Role};
 
 use crate::scenario::{CommandLine, Scenario, Template};
 use crate::text::shorten;
 
-const SHELLS: [&str; 6] = ["bash", "csh", "dash", "ksh", "sh", "zsh"];
 /// These are known by the script or module that they run.
 const INTERPRETERS: [&str; 5] = ["julia", "perl", "python", "Rscript", "ruby"];
 /// Words after which a shell still expects a command.
 const KEYWORDS: [&str; 9] = [
     "!", "{", "do", "else", "exec", "if", "then", "until", "while",
 ];
-/// What a script does before its real work.
+/// What a shell does by itself before the real work.
 #[rustfmt::skip]
-const CHORES: [&str; 22] = [
-    ".", "[", "cat", "cd", "conda", "cp", "echo", "export", "for", "ln", "mkdir", "module", "printf",
-    "rm", "set", "source", "test", "touch", "trap", "ulimit", "umask", "unset",
+const BUILT_INS: [&str; 12] = [
+    ".", "cd", "conda", "export", "for", "module", "set", "source", "trap", "ulimit", "umask", "unset",
 ];
 
 pub fn name(scenario: &Scenario, run: Option<&Evidence>) -> String {
@@ -71,7 +69,8 @@ fn program(words: &[String], seen: &[&str]) -> Option<String> {
     };
     let is_prelude = |word: &str| {
         KEYWORDS.contains(&word)
-            || is_wrapper(file_name(word))
+            || matches!(tool(file_name(word)), Some(Tool::Wrapper | Tool::Launcher))
+                && word != "conda"
             || word
                 .trim_end_matches(['s', 'm', 'h'])
                 .chars()
@@ -96,13 +95,14 @@ fn program(words: &[String], seen: &[&str]) -> Option<String> {
         .iter()
         .take_while(|word| word.starts_with('-'))
         .position(is_dash_c);
+    let is_shell = tool(name) == Some(Tool::Shell);
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     match (inline, operand) {
-        _ if name.is_empty() || CHORES.contains(&name) => None,
-        (Some(flag), _) if SHELLS.contains(&name) => {
-            first_program(&split(arguments.get(flag + 1)?), seen)
+        _ if name.is_empty() || BUILT_INS.contains(&name) || tool(name) == Some(Tool::Chore) => {
+            None
         }
-        (None, Some(script)) if SHELLS.contains(&name) || INTERPRETERS.contains(&unversioned) => {
+        (Some(flag), _) if is_shell => first_program(&split(arguments.get(flag + 1)?), seen),
+        (None, Some(script)) if is_shell || INTERPRETERS.contains(&unversioned) => {
             Some(shorten(script, 80))
         }
         _ => Some(shorten(name, 80)),

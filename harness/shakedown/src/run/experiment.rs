@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use shakedown_evidence::{Encounters, Evidence};
 use shakedown_faults::{Effect, Fault, Injection, Schedule};
 use shakedown_supervisor::Job;
-use shakedown_supervisor::evidence::{Encounters, Evidence};
 use shakedown_wire::FaultId;
 
 use super::nodes;

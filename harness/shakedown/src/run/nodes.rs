@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use shakedown_supervisor::evidence::{End, Evidence, Gap, Role};
+use shakedown_evidence::{End, Evidence, Gap, Role};
 use shakedown_supervisor::{Job, check_room};
 
 use super::environment::{Env, find_program};

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use shakedown_evidence::Evidence;
 use shakedown_supervisor::condense;
-use shakedown_supervisor::evidence::Evidence;
 
 use super::contents::{MAX_NAMES, MAX_TEXT, PER_FILE, content, hash, lines};
 use super::left_files::left_in;
@@ -154,7 +154,7 @@ fn output(
     evidence: &Evidence,
     select: impl Fn(&str) -> Option<String>,
 ) -> Result<Output> {
-    if evidence.stdout_truncated {
+    if evidence.streams_truncated {
         return Ok(Output::Truncated);
     }
     match File::open(path) {

@@ -7,8 +7,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use indexmap::IndexMap;
+use shakedown_evidence::Evidence;
 use shakedown_faults::Effect;
-use shakedown_supervisor::evidence::Evidence;
 
 use super::experiment::{Control, Experiment, control_key};
 use super::stage::Stage;

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
+use shakedown_evidence::{End, Evidence};
 use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
-use shakedown_supervisor::evidence::{End, Evidence};
 use shakedown_supervisor::{Job, Streams};
 use shakedown_wire::GpuEffect;
 

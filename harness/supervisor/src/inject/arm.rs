@@ -21,7 +21,6 @@ use super::signal::SendSignal;
 use super::space::LimitSpace;
 use super::unknown_user::UnknownUser;
 use super::variable::SetVariable;
-use super::writes::NoteWrites;
 use crate::{Error, Job};
 
 pub struct Armed {
@@ -99,7 +98,6 @@ fn injectors(
         )?),
         Effect::NoMpiTransport => Box::new(NoMpiTransport),
         Effect::SetVariable { name, value } => Box::new(SetVariable::new(name, value)),
-        Effect::NoteWrites => Box::<NoteWrites>::default(),
         Effect::Gpu(_) => return Ok(Vec::new()),
     };
     Ok(vec![only])

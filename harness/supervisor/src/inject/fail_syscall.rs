@@ -15,8 +15,8 @@ use shakedown_tracer::{Exit, Sysno, Trap, procfs};
 use super::{Action, Injector};
 use crate::Error;
 use crate::calls::{Call, Location, canonical};
-use crate::evidence::Role;
 use crate::fault::Fault;
+use shakedown_evidence::Role;
 
 /// What a C programmer means by each name.
 #[rustfmt::skip]

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::calls::{Call, Operation};
-use crate::evidence::Role;
 use crate::scene::Scene;
+use shakedown_evidence::Role;
 
 /// Whether `file` is the library `name`, which may lack its `.so` or part of its version.
 pub fn is_library(file: &str, name: &str) -> bool {

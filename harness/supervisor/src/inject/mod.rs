@@ -20,7 +20,6 @@ mod signal;
 mod space;
 mod unknown_user;
 mod variable;
-mod writes;
 
 pub use arm::{Armed, arm};
 pub use fail_syscall::is_syscall;

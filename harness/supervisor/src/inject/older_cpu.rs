@@ -15,8 +15,8 @@ use shakedown_tracer::{Signal, Stopped};
 
 use super::{Injector, Start};
 use crate::Job;
-use crate::evidence::Role;
 use crate::fault::Fault;
+use shakedown_evidence::Role;
 
 pub struct OlderCpu {
     model: String,

@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use shakedown_tracer::Pid;
 
 use super::Injector;
-use crate::evidence::{Role, Sender};
 use crate::fault::Fault;
+use shakedown_evidence::{Role, Sender};
 
 pub struct SendSignal {
     signal: i32,

@@ -12,8 +12,8 @@ use shakedown_tracer::{Sysno, Trap};
 
 use super::{Action, Edit, Injector};
 use crate::calls::{Call, Operation, traps_for};
-use crate::evidence::Role;
 use crate::fault::Fault;
+use shakedown_evidence::Role;
 
 const PASSWD: &str = "/etc/passwd";
 const SOURCES: &str = "/etc/nsswitch.conf";

@@ -8,8 +8,8 @@
 use std::ffi::OsStr;
 
 use super::{Injector, Start};
-use crate::evidence::Role;
 use crate::fault::Fault;
+use shakedown_evidence::Role;
 
 pub struct SetVariable {
     name: String,

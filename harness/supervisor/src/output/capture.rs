@@ -2,12 +2,12 @@
 //! launcher: no fault reaches them, and reopening `/dev/stdout` cannot empty them.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::path::Path;
 
+use super::StreamFiles;
 use crate::Error;
-use crate::evidence::STDOUT_LIMIT;
 
 /// The tree's ends. Dropping them tells the [`Drain`] that the tree is gone.
 pub struct Pipes {
@@ -19,13 +19,13 @@ pub struct Pipes {
 
 pub struct Drain<'a> {
     path: &'a Path,
-    file: File,
+    files: StreamFiles,
     /// Standard output, standard error, and the one that closes at the end.
     pipes: [PipeReader; 3],
 }
 
 pub fn capture(path: &Path) -> Result<(Pipes, Drain<'_>), Error> {
-    let file = File::create(path).map_err(Error::writing(path))?;
+    let files = StreamFiles::create(path)?;
     let (out, err, running) = (io::pipe()?, io::pipe()?, io::pipe()?);
     let ends = Pipes {
         input: File::open("/dev/null")?,
@@ -34,7 +34,7 @@ pub fn capture(path: &Path) -> Result<(Pipes, Drain<'_>), Error> {
         _running: running.1,
     };
     let pipes = [out.0, err.0, running.0];
-    Ok((ends, Drain { path, file, pipes }))
+    Ok((ends, Drain { path, files, pipes }))
 }
 
 impl Pipes {
@@ -53,7 +53,7 @@ impl Drain<'_> {
             revents: 0,
         });
         let mut buffer = vec![0; 64 << 10];
-        let (mut total, mut stored) = (0, Ok(()));
+        let mut stored = Ok(());
         loop {
             // SAFETY: the pointer is to that many live entries.
             if unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as _, -1) } < 0 {
@@ -63,19 +63,13 @@ impl Drain<'_> {
                 }
             }
             let [stdout, stderr, _] = watched.map(|pipe| pipe.revents & libc::POLLIN != 0);
-            if stdout {
-                let read = self.pipes[0].read(&mut buffer)? as u64;
-                let room = STDOUT_LIMIT.saturating_sub(total).min(read) as usize;
-                stored = stored.and_then(|()| self.file.write_all(&buffer[..room]));
-                total += read;
-            }
-            if stderr {
-                // Its lines are recorded as they are written.
-                let _ = self.pipes[1].read(&mut buffer)?;
+            for (stream, _) in [(0, stdout), (1, stderr)].into_iter().filter(|it| it.1) {
+                let read = self.pipes[stream].read(&mut buffer)?;
+                stored = stored.and_then(|()| self.files.append(stream, &buffer[..read]));
             }
             if !stdout && !stderr && watched[2].revents != 0 {
                 stored.map_err(Error::writing(self.path))?;
-                return Ok(total > STDOUT_LIMIT);
+                return Ok(self.files.are_truncated());
             }
             for stream in &mut watched[..2] {
                 // Closed and empty, it would end every later `poll` at once.

@@ -9,16 +9,17 @@ use std::time::Duration;
 
 use shakedown_tracer::{Exit, Remote, Sysno};
 
+use super::Outlet;
 use super::log::Log;
-use crate::evidence::{Evidence, Line, Stream, Voice};
+use shakedown_evidence::{Evidence, Line, Voice};
 
 /// In bytes. Of a longer line both ends are kept: an error may follow a long row of dots.
 const LONGEST_LINE: usize = 8 << 10;
 
 #[derive(Default)]
 pub struct Lines {
-    /// By process id, and whether it is standard error.
-    unfinished: BTreeMap<(usize, bool), (Vec<u8>, Duration)>,
+    /// By process id.
+    unfinished: BTreeMap<(usize, Outlet), (Vec<u8>, Duration)>,
     logs: [Log; 2],
     count: u64,
     buffer: Vec<u8>,
@@ -44,13 +45,12 @@ impl Lines {
         &mut self,
         exit: &Exit,
         process: usize,
-        stream: Stream,
+        outlet: Outlet,
         now: Duration,
         mut observe: impl FnMut(&str) -> Voice,
     ) -> io::Result<()> {
         let call = exit.call();
         let mut left = exit.result().unwrap_or(0);
-        let is_stderr = stream == Stream::Stderr;
 
         let mut buffer = std::mem::take(&mut self.buffer);
         let mut vector = call.pointer(1);
@@ -65,7 +65,7 @@ impl Lines {
             while from < end {
                 buffer.resize((end - from).min(64 << 10) as usize, 0);
                 exit.read(Remote(from), &mut buffer)?;
-                self.append((process, is_stderr), &buffer, now, &mut observe);
+                self.append((process, outlet), &buffer, now, &mut observe);
                 from += buffer.len() as u64;
             }
         }
@@ -75,7 +75,7 @@ impl Lines {
 
     fn append(
         &mut self,
-        writer: (usize, bool),
+        writer: (usize, Outlet),
         bytes: &[u8],
         now: Duration,
         observe: &mut impl FnMut(&str) -> Voice,
@@ -101,7 +101,7 @@ impl Lines {
 
     fn push(
         &mut self,
-        (process, is_stderr): (usize, bool),
+        (process, outlet): (usize, Outlet),
         text: &[u8],
         at: Duration,
         observe: &mut impl FnMut(&str) -> Voice,
@@ -109,11 +109,8 @@ impl Lines {
         let text = String::from_utf8_lossy(text.strip_suffix(b"\r").unwrap_or(text));
         let line = Line {
             process,
-            stream: if is_stderr {
-                Stream::Stderr
-            } else {
-                Stream::Stdout
-            },
+            stream: outlet.stream,
+            redirected: outlet.redirected,
             voice: observe(&text),
             at,
             // A lossy copy has room to spare.
@@ -122,16 +119,17 @@ impl Lines {
         if let Some(fresh) = &mut self.fresh {
             fresh.push(line.clone());
         }
-        self.logs[usize::from(is_stderr)].push(self.count, line);
+        self.logs[outlet.stream as usize].push(self.count, line);
         self.count += 1;
     }
 
     /// Records the last words of a process, though they have no line end.
     pub fn flush(&mut self, process: usize) {
-        for writer in [(process, false), (process, true)] {
-            if let Some((text, at)) = self.unfinished.remove(&writer) {
-                self.push(writer, &text, at, &mut |_| Voice::Own);
-            }
+        let own = self
+            .unfinished
+            .extract_if(.., |writer, _| writer.0 == process);
+        for (writer, (text, at)) in own.collect::<Vec<_>>() {
+            self.push(writer, &text, at, &mut |_| Voice::Own);
         }
     }
 
@@ -159,7 +157,7 @@ pub fn condense(texts: impl IntoIterator<Item = impl Read>) -> Vec<String> {
     for mut text in texts {
         buffer.resize(64 << 10, 0);
         while let Ok(length @ 1..) = text.read(&mut buffer) {
-            let (writer, bytes) = ((0, false), &buffer[..length]);
+            let (writer, bytes) = ((0, Outlet::default()), &buffer[..length]);
             lines.append(writer, bytes, Duration::ZERO, &mut |_| Voice::Own);
         }
         lines.flush(0);

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hasher};
 
-use crate::evidence::Line;
+use shakedown_evidence::Line;
 
 /// In bytes, the room for a stream's start, for what followed the first hit, and for its end.
 const ROOM: usize = 512 << 10;

@@ -2,6 +2,7 @@
 
 mod buffering;
 mod capture;
+mod files;
 mod lines;
 mod log;
 mod streams;
@@ -9,6 +10,7 @@ mod voices;
 
 pub use buffering::LineBuffering;
 pub use capture::{Pipes, capture};
+pub use files::StreamFiles;
 pub use lines::{Lines, condense};
-pub use streams::StandardStreams;
+pub use streams::{Outlet, StandardStreams};
 pub use voices::Voices;

@@ -4,7 +4,7 @@
 //! 1 and 2 are watched. A process that copies or reopens one of them, as pytest and Julia do,
 //! has all its writes trapped from then on.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::path::PathBuf;
@@ -12,13 +12,21 @@ use std::path::PathBuf;
 use shakedown_tracer::{Pid, Sysno, Trap, procfs};
 
 use crate::calls::Call;
-use crate::evidence::{Role, Stream};
 use crate::tree::{Member, Tree};
+use shakedown_evidence::{Role, Stream};
+
+/// Where a write goes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Outlet {
+    pub stream: Stream,
+    pub redirected: bool,
+}
 
 pub struct StandardStreams {
     /// What `/proc` calls the run's standard error, if that tells it from standard output.
     stderr: Option<PathBuf>,
-    stdout: Option<PathBuf>,
+    /// What it calls the streams that the command and its ranks began with.
+    shown: HashSet<PathBuf>,
     /// By process: what it calls the streams that have been copied.
     copied: HashMap<Pid, HashMap<PathBuf, Stream>>,
 }
@@ -41,32 +49,40 @@ impl StandardStreams {
         let own = |fd: BorrowedFd<'_>| name_of(Pid(std::process::id() as i32), fd.as_raw_fd());
         Self {
             stderr: own(stderr).filter(|stderr| Some(stderr) != own(stdout).as_ref()),
-            stdout: own(stdout),
+            shown: own(stdout).into_iter().chain(own(stderr)).collect(),
             copied: HashMap::new(),
         }
     }
 
-    pub fn written_by(&self, call: &Call<'_>, tree: &Tree) -> Option<Stream> {
+    /// A launcher passes on what its rank writes to the streams that it gave it.
+    pub fn on_rank_start(&mut self, pid: Pid) {
+        let streams = [1, 2].into_iter().filter_map(|fd| name_of(pid, fd));
+        self.shown.extend(streams);
+    }
+
+    pub fn written_by(&self, call: &Call<'_>, tree: &Tree) -> Option<Outlet> {
         if !matches!(call.number, Sysno::write | Sysno::writev) {
             return None;
         }
         let (tid, fd) = (call.thread.tid(), call.int(0));
         let name = name_of(tid, fd);
-        match fd {
+        let redirected = name.as_ref().is_some_and(|it| !self.shown.contains(it));
+        let stream = match fd {
             // Nobody will read it.
             _ if name
                 .as_ref()
-                .is_some_and(|name| name.as_os_str() == "/dev/null") =>
+                .is_some_and(|it| it.as_os_str() == "/dev/null") =>
             {
-                None
+                return None;
             }
             1 | 2 => match self.stream_of(tid, fd) {
-                Stream::Stdout if is_helpers_data(call, tree) => None,
-                Stream::Stdout if name != self.stdout && is_scripts_data(call, tree) => None,
-                stream => Some(stream),
+                Stream::Stdout if redirected && is_helpers_data(call, tree) => return None,
+                Stream::Stdout if redirected && is_scripts_data(call, tree) => return None,
+                stream => stream,
             },
-            _ => self.copied.get(&call.thread.pid())?.get(&name?).copied(),
-        }
+            _ => *self.copied.get(&call.thread.pid())?.get(&name?)?,
+        };
+        Some(Outlet { stream, redirected })
     }
 
     /// Notes a call that copies a stream. Returns whether it is the process's first.

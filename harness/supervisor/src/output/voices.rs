@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use shakedown_tracer::Exit;
 
-use crate::evidence::{Role, Stream, Voice};
 use crate::scene::Scene;
+use shakedown_evidence::{Role, Stream, Voice};
 
 /// Each look at a stack takes a millisecond, so lines that begin alike get only so many, and
 /// only so many beginnings get any.
@@ -27,6 +27,9 @@ impl Voices {
         // `echo >&2` writes to descriptor 1, which it has redirected.
         if writer.record.shell && write.call().int(0) == 2 {
             return Voice::Shell;
+        }
+        if stream == Stream::Stderr && !writer.emulated && writer.is_in_loader(write) {
+            return Voice::Loader;
         }
         let is_python = || {
             let name = writer.executable.file_name().unwrap_or_default();

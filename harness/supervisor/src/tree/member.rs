@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use shakedown_tracer::{CodeAddress, Pid, Stopped, procfs};
 
-use crate::evidence::{End, Frame, Process, Role, Sender};
+use shakedown_evidence::{End, Frame, Process, Role, Sender};
 
 #[derive(Clone)]
 pub struct Member {
@@ -32,6 +32,8 @@ pub struct Member {
     pub(super) started_launcher: bool,
     /// It belongs to a launcher that is known to tell each rank its number.
     pub(super) numbers_ranks: bool,
+    /// It is a compiler, or a part of one.
+    pub(super) compiles: bool,
     /// Who first sent each signal. `None` is the process itself.
     senders: Vec<(i32, Option<Sender>)>,
     pub(super) loader: OnceCell<Option<Range<u64>>>,
@@ -54,6 +56,7 @@ impl Member {
             started_program: false,
             started_launcher: false,
             numbers_ranks: false,
+            compiles: false,
             senders: Vec::new(),
             loader: OnceCell::new(),
         }
@@ -74,6 +77,7 @@ impl Member {
             local_ranks: self.local_ranks,
             emulated: self.emulated,
             numbers_ranks: self.numbers_ranks,
+            compiles: self.compiles,
             loader: self.loader.clone(),
             ..Self::new(record, pid)
         }

@@ -11,7 +11,7 @@ use shakedown_tracer::{Pid, Startup, procfs};
 use super::Member;
 use super::roles::{file_name, identify};
 use crate::Job;
-use crate::evidence::{End, Process, Role, Sender};
+use shakedown_evidence::{End, Process, Role, Sender};
 
 /// Of the processes that ended alike, this many of the first and of the last are remembered.
 const MOST_ALIKE: usize = 1_500;
@@ -160,6 +160,7 @@ impl Tree {
         };
         let record = &mut member.record;
         (record.name, record.role, record.shell) = (new.name, new.role, new.shell);
+        (record.arguments, member.compiles) = (new.arguments, new.compiles);
         (record.rank, member.local_ranks) = (new.rank, new.local_ranks);
         (member.executable, member.numbers_ranks) = (executable, new.numbers_ranks);
         (member.executed, member.shares_memory, member.emulated) = (true, false, false);

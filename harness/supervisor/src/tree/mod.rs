@@ -6,4 +6,3 @@ mod roles;
 
 pub use member::Member;
 pub use members::Tree;
-pub use roles::is_wrapper;

@@ -8,13 +8,14 @@ use shakedown_tracer::{Entry, Exit, Pid, Sysno};
 
 use super::events::{Watch, earliest};
 use crate::calls::Call;
-use crate::evidence::{Role, Stream};
+use crate::changes::Fate;
 use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Action, Edit, loader};
-use crate::output::{LineBuffering, StandardStreams};
+use crate::output::{LineBuffering, Outlet, StandardStreams};
 use crate::requests::Requests;
 use crate::signals;
+use shakedown_evidence::Role;
 
 /// How often a held thread is checked for a fatal signal, of which nothing else would tell.
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
@@ -24,7 +25,7 @@ pub struct Awaited {
     pub process: Pid,
     injectors: Vec<usize>,
     creates: Option<PathBuf>,
-    writes: Option<Stream>,
+    writes: Option<Outlet>,
 }
 
 /// A call that is kept waiting.
@@ -75,7 +76,9 @@ impl Watch<'_> {
         if matches!(call.number, Sysno::unlink | Sysno::unlinkat) {
             self.scene.check_room();
         }
+        let hits = self.hits();
         let decision = self.decide(&call);
+        self.note(&call, &decision, hits);
         let awaits_path = self.gates.iter().any(Gate::awaits_path);
         let creates = awaits_path.then(|| call.creates()).flatten();
         let awaited = Awaited {
@@ -105,6 +108,31 @@ impl Watch<'_> {
                 self.held.push(Held { entry, until });
                 self.tick();
             }
+        }
+    }
+
+    fn hits(&self) -> u64 {
+        self.gates.iter().map(|gate| gate.encounters.hits).sum()
+    }
+
+    /// Adds a call to the evidence. `hits` is how many there were before it.
+    fn note(&mut self, call: &Call<'_>, decision: &Decision, hits: u64) {
+        let is_real = !self.scene.job.rehearsal;
+        let only_delayed = decision.delay.is_some() && decision.errno.is_none();
+        let fate = match is_real && self.hits() > hits && !only_delayed {
+            true => Fate::Refused,
+            false => Fate::Allowed,
+        };
+        if let Some(changes) = &mut self.changes {
+            changes.on_call(call, fate, is_real && hits > 0, &mut self.scene);
+        }
+        let evidence = &self.scene.evidence;
+        let before = evidence.memory_at_loads.last().map(|&(_, peak)| peak);
+        if evidence.peak_memory != before.unwrap_or_default()
+            && loader::finds(call, &self.scene, |_| true).is_some()
+        {
+            let load = (self.scene.now(), evidence.peak_memory);
+            self.scene.evidence.memory_at_loads.push(load);
         }
     }
 
@@ -167,8 +195,8 @@ impl Watch<'_> {
         let mut begun = false;
         if let Some(path) = awaited.creates.filter(|_| exit.result().is_ok()) {
             begun = observe(&mut self.gates, Occasion::Created(&path));
-        } else if let Some(stream) = awaited.writes {
-            begun = self.record_output(&exit, stream);
+        } else if let Some(outlet) = awaited.writes {
+            begun = self.record_output(&exit, outlet);
         } else if LineBuffering::wants(exit.call()) && self.gates.iter().any(Gate::awaits_line) {
             LineBuffering::on_return(&exit);
         }
@@ -181,16 +209,16 @@ impl Watch<'_> {
     }
 
     /// Returns whether a fault begins with one of the lines.
-    fn record_output(&mut self, exit: &Exit, stream: Stream) -> bool {
-        if !self.hit_seen && self.gates.iter().any(|gate| gate.encounters.hits > 0) {
+    fn record_output(&mut self, exit: &Exit, outlet: Outlet) -> bool {
+        if !self.hit_seen && self.hits() > 0 {
             self.hit_seen = true;
             self.lines.keep_what_follows();
         }
         let (process, now) = (self.scene.tree.cite(exit.pid()), self.scene.now());
         let mut begun = false;
-        let recorded = self.lines.record(exit, process, stream, now, |line| {
+        let recorded = self.lines.record(exit, process, outlet, now, |line| {
             begun |= observe(&mut self.gates, Occasion::Printed(line));
-            self.voices.of(line, stream, exit, &mut self.scene)
+            self.voices.of(line, outlet.stream, exit, &mut self.scene)
         });
         if recorded.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
             self.scene.unreadable(exit.pid(), "the output", true);

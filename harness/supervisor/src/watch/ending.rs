@@ -7,9 +7,9 @@ use shakedown_tracer::{CodeAddress, Event, Pid, Place, Stopped};
 
 use super::Abort;
 use super::events::Watch;
-use crate::evidence::{Evidence, Frame, Role, Sender, Site, StuckThread};
 use crate::scene::Scene;
 use crate::sites::Sites;
+use shakedown_evidence::{Evidence, Frame, Role, Sender, Site, StuckThread};
 
 /// How many threads of a process, and of the run, get a backtrace at a timeout.
 const MOST_THREADS: (usize, usize) = (64, 512);

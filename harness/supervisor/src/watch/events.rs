@@ -8,7 +8,7 @@ use shakedown_tracer::{Event, Pid, Signal, Startup, Status, Stopped};
 use super::Abort;
 use super::dispatch::{Awaited, Held};
 use super::liaise::Link;
-use crate::evidence::{End, Evidence};
+use crate::changes::Changes;
 use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Armed, Injector, Start};
@@ -18,6 +18,7 @@ use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
 use crate::signals::{self, Suspects};
+use shakedown_evidence::{End, Evidence};
 
 /// How long what is left may go on after the command has ended: a `tee` has lines to write.
 const LINGER: Duration = Duration::from_millis(250);
@@ -40,6 +41,8 @@ pub struct Watch<'a> {
     pub command_ended: Option<Instant>,
     pub hit_seen: bool,
     pub leftovers: Leftovers,
+    /// `None` where nothing will be judged.
+    pub changes: Option<Changes>,
     pub link: Option<Link<'a>>,
 }
 
@@ -93,6 +96,7 @@ impl Watch<'_> {
             Event::Exiting(thread, status) => {
                 self.held.retain(|held| held.entry.tid() != thread.tid());
                 self.awaited.remove(&thread.tid());
+                self.requests.on_exiting(&thread, &mut self.scene);
                 self.suspects.on_exiting(&thread, status, &mut self.scene);
                 if status != Status::Exited(0) {
                     // It still holds any files that have no name.
@@ -127,6 +131,9 @@ impl Watch<'_> {
         let started = Startup::read(&thread).and_then(|mut startup| {
             let now = self.scene.now();
             let begins_rank = self.scene.tree.exec(pid, &startup, self.scene.job, now);
+            if begins_rank {
+                self.streams.on_rank_start(pid);
+            }
             if self.gates.iter().any(Gate::awaits_line) {
                 LineBuffering::on_start(&mut startup);
             }

@@ -11,8 +11,8 @@ use shakedown_wire::FaultId;
 use super::ending::frame;
 use super::events::Watch;
 use crate::Liaison;
-use crate::evidence::{End, Evidence, Frame, Role, Sender};
 use crate::gate::Gate;
+use shakedown_evidence::{End, Evidence, Frame, Role, Sender};
 
 const ORDERS_PERIOD: Duration = Duration::from_millis(25);
 

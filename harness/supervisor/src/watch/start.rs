@@ -10,7 +10,7 @@ use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 use super::events::Watch;
 use super::liaise::Link;
 use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
-use crate::evidence::Evidence;
+use crate::changes::Changes;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
 use crate::output::{LineBuffering, Lines, Pipes, StandardStreams, Voices};
@@ -19,6 +19,7 @@ use crate::requests::Requests;
 use crate::scene::Scene;
 use crate::tree::Tree;
 use crate::{Error, Job, Liaison, Streams, room, signals};
+use shakedown_evidence::Evidence;
 
 /// Why a run gave no evidence.
 pub enum Abort {
@@ -83,7 +84,10 @@ pub fn start<'a>(
         streams,
     };
     let started = Instant::now();
-    let tracer = Tracer::spawn(&command, &traps(job, &gates, &injectors))?;
+    let changes = (pipes.is_some() || liaison.is_some()).then(Changes::default);
+    let mut traps = traps(job, &gates, &injectors);
+    traps.extend(changes.iter().flat_map(|_| Changes::traps()));
+    let tracer = Tracer::spawn(&command, &traps)?;
     let root = tracer.root();
     Ok(Watch {
         scene: Scene {
@@ -110,6 +114,7 @@ pub fn start<'a>(
         command_ended: None,
         hit_seen: false,
         leftovers: Default::default(),
+        changes,
     })
 }
 

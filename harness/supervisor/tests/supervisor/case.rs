@@ -8,8 +8,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
+use shakedown_evidence::{Evidence, Frame, Process};
 use shakedown_faults::{Effect, Injection, Schedule};
-use shakedown_supervisor::evidence::{Evidence, Frame, Process};
 use shakedown_supervisor::{Job, Streams, interrupt, run};
 use tempfile::TempDir;
 

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use libc::{SIGABRT, SIGKILL, SIGSEGV};
-use shakedown_supervisor::evidence::{End, Sender};
+use shakedown_evidence::{End, Sender};
 
 use crate::case::{Case, Inspect, as_each_user, functions};
 

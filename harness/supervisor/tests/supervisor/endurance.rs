@@ -3,8 +3,8 @@ use std::process::{Child, Command};
 use std::time::Duration;
 use std::{fs, thread};
 
+use shakedown_evidence::{End, Stream};
 use shakedown_faults::Effect;
-use shakedown_supervisor::evidence::{End, STDOUT_LIMIT, Stream};
 use shakedown_supervisor::{Error, Streams, probe, run};
 
 use crate::case::{Case, Inspect, MIB, as_each_user, eventually, state_of};
@@ -105,7 +105,7 @@ fn a_flood_keeps_its_start_its_end_and_what_followed_the_hit_in_little_memory() 
         .iter()
         .filter(|line| line.stream == Stream::Stdout);
     let stdout: Vec<_> = stdout.map(|line| line.text.as_str()).collect();
-    assert!(evidence.lines_truncated && evidence.stdout_truncated);
+    assert!(evidence.lines_truncated && !evidence.streams_truncated);
     assert_eq!((stdout[0], stdout[stdout.len() - 1]), ("first", "last"));
     assert!(
         evidence
@@ -113,7 +113,7 @@ fn a_flood_keeps_its_start_its_end_and_what_followed_the_hit_in_little_memory() 
             .iter()
             .any(|text| text.ends_with("Read-only file system"))
     );
-    assert_eq!(case.stdout().len() as u64, STDOUT_LIMIT);
+    assert!(case.stdout().len() > 80_000_000);
     assert!(
         case.harness_memory() < 50 * MIB,
         "{}",

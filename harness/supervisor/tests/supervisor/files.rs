@@ -1,7 +1,7 @@
 use std::time::Duration;
 
+use shakedown_evidence::End;
 use shakedown_faults::Effect;
-use shakedown_supervisor::evidence::End;
 use shakedown_supervisor::is_syscall;
 
 use crate::case::{Case, Inspect, as_each_user};

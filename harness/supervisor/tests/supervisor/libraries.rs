@@ -1,8 +1,8 @@
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 
+use shakedown_evidence::End;
 use shakedown_faults::Effect;
-use shakedown_supervisor::evidence::End;
 
 use crate::case::{Case, Inspect, as_each_user};
 

@@ -1,6 +1,6 @@
+use shakedown_evidence::{End, Evidence, Sender};
 use shakedown_faults::Effect;
 use shakedown_faults::MemoryMeasure::{self, Allocated, ResidentPerNode, ResidentPerRank};
-use shakedown_supervisor::evidence::{End, Evidence, Sender};
 use shakedown_wire::FaultId;
 
 use crate::case::{Case, Inspect, MIB, as_each_user, functions};

@@ -1,4 +1,4 @@
-use shakedown_supervisor::evidence::Stream::{Stderr, Stdout};
+use shakedown_evidence::Stream::{Stderr, Stdout};
 
 use crate::case::{Case, Inspect, as_each_user};
 

@@ -1,5 +1,5 @@
+use shakedown_evidence::{Gap, Role};
 use shakedown_faults::{Effect, Schedule};
-use shakedown_supervisor::evidence::{Gap, Role};
 use shakedown_wire::{Event, FaultId, GpuEffect, Plan, Request};
 
 use crate::case::{Case, Inspect, as_each_user};

@@ -1,8 +1,8 @@
 use std::fs;
 
+use shakedown_evidence::Role::{self, Helper, Launcher, Program, Wrapper};
+use shakedown_evidence::{End, Evidence, Sender};
 use shakedown_faults::Effect;
-use shakedown_supervisor::evidence::Role::{self, Helper, Launcher, Program, Wrapper};
-use shakedown_supervisor::evidence::{End, Evidence, Sender};
 
 use crate::case::{Case, Inspect, as_each_user, functions};
 

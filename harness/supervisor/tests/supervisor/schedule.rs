@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use libc::{SIGKILL, SIGTERM};
+use shakedown_evidence::{End, Sender};
 use shakedown_faults::{Effect, Schedule, When};
-use shakedown_supervisor::evidence::{End, Sender};
 use shakedown_wire::FaultId;
 
 use crate::case::{Case, Inspect, as_each_user};

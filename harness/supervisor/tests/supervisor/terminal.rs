@@ -7,8 +7,8 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 use std::ptr;
 
+use shakedown_evidence::End;
 use shakedown_supervisor::Streams;
-use shakedown_supervisor::evidence::End;
 
 use crate::case::{Case, eventually, state_of};
 

@@ -4,7 +4,7 @@ use shakedown_cuda::{Result, Status, contain};
 
 use crate::{report, stream};
 
-pub fn enter(per_thread: bool, call: impl FnOnce() -> Result) -> Status {
+pub fn enter(_name: &str, per_thread: bool, call: impl FnOnce() -> Result) -> Status {
     stream::default_to_per_thread(per_thread);
     contain(call)
 }

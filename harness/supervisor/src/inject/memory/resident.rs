@@ -15,10 +15,10 @@ use shakedown_tracer::procfs::Fields;
 use shakedown_tracer::{Pid, Sysno, Trap};
 
 use super::stacks;
-use crate::calls::Call;
-use crate::evidence::Sender;
+use crate::calls::{Call, Operation};
 use crate::fault::Fault;
 use crate::inject::{Action, Injector};
+use shakedown_evidence::Sender;
 
 /// Between readings near the limit, and far from it.
 const PERIOD: Duration = Duration::from_millis(10);
@@ -225,9 +225,10 @@ impl Injector for Resident {
             return Some(stacks::mark(call));
         }
         let pid = call.thread.pid();
-        let groups = RELEASING
-            .contains(&call.number)
-            .then(|| self.groups(fault))?;
+        // A reading when a library is opened tells start-up from the growth of the program's data.
+        let is_read = RELEASING.contains(&call.number)
+            || !fault.is_real() && call.operation() == Some(Operation::Open);
+        let groups = is_read.then(|| self.groups(fault))?;
         let group = groups.iter().find(|group| group.contains(&pid))?;
         if group.len() > 1 && self.last_poll.elapsed() > PERIOD {
             self.poll(fault);

@@ -1,16 +1,16 @@
-//! What happened in one run. Plain data: all that the judge gets to see.
+//! What the tracer saw of one run.
 //!
 //! Times count from the run's start.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use shakedown_faults::MemoryMeasure;
 use shakedown_wire::FaultId;
 
-/// How much standard output is kept, in bytes.
-pub const STDOUT_LIMIT: u64 = 64 << 20;
+/// How much of each standard stream is kept, in bytes, so that a flood cannot fill the disk.
+pub const STREAM_LIMIT: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
@@ -28,8 +28,8 @@ pub struct Evidence {
     pub lines_truncated: bool,
     /// Some of those differed from their writer's other lines in more than their digits.
     pub words_lost: bool,
-    /// Standard output passed [`STDOUT_LIMIT`].
-    pub stdout_truncated: bool,
+    /// A standard stream passed [`STREAM_LIMIT`].
+    pub streams_truncated: bool,
     /// One for each of the job's faults.
     pub faults: Vec<Encounters>,
     /// What the harness could not do. No two are alike.
@@ -38,10 +38,67 @@ pub struct Evidence {
     pub diagnostics: Vec<String>,
     /// Measured when a fault limits memory, also in a rehearsal.
     pub peak_memory: PeakMemory,
+    /// The peak so far whenever it had grown and a library was then loaded, with the time.
+    pub memory_at_loads: Vec<(Duration, PeakMemory)>,
     /// The ordinals on which contexts were opened, sorted.
     pub devices: Vec<i32>,
-    /// Under `Effect::NoteWrites`: the files that were changed. Of very many, one in each folder.
-    pub written: BTreeSet<String>,
+    pub gpu_work: GpuWork,
+    /// The files and folders that it changed or tried to, by absolute path. Of very many, the first.
+    pub changes: BTreeMap<String, Change>,
+}
+
+impl Evidence {
+    pub fn process(&self, id: usize) -> Option<&Process> {
+        let place = self.processes.binary_search_by_key(&id, |it| it.id);
+        place.ok().map(|place| &self.processes[place])
+    }
+
+    pub fn first_hit(&self) -> Option<&Encounter> {
+        let hits = self.faults.iter().filter_map(|met| met.first_hit.as_ref());
+        hits.min_by_key(|hit| hit.at)
+    }
+
+    /// Whether it had a hit or a notice.
+    pub fn met_a_fault(&self) -> bool {
+        self.faults.iter().any(|met| met.hits + met.notices > 0)
+    }
+}
+
+/// What became of one file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// The [`Process::id`] of the last process that opened it for writing.
+    pub writer: usize,
+    /// A fault refused a call that would have changed it.
+    pub refused: bool,
+    /// A fault refused data that it should hold now.
+    pub cut: bool,
+    /// It held whole data from before the fault, and was emptied or removed.
+    pub destroyed: bool,
+    /// It was made after a fault had struck.
+    pub is_late: bool,
+    /// How many calls wrote to it. Only a survey counts them.
+    pub writes: u64,
+}
+
+/// The calls that gave a GPU work or waited for it, in all processes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GpuWork {
+    pub launches: u64,
+    /// The launches that a successful wait or blocking copy has followed.
+    pub finished: u64,
+    pub copies: u64,
+    /// The launches, copies and waits that failed. The runtime and the driver may count one twice.
+    pub failed: u64,
+}
+
+impl std::ops::AddAssign for GpuWork {
+    fn add_assign(&mut self, more: Self) {
+        self.launches += more.launches;
+        self.finished += more.finished;
+        self.copies += more.copies;
+        self.failed += more.failed;
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +120,8 @@ pub struct Process {
     pub parent: Option<usize>,
     /// The file name of what it last executed; for a script, the script's.
     pub name: String,
+    /// What followed that name on its command line, as far as there is room.
+    pub arguments: Vec<String>,
     pub role: Role,
     /// It is a shell, whatever its role.
     pub shell: bool,
@@ -82,15 +141,15 @@ pub struct Process {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
-    /// What the command starts through wrappers, its forks, and any descendant that opens a
-    /// GPU context. A script that starts nothing else is itself the program.
+    /// What the command starts through wrappers, and any descendant that is no
+    /// [tool](crate::tools). A script that starts nothing else is itself the program.
     #[default]
     Program,
     /// A shell, `env`, `time` and the like, on the way to the program.
     Wrapper,
     /// `mpiexec`, `srun` and their daemons.
     Launcher,
-    /// Anything else that the program starts.
+    /// A tool that the program starts, or a part of a compiler.
     Helper,
 }
 
@@ -137,6 +196,8 @@ pub struct Line {
     pub process: usize,
     pub stream: Stream,
     pub voice: Voice,
+    /// The stream led to a file or to another process, and not to where the job's output goes.
+    pub redirected: bool,
     pub at: Duration,
     /// Without its line end; lossy if it was not UTF-8; without its middle if very long.
     pub text: String,
@@ -151,9 +212,11 @@ pub enum Voice {
     Shell,
     /// Python's report of an exception that nothing caught.
     Uncaught,
+    /// The dynamic loader's complaint.
+    Loader,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stream {
     Stdout,
     #[default]
