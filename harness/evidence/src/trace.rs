@@ -212,6 +212,8 @@ pub enum Voice {
     Shell,
     /// Python's report of an exception that nothing caught.
     Uncaught,
+    /// A Python traceback that the script printed itself, having caught the exception.
+    Handled,
     /// The dynamic loader's complaint.
     Loader,
 }

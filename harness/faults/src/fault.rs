@@ -4,13 +4,55 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Definition, Injection, MemoryMeasure, Presence, Schedule, Timing, Value, When, Words};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
 pub struct Fault {
     pub definition: &'static Definition,
     values: BTreeMap<&'static str, Value>,
     schedule: Schedule,
+}
+
+/// A fault as a record holds it.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    name: String,
+    options: BTreeMap<String, Value>,
+    schedule: Schedule,
+}
+
+impl From<Fault> for Stored {
+    fn from(fault: Fault) -> Self {
+        let options = fault.values.into_iter();
+        Self {
+            name: fault.definition.name.into(),
+            options: options.map(|(name, value)| (name.into(), value)).collect(),
+            schedule: fault.schedule,
+        }
+    }
+}
+
+impl TryFrom<Stored> for Fault {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Self, String> {
+        let unknown = |name: &str| format!("`{name}` needs a newer shakedown");
+        let definition = crate::find(&stored.name).ok_or_else(|| unknown(&stored.name))?;
+        let options = stored.options.into_iter().map(|(name, value)| {
+            Ok((
+                definition.option(&name).ok_or_else(|| unknown(&name))?.name,
+                value,
+            ))
+        });
+        Self::new(
+            definition,
+            options.collect::<Result<_, String>>()?,
+            stored.schedule,
+        )
+    }
 }
 
 /// What a fault needs to know of its run, to become effects.

@@ -46,7 +46,7 @@ pub enum Kind {
     CudaVersion,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Value {
     Text(String),
     Flag(bool),

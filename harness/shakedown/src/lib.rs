@@ -14,7 +14,6 @@ mod audit;
 mod cli;
 mod error;
 mod gpu;
-mod judge;
 mod report;
 mod run;
 mod scenario;

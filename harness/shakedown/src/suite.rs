@@ -13,7 +13,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use crate::cli;
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
-use crate::report::terminal;
+use crate::report::{Report, terminal};
 use crate::run::{Options, Runner, inherited};
 use crate::scenario::{Loader, Scenario, load_all};
 
@@ -141,7 +141,8 @@ fn test_name(scenario: &Scenario) -> String {
 
 fn test(runner: &Runner, scenario: Scenario) -> Result<(), Failed> {
     let mut result = Err("the scenario was not run".into());
-    runner.run(&[scenario], |report| {
+    runner.run(&[scenario], |judged| {
+        let report = Report::new(&judged.trial, judged.verdict);
         let shown = anstream::adapter::strip_str(&terminal::render(&report, true)).to_string();
         result = if report.passed {
             Ok(())

@@ -30,7 +30,7 @@ pub use error::Error;
 pub use inject::is_syscall;
 pub use job::{Job, Streams};
 pub use liaison::{Liaison, Orders};
-pub use output::{StreamFiles, condense};
+pub use output::StreamFiles;
 pub use room::check_room;
 pub use run::{probe, run, run_after, run_with};
 pub use shakedown_tracer::{interrupt, is_interrupted};

@@ -8,6 +8,6 @@ mod sweep;
 
 pub use candidate::Candidate;
 pub use derive::derive;
-pub use save::Shelf;
+pub use save::{Shelf, result_for};
 pub use survey::Survey;
 pub use sweep::{SweepSite, sites};

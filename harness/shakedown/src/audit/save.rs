@@ -4,10 +4,13 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use shakedown_evidence::{Outcome, Run};
 use shakedown_faults::find;
+use shakedown_judge::suggest;
 
 use crate::error::{Context, Result};
 use crate::report::Report;
+use crate::run::Judged;
 use crate::yaml::{self, Node, Value};
 
 /// A folder for scenarios. Nothing in it is ever overwritten.
@@ -15,6 +18,20 @@ pub struct Shelf {
     folder: PathBuf,
     /// The directory that the command was given in, absolute and as the files name it.
     origin: (String, String),
+}
+
+/// A `result` with which a saved scenario has the outcome that it has now, if there is one.
+pub fn result_for(judged: &Judged, controls: &[Run]) -> Option<String> {
+    let mut runs = Vec::from_iter(controls);
+    let healthy = suggest(&runs).ok()??;
+    runs.extend(judged.trial.runs.faulted.as_deref());
+    let shared = suggest(&runs).ok()?;
+    match judged.verdict.outcome {
+        Outcome::Recovered => shared,
+        Outcome::WrongResult => (shared.as_ref() != Some(&healthy)).then_some(healthy),
+        Outcome::Unverified | Outcome::Damaged => None,
+        _ => Some(healthy),
+    }
 }
 
 impl Shelf {
@@ -45,7 +62,7 @@ impl Shelf {
     }
 
     /// The scenario expects what the program should do, and marks what it does today as known.
-    pub fn put(&self, document: &Node, report: &Report) -> Result<()> {
+    pub fn put(&self, document: &Node, report: &Report, result: Option<&str>) -> Result<()> {
         let fault = report.faults.first().map_or("scenario", |fault| fault.name);
         let mut keys =
             Vec::from_iter(find(fault).map(|fault| ("about", Node::scalar(fault.summary))));
@@ -72,7 +89,11 @@ impl Shelf {
         if !report.passed && !report.expected.contains(&report.outcome) {
             keys.push(("known", Node::scalar(report.outcome.to_string())));
         }
-        self.write(fault, &yaml::emit(&Node::map(keys)))
+        let result = result.map(|result| format!("result: {result}\n"));
+        self.write(
+            fault,
+            &(yaml::emit(&Node::map(keys)) + &result.unwrap_or_default()),
+        )
     }
 
     /// Names the project's files from the scenario's folder, so that any checkout will do.

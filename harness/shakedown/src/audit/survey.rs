@@ -1,16 +1,15 @@
 //! What a healthy run did, learnt by rehearsing faults: each counts what it would have hit.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 
-use shakedown_evidence::{Encounters, Evidence, Process, Role};
+use shakedown_evidence::tools::{Tool, tool};
+use shakedown_evidence::{Encounters, Process, Role, Run};
 use shakedown_faults::{Effect, MemoryMeasure};
 use shakedown_wire::{Calls, GpuEffect};
 
 use super::sweep::FILE_CALLS;
 use crate::error::Result;
-use crate::report::Report;
-use crate::run::{Folders, Runner};
+use crate::run::{Folders, Judged, Runner};
 use crate::scenario::Scenario;
 
 /// The block size above which `launch-resources` strikes by default.
@@ -21,6 +20,8 @@ const DEVICE_MEMORY_STEPS: std::ops::Range<u32> = 0..40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Probe {
+    /// It has the writes to each file counted.
+    Writes,
     HostMemory(bool),
     Locks,
     UserName,
@@ -33,19 +34,19 @@ pub(super) enum Probe {
 }
 
 pub struct Survey {
-    pub(super) evidence: Evidence,
+    pub(super) run: Run,
     pub(super) folders: Folders,
     probes: HashMap<Probe, usize>,
 }
 
 impl Survey {
-    /// With `for_sweep` it also finds the call sites of file operations. A report says why there
+    /// With `for_sweep` it also finds the call sites of file operations. A verdict says why there
     /// was no healthy run.
     pub fn take(
         runner: &Runner,
         healthy: &Scenario,
         for_sweep: bool,
-    ) -> Result<Result<Self, Box<Report>>> {
+    ) -> Result<Result<Self, Box<Judged>>> {
         let mut probes = vec![Probe::DriverCalls];
         if for_sweep {
             probes.extend((0..3).flat_map(|folder| {
@@ -55,6 +56,7 @@ impl Survey {
             }));
         } else {
             probes.extend([
+                Probe::Writes,
                 Probe::HostMemory(false),
                 Probe::HostMemory(true),
                 Probe::Locks,
@@ -72,8 +74,8 @@ impl Survey {
                 .collect()
         };
         let surveyed = runner.survey(healthy, rehearsals)?;
-        Ok(surveyed.map(|(evidence, folders)| Self {
-            evidence,
+        Ok(surveyed.map(|(run, folders)| Self {
+            run,
             folders,
             probes: probes.into_iter().zip(0..).collect(),
         }))
@@ -81,23 +83,27 @@ impl Survey {
 
     /// The files outside the run's folders that it changed, and that a fault could damage.
     pub fn writes_outside(&self) -> Vec<&str> {
-        let is_harmless = |path: &Path| {
-            [&*self.folders.root, Path::new("/dev"), Path::new("/proc"), Path::new("/sys")].iter().any(|own| path.starts_with(own))
-                || path.iter().any(|name| name == "__pycache__")
-                // A pipe's or a memfd's descriptor has no path.
-                || !path.is_absolute()
-                || path.to_string_lossy().starts_with("/memfd:")
-        };
-        self.evidence
-            .changes
-            .keys()
-            .map(String::as_str)
-            .filter(|path| !is_harmless(Path::new(path)))
+        let changed = self.run.trace.changes.keys().map(String::as_str);
+        changed
+            .filter(|name| name.starts_with('/') && !name.contains("/__pycache__"))
             .collect()
     }
 
+    /// Why the run cannot show how the program meets a GPU's faults, if it cannot.
+    pub fn caveat(&self) -> Option<String> {
+        let trace = &self.run.trace;
+        let lack = trace
+            .gaps
+            .first()
+            .map(|gap| format!("the healthy run met what shakedown lacks ({})", gap.what));
+        lack.or_else(|| {
+            (trace.gpu_work.launches == 0).then(|| "the healthy run launched no kernel".into())
+        })
+    }
+
     pub(super) fn met(&self, probe: Probe) -> Option<&Encounters> {
-        self.evidence
+        self.run
+            .trace
             .faults
             .get(*self.probes.get(&probe)?)
             .filter(|met| met.hits > 0)
@@ -118,41 +124,29 @@ impl Survey {
 
     /// The tools that the program starts itself, or through a shell.
     pub(super) fn tools(&self) -> BTreeSet<&str> {
-        let by_id: HashMap<_, _> = self
-            .evidence
-            .processes
-            .iter()
-            .map(|process| (process.id, process))
-            .collect();
-        let parent = |process: &&Process| by_id.get(&process.parent?).copied();
+        let trace = &self.run.trace;
+        let parent = |process: &&Process| trace.process(process.parent?);
         let is_direct = |process: &&Process| {
             let mut ancestors = std::iter::successors(parent(process), parent);
-            ancestors
-                .find(|ancestor| !ancestor.shell)
-                .is_some_and(|starter| starter.role == Role::Program)
+            let starter = ancestors.find(|ancestor| !ancestor.shell);
+            let is_compiler = |it: &Process| tool(&it.name) == Some(Tool::Compiler);
+            starter.is_some_and(|it| {
+                it.role == Role::Program && it.name != process.name && !is_compiler(it)
+            })
         };
-        let helpers = self
-            .evidence
+        // A job script's own nvcc is none of the program's, and compute nodes may lack it all the same.
+        let tools = trace
             .processes
             .iter()
-            .filter(|process| process.role == Role::Helper && !process.shell);
-        // A job script's own nvcc counts as the program, and compute nodes may lack it all the same.
-        let nvcc = self
-            .evidence
-            .processes
-            .iter()
-            .filter(|process| process.name == "nvcc");
-        helpers
-            .filter(is_direct)
-            .chain(nvcc)
-            .map(|process| process.name.as_str())
-            .collect()
+            .filter(|it| !it.shell && is_direct(it) || it.name == "nvcc");
+        tools.map(|process| process.name.as_str()).collect()
     }
 }
 
 impl Probe {
     fn effect(self, folders: &Folders) -> Effect {
         match self {
+            Self::Writes => Self::FileCall("write", 0).effect(folders),
             Self::HostMemory(resident) => {
                 let measure = if resident {
                     MemoryMeasure::ResidentPerRank

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use shakedown_faults::Group;
 use shakedown_faults::units::parse_time;
 
 use super::ad_hoc::Keys;
@@ -15,11 +16,12 @@ use super::flags::{GpuFlag, Variables};
 use super::publish::{Publisher, ReportFlags, exit_status};
 use crate::audit::{self, Candidate, Shelf, Survey, SweepSite};
 use crate::error::{Error, Result};
-use crate::judge::Outcome;
 use crate::report::Report;
 use crate::report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};
-use crate::run::{Options, Runner, inherited};
+use crate::run::{Judged, Options, Runner, inherited};
 use crate::scenario::Scenario;
+use crate::text::printable;
+use shakedown_evidence::Outcome;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,7 +60,7 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Result<u8> {
     let started = Instant::now();
-    let publisher = Publisher::prepare(&arguments.reports)?;
+    let mut publisher = Publisher::prepare(&arguments.reports)?;
     let on_stderr = publisher.takes_stdout();
     let healthy = arguments.scenario(None)?;
     let shelf = arguments
@@ -76,37 +78,64 @@ pub fn main(arguments: Arguments) -> Result<u8> {
         inherited(),
     )?;
 
-    let (mut reports, console, totals) = match Survey::take(&runner, &healthy, arguments.sweep)? {
-        Err(mut unhealthy) => {
-            unhealthy.replay = unhealthy
-                .replay
-                .replacen("shakedown run", "shakedown audit", 1);
-            (vec![*unhealthy], Console::new(1, on_stderr), None)
-        }
-        Ok(survey) => {
-            arguments.refuse_writes_outside(&survey)?;
-            let (candidates, sites) =
-                arguments.plan(&survey, healthy.spec.ranks.map_or(1, u32::from))?;
-            let console = Console::new(candidates.len(), on_stderr).since(started);
-            let reports = arguments.try_all(&runner, &candidates, &console, started)?;
-            let totals = arguments
-                .sweep
-                .then(|| totals(&sites, &reports, arguments.seed));
-            (reports, console, totals)
-        }
-    };
+    let mut results = HashMap::new();
+    let (mut reports, console, totals, caveat) =
+        match Survey::take(&runner, &healthy, arguments.sweep)? {
+            Err(mut unhealthy) => {
+                unhealthy.trial.subject.replay[1] = "audit".into();
+                (
+                    vec![publisher.report(*unhealthy)],
+                    Console::new(1, on_stderr),
+                    None,
+                    None,
+                )
+            }
+            Ok(survey) => {
+                arguments.refuse_writes_outside(&survey)?;
+                let (candidates, sites) =
+                    arguments.plan(&survey, healthy.spec.ranks.map_or(1, u32::from))?;
+                let wants_results = shelf.is_some() && healthy.spec.result.is_none();
+                let controls = wants_results
+                    .then(|| runner.healthy_runs(&healthy))
+                    .transpose()?;
+                let controls = controls.and_then(Result::ok).unwrap_or_default();
+                let console = Console::new(candidates.len(), on_stderr).since(started);
+                let caveat = survey.caveat();
+                let reports = arguments.try_all(
+                    &runner,
+                    &candidates,
+                    caveat.as_deref(),
+                    started,
+                    |judged| {
+                        console.advance();
+                        let result = audit::result_for(&judged, &controls);
+                        results.extend(result.map(|it| (judged.trial.subject.name.clone(), it)));
+                        publisher.report(judged)
+                    },
+                )?;
+                let totals = arguments
+                    .sweep
+                    .then(|| totals(&sites, &reports, arguments.seed));
+                (reports, console, totals, caveat)
+            }
+        };
 
     reports.sort_by_key(severity);
+    let warning = caveat
+        .as_ref()
+        .map(|it| format!("Note: {}, so no GPU fault can pass.\n\n", printable(it)));
+    let table = table(&reports, arguments.sweep, arguments.verbose);
     console.conclude(
-        &(table(&reports, arguments.sweep, arguments.verbose)
+        &(warning.unwrap_or_default()
+            + &table
             + &totals.as_ref().map(sweep_totals).unwrap_or_default()),
     )?;
     let summary = console.finish(&reports)?;
-    let saved = shelf.map_or(Ok(()), |shelf| arguments.save(&shelf, &reports));
+    let saved = shelf.map_or(Ok(()), |shelf| arguments.save(&shelf, &reports, &results));
     publisher.publish(
         &reports,
         &summary,
-        json!({"scenarios": reports, "sweep": totals}),
+        json!({"caveat": caveat, "scenarios": reports, "sweep": totals}),
     )?;
     saved.map(|()| exit_status(&summary, None))
 }
@@ -118,7 +147,7 @@ impl Arguments {
             .keys
             .scenario(fault.as_slice(), &self.command, &self.variables)?;
         scenario.name = fault.unwrap_or(scenario.name);
-        scenario.pins_managed = true;
+        (scenario.pins_managed, scenario.is_guess) = (true, true);
         Ok(scenario)
     }
 
@@ -162,29 +191,26 @@ impl Arguments {
         &self,
         runner: &Runner,
         candidates: &[Candidate],
-        console: &Console,
+        caveat: Option<&str>,
         started: Instant,
+        mut report: impl FnMut(Judged) -> Report,
     ) -> Result<Vec<Report>> {
-        let scenarios: Vec<_> = candidates
+        let mut scenarios: Vec<_> = candidates
             .iter()
             .map(|candidate| self.scenario(Some(candidate)))
             .collect::<Result<_>>()?;
+        for scenario in &mut scenarios {
+            let is_of_the_gpu = scenario.spec.faults[0].0.definition.group == Group::Gpu;
+            scenario.caveat = caveat.filter(|_| is_of_the_gpu).map(String::from);
+        }
         let mut reports = Vec::new();
-        runner.run(&scenarios, |report| {
-            console.advance();
-            reports.push(report);
+        runner.run(&scenarios, |judged| {
+            reports.push(report(judged));
             match self.budget {
                 Some(budget) if started.elapsed() > budget => ControlFlow::Break(()),
                 _ => ControlFlow::Continue(()),
             }
         })?;
-        // A guess that the program never met is the audit's miss: no finding, and no pass.
-        for report in reports
-            .iter_mut()
-            .filter(|report| report.outcome == Outcome::NotTriggered && !report.passed)
-        {
-            report.is_moot = true;
-        }
         let order: HashMap<_, _> = scenarios
             .iter()
             .map(|scenario| &scenario.name)
@@ -194,9 +220,16 @@ impl Arguments {
         Ok(reports)
     }
 
-    fn save(&self, shelf: &Shelf, reports: &[Report]) -> Result<()> {
+    fn save(
+        &self,
+        shelf: &Shelf,
+        reports: &[Report],
+        results: &HashMap<String, String>,
+    ) -> Result<()> {
         let is_worth_keeping = |report: &&Report| {
             report.outcome.is_verdict() && !report.is_moot && !(self.sweep && report.passed)
+    // Without its caveat, such a scenario would pass.
+    && (report.outcome != Outcome::Unverified || report.result.is_some())
         };
         for report in reports.iter().filter(is_worth_keeping) {
             shelf.put(
@@ -204,6 +237,7 @@ impl Arguments {
                     .keys
                     .document(std::slice::from_ref(&report.name), &self.command)?,
                 report,
+                results.get(&report.name).map(String::as_str),
             )?;
         }
         Ok(())

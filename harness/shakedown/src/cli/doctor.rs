@@ -14,6 +14,7 @@ use super::flags::{GpuFlag, JsonFlag};
 use super::output;
 use crate::error::Result;
 use crate::gpu::{Gpu, Probe};
+use crate::report::Report;
 use crate::report::terminal::{DOUBTFUL, GOOD};
 use crate::run::{Options, Runner, find_program, inherited, site};
 use crate::scenario::Loader;
@@ -148,7 +149,8 @@ fn try_a_fault() -> Result<String, String> {
         inherited(),
     );
     let ran = runner.and_then(|runner| {
-        runner.run(&scenarios, |report| {
+        runner.run(&scenarios, |judged| {
+            let report = Report::new(&judged.trial, judged.verdict);
             result = if report.passed {
                 Ok("a test fault was given and seen".into())
             } else {

@@ -4,7 +4,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use super::{agent, audit, check, doctor, exec, explain, faults, init, lint, output, run, signals};
+use super::{
+    agent, audit, check, doctor, exec, explain, faults, init, judge, lint, output, run, signals,
+};
 use crate::error::{Error, Result};
 use crate::report::terminal::BAD;
 use crate::text::printable;
@@ -15,7 +17,7 @@ pub const UNSUPPORTED: u8 = 3;
 
 const EXIT_STATUS: &str = "\
 Exit status: 0 all as expected; 1 a finding; 2 wrong usage, a bad file, or nothing selected;
-3 no finding, but something was unsupported.";
+3 no finding, but something was unsupported or unverified.";
 
 /// Runs a program under the faults that clusters really have, and passes it only if it says what
 /// went wrong.
@@ -28,6 +30,8 @@ enum Command {
     Exec(exec::Arguments),
     /// Watch a healthy run, work out which faults apply, and try them all
     Audit(Box<audit::Arguments>),
+    /// Judge again the runs that --record saved
+    Judge(judge::Arguments),
     /// Name the cause behind a real job's log
     Explain(explain::Arguments),
     /// Find mistakes in a Slurm batch script
@@ -70,6 +74,7 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Run(arguments) => run::main(*arguments),
         Command::Exec(arguments) => exec::main(arguments),
         Command::Audit(arguments) => audit::main(*arguments),
+        Command::Judge(arguments) => judge::main(arguments),
         Command::Explain(arguments) => explain::main(arguments),
         Command::Lint(arguments) => lint::main(arguments),
         Command::Agent(arguments) => agent::main(arguments),

@@ -22,7 +22,7 @@ pub struct JsonFlag {
     pub json: Option<PathBuf>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Variables {
     /// Define a variable
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]

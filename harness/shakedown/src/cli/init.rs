@@ -5,10 +5,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::ad_hoc::Keys;
+use super::flags::{GpuFlag, Variables};
 use super::output;
 use crate::audit::Shelf;
 use crate::error::{Context, Error, Result};
-use crate::text::shell_line;
+use crate::run::{Options, Runner, inherited};
+use crate::text::{printable, shell_line};
 use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
@@ -16,6 +18,8 @@ pub struct Arguments {
     /// The file to write, or its folder
     #[arg(default_value = "scenarios")]
     path: PathBuf,
+    #[command(flatten)]
+    gpu: GpuFlag,
     /// Your program, in place of the example
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
@@ -49,13 +53,17 @@ pub fn main(arguments: Arguments) -> Result<u8> {
         [] => EXAMPLE.into(),
         words => command_and_inputs(words, &shelf)?,
     };
+    let result = match &arguments.command[..] {
+        [] => String::new(),
+        words => result_of(words, arguments.gpu)?,
+    };
     let text = format!(
         "about: Compute nodes mount the home directory read-only.\n\
          # It starts in a fresh directory, with a fresh home. `files:` copies inputs in.\n\
          {command}\
          # `shakedown faults` lists the others.\n\
          faults:\n  - read-only-dir: {{ path: ~ }}\n\
-         expect:\n  outcome: [clear-error, recovered]\n"
+         expect:\n  outcome: [clear-error, recovered]\n{result}"
     );
     File::create_new(&path)
         .and_then(|mut file| file.write_all(text.as_bytes()))
@@ -72,6 +80,37 @@ pub fn main(arguments: Arguments) -> Result<u8> {
         );
     }
     output::print(&next).map(|()| 0)
+}
+
+/// The key that names what healthy runs of the command agree on, if there is any.
+fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
+    super::stop_runs_on_signals();
+    let runner = Runner::new(
+        Options {
+            gpu: gpu.gpu,
+            ..Options::default()
+        },
+        inherited(),
+    )?;
+    let scenario = Keys::default().scenario(&[], words, &Variables::default())?;
+    let result = match runner.healthy_runs(&scenario)? {
+        Ok(runs) => {
+            shakedown_judge::suggest(&Vec::from_iter(&runs)).cannot("read a run's output")?
+        }
+        Err(judged) => {
+            output::warn(&format!(
+                "The scenario has no `result`: {}",
+                printable(&judged.verdict.reason)
+            ));
+            None
+        }
+    };
+    let key = |result| {
+        format!(
+            "# What healthy runs agree on. Without this key, all the output is compared.\nresult: {result}\n"
+        )
+    };
+    Ok(result.map(key).unwrap_or_default())
 }
 
 /// As `run --fault` would start it: with copies of the files that it names.

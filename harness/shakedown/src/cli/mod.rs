@@ -14,10 +14,12 @@ mod flags;
 mod github;
 mod init;
 mod input;
+mod judge;
 mod lint;
 mod named_files;
 mod output;
 mod publish;
+mod recorder;
 mod run;
 mod signals;
 

@@ -9,8 +9,10 @@ use super::entry::{FINDING, UNSUPPORTED};
 use super::flags::JsonFlag;
 use super::github;
 use super::output::Destination;
+use super::recorder::Recorder;
 use crate::error::{Error, Result};
 use crate::report::{Report, Status, Summary, html, json, junit};
+use crate::run::Judged;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]
@@ -23,6 +25,9 @@ pub struct ReportFlags {
     /// Also write one self-contained page, with a grid of programs and faults
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Also save the evidence of every run, for `shakedown judge`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Under GitHub Actions, write no annotations and no job summary
     #[arg(long)]
     no_github: bool,
@@ -32,10 +37,12 @@ enum Format {
     Json,
     Junit,
     Html,
+    Record,
 }
 
 pub struct Publisher {
     files: Vec<(Format, Destination)>,
+    recorder: Option<Recorder>,
     to_github: bool,
 }
 
@@ -46,6 +53,7 @@ impl Publisher {
             (Format::Json, &flags.json.json),
             (Format::Junit, &flags.junit),
             (Format::Html, &flags.html),
+            (Format::Record, &flags.record),
         ];
         let mut files = Vec::new();
         let mut taken = HashSet::new();
@@ -62,6 +70,7 @@ impl Publisher {
         }
         Ok(Self {
             files,
+            recorder: flags.record.as_deref().map(Recorder::create).transpose()?,
             to_github: !flags.no_github && github::is_present(),
         })
     }
@@ -70,9 +79,17 @@ impl Publisher {
         self.files.iter().any(|(_, file)| file.is_stdout())
     }
 
+    /// Records a scenario's evidence, and lets it go.
+    pub fn report(&mut self, judged: Judged) -> Report {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.add(&judged.trial);
+        }
+        Report::new(&judged.trial, judged.verdict)
+    }
+
     /// `body` is the JSON report's. A report that cannot be written does not cost the others.
     pub fn publish(
-        &self,
+        self,
         reports: &[Report],
         summary: &Summary,
         body: impl Serialize,
@@ -80,12 +97,15 @@ impl Publisher {
         if self.to_github {
             github::publish(reports, summary);
         }
-        let mut all = Ok(());
+        let mut all = self
+            .recorder
+            .map_or(Ok(()), |it| it.finish(summary.not_run));
         for (format, file) in &self.files {
             let written = file.write(&match format {
                 Format::Json => json::document(&body),
                 Format::Junit => junit::render(reports),
                 Format::Html => html::render(reports, summary),
+                Format::Record => continue,
             });
             all = all.and(written);
         }
@@ -96,7 +116,7 @@ impl Publisher {
 pub fn exit_status(summary: &Summary, skip_code: Option<u8>) -> u8 {
     match summary.worst() {
         Status::Failed => FINDING,
-        Status::Unsupported => UNSUPPORTED,
+        Status::Unsupported | Status::Unverified => UNSUPPORTED,
         _ if summary.count(Status::Skipped) > 0 => skip_code.unwrap_or(0),
         _ => 0,
     }

@@ -92,10 +92,10 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     if arguments.filter.list {
         return list(&scenarios, &arguments.reports.json).map(|()| 0);
     }
-    let publisher = Publisher::prepare(&arguments.reports)?;
+    let mut publisher = Publisher::prepare(&arguments.reports)?;
     let runs = scenarios.len().saturating_mul(arguments.repeat.get());
     let mut console = Console::new(runs, publisher.takes_stdout());
-    let reports = arguments.run(&scenarios, &mut console)?;
+    let reports = arguments.run(&scenarios, &mut console, &mut publisher)?;
     let summary = console.finish(&reports)?;
     publisher.publish(&reports, &summary, json!({"scenarios": reports}))?;
     Ok(exit_status(&summary, arguments.skip_code))
@@ -171,7 +171,12 @@ impl Arguments {
     }
 
     /// The reports, in the order of the scenarios.
-    fn run(&self, scenarios: &[Scenario], console: &mut Console) -> Result<Vec<Report>> {
+    fn run(
+        &self,
+        scenarios: &[Scenario],
+        console: &mut Console,
+        publisher: &mut Publisher,
+    ) -> Result<Vec<Report>> {
         super::stop_runs_on_signals();
         let runner = Runner::new(
             Options {
@@ -187,7 +192,8 @@ impl Arguments {
         let mut shown = Ok(());
         let mut go_on = true;
         for _ in 0..self.repeat.get() {
-            runner.run(scenarios, |mut report| {
+            runner.run(scenarios, |judged| {
+                let mut report = publisher.report(judged);
                 let first = *first_outcomes
                     .entry((report.file.clone(), report.name.clone()))
                     .or_insert(report.outcome);

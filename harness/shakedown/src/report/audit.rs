@@ -1,18 +1,21 @@
 //! An audit's table, worst first, and a sweep's totals.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::terminal::{self, is_the_programs};
 use super::{Frame, Report, Status};
-use crate::judge::Outcome;
 use crate::text::{count, printable};
+use shakedown_evidence::Outcome;
 
-const WORST_FIRST: [Outcome; 11] = [
+const WORST_FIRST: [Outcome; 13] = [
     Outcome::WrongResult,
+    Outcome::Damaged,
     Outcome::Crash,
     Outcome::Hang,
     Outcome::Killed,
     Outcome::VagueError,
+    Outcome::Unverified,
     Outcome::ControlFailed,
     Outcome::Unsupported,
     Outcome::Skipped,
@@ -33,11 +36,12 @@ pub struct SweepTotals {
     pub seed: u64,
 }
 
-pub fn severity(report: &Report) -> usize {
-    WORST_FIRST
+/// A crash that names its cause ranks after one that does not.
+pub fn severity(report: &Report) -> (usize, bool) {
+    let place = WORST_FIRST
         .iter()
-        .position(|&outcome| outcome == report.outcome)
-        .unwrap_or(0)
+        .position(|&outcome| outcome == report.outcome);
+    (place.unwrap_or(0), report.raises.is_some())
 }
 
 /// Each report is named by its fault. With `findings_only`, those that passed are left out.
@@ -45,11 +49,31 @@ pub fn table(reports: &[Report], findings_only: bool, verbose: bool) -> String {
     let shown = reports
         .iter()
         .filter(|report| verbose || !(findings_only && report.passed));
-    let row = |report: &Report| match report.status() {
-        Status::Failed if !verbose && report.outcome.is_verdict() => terminal::finding(report),
-        _ => terminal::render(report, verbose),
+    let is_finding = |report: &Report| {
+        matches!(report.status(), Status::Failed | Status::Unverified)
+            && report.outcome.is_verdict()
+            && !verbose
     };
-    shown.map(row).collect()
+    let mut groups = IndexMap::<_, Vec<&Report>>::new();
+    for (index, report) in shown.enumerate() {
+        let key = cause(report).filter(|_| is_finding(report)).ok_or(index);
+        groups.entry(key).or_default().push(report);
+    }
+    let row = |group: &Vec<&Report>| match is_finding(group[0]) {
+        true => terminal::finding(group[0], &group[1..]),
+        false => terminal::render(group[0], verbose),
+    };
+    groups.values().map(row).collect()
+}
+
+/// What findings share if one change would mend them all: a habit, or the place of a crash.
+fn cause(report: &Report) -> Option<String> {
+    let place = || own_frame(&report.backtrace).map(|frame| format!("{:?} {frame}", report.signal));
+    report
+        .raises
+        .clone()
+        .or_else(|| report.script_line.clone())
+        .or_else(place)
 }
 
 pub fn sweep_totals(totals: &SweepTotals) -> String {
@@ -83,9 +107,19 @@ pub fn sweep_totals(totals: &SweepTotals) -> String {
 
 /// The innermost frame that is the program's own, as far as can be told.
 pub fn own_frame(backtrace: &[Frame]) -> Option<&Frame> {
-    const LIBRARIES: [&str; 5] = ["libc.", "libc-", "libstdc++", "libgcc", "libcuda"];
+    const LIBRARIES: [&str; 7] = [
+        "libc.",
+        "libc-",
+        "libstdc++",
+        "libgcc",
+        "libcuda",
+        "python",
+        "libpython",
+    ];
     // Standard libraries, bindings, and the stubs that nvcc writes for a launch.
-    const FUNCTIONS: [&str; 6] = ["std::", "core::", "alloc::", "cudarc::", "<", "__"];
+    const FUNCTIONS: [&str; 7] = [
+        "std::", "core::", "alloc::", "cudarc::", "<", "__", "_start",
+    ];
     let starts =
         |text: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
     let mut own = backtrace.iter().filter(|frame| {

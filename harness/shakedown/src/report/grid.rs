@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::audit::severity;
 use super::{Report, Status};
-use crate::judge::Outcome;
+use shakedown_evidence::Outcome;
 
 pub struct Grid<'a> {
     /// What the rows are.
@@ -92,7 +92,10 @@ pub fn label(report: &Report) -> String {
     let outcome = report.outcome;
     match report.status() {
         Status::Known => format!("known {outcome}"),
-        Status::Passed if report.went_wrong() || outcome == Outcome::NotTriggered => {
+        Status::Passed
+            if report.went_wrong()
+                || matches!(outcome, Outcome::NotTriggered | Outcome::Unverified) =>
+        {
             format!("expected {outcome}")
         }
         Status::Failed if outcome.is_verdict() && !report.went_wrong() => {
@@ -106,7 +109,7 @@ pub fn label(report: &Report) -> String {
 pub fn mark(status: Status) -> char {
     match status {
         Status::Failed => '✗',
-        Status::Unsupported => '?',
+        Status::Unsupported | Status::Unverified => '?',
         Status::Known => '!',
         Status::Skipped => '–',
         Status::Passed => '✓',

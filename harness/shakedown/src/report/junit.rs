@@ -20,7 +20,9 @@ fn case(report: &Report) -> TestCase {
         Status::Passed | Status::Known => TestCaseStatus::success(),
         Status::Skipped => TestCaseStatus::skipped(),
         Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Status::Unsupported => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Status::Unsupported | Status::Unverified => {
+            TestCaseStatus::non_success(NonSuccessKind::Error)
+        }
     };
     status
         .set_type(report.outcome.to_string())

@@ -7,7 +7,7 @@ pub mod html;
 pub mod json;
 pub mod junit;
 mod model;
-mod program;
+mod output;
 mod secrets;
 mod summary;
 pub mod terminal;

@@ -4,13 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use shakedown_evidence::{self as evidence, Encounter, Evidence};
+use shakedown_evidence::{self as evidence, Encounter, Evidence, Outcome, Role, Trial};
 use shakedown_faults::{Fault, signal_name};
 
-use super::{program, secrets};
-use crate::gpu::Driver;
-use crate::judge::{Outcome, Verdict, describe, fatal_signal};
-use crate::scenario::Scenario;
+use shakedown_judge::{self as judge, Verdict, describe, fatal_signal};
+
+use super::{output, secrets};
 use crate::text::{count, shell_line, shorten};
 use crate::yaml::Place;
 
@@ -39,6 +38,12 @@ pub struct Report {
     pub waiting: Vec<Waiting>,
     /// The program's own line.
     pub message: Option<String>,
+    /// The script's own line in a traceback.
+    pub script_line: Option<String>,
+    /// The value of `raises` with which this crash would be a clear error.
+    pub raises: Option<String>,
+    /// A `result`, in YAML, that would decide an unverified run.
+    pub result: Option<String>,
     pub notes: Vec<String>,
     /// The end of what the run printed.
     pub output: Vec<String>,
@@ -107,15 +112,17 @@ pub struct Waiting {
 pub enum Status {
     Failed,
     Unsupported,
+    Unverified,
     Known,
     Skipped,
     Passed,
 }
 
 impl Status {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Failed,
         Self::Unsupported,
+        Self::Unverified,
         Self::Known,
         Self::Skipped,
         Self::Passed,
@@ -125,6 +132,7 @@ impl Status {
         match self {
             Self::Failed => "failed",
             Self::Unsupported => "unsupported",
+            Self::Unverified => "unverified",
             Self::Known => "known",
             Self::Skipped => "skipped",
             Self::Passed => "passed",
@@ -133,55 +141,51 @@ impl Status {
 }
 
 impl Report {
-    /// `run` is the faulted run, if there was one.
-    pub fn new(
-        scenario: &Scenario,
-        driver: &Driver,
-        verdict: Verdict,
-        run: Option<&Evidence>,
-    ) -> Self {
+    pub fn new(trial: &Trial, verdict: Verdict) -> Self {
         const MAX_THREADS: usize = 64;
-        let spec = &scenario.spec;
+        let (subject, expectation) = (trial.subject.clone(), &trial.expectation);
         let as_expected =
-            spec.expect.outcomes().contains(&verdict.outcome) && verdict.unmet.is_empty();
-        let crash = verdict
-            .culprit
-            .as_ref()
-            .and_then(|process| process.crash.as_ref());
-        let threads = verdict.stuck.iter().flat_map(|process| {
-            process.stuck.iter().map(|thread| Waiting {
-                process: describe(process),
-                call: thread.call.clone(),
-                backtrace: frames(&thread.backtrace),
-            })
-        });
-        let replay = [
-            "shakedown".into(),
-            "run".into(),
-            format!("--gpu={}", driver.gpu),
-        ];
+            expectation.outcomes.contains(&verdict.outcome) && verdict.unmet.is_empty();
+        let passed = expectation
+            .known
+            .map_or(as_expected, |known| known == verdict.outcome);
+        let faulted = trial.runs.faulted.as_ref().map(|run| &run.trace);
+        let failed_control = trial
+            .runs
+            .controls
+            .iter()
+            .find(|run| judge::control(expectation, run).is_some());
+        let shown = match &trial.obstacle {
+            Some(obstacle) => obstacle.trace.as_deref(),
+            None => failed_control.map(|run| &run.trace).or(faulted),
+        };
+        let culprit = verdict.culprit.as_deref();
+        let crash = culprit.and_then(|process| process.crash.as_ref());
+        let processes = shown.iter().flat_map(|run| &run.processes);
+        let threads = processes
+            .filter(|it| matches!(it.role, Role::Program | Role::Helper))
+            .flat_map(|process| {
+                process.stuck.iter().map(|thread| Waiting {
+                    process: describe(process),
+                    call: thread.call.clone(),
+                    backtrace: frames(&thread.backtrace),
+                })
+            });
+        let faults = trial.faults.iter().enumerate();
+        let diagnostics = shown.iter().flat_map(|run| run.diagnostics.clone());
         secrets::withheld(Self {
-            name: scenario.name.clone(),
-            command: spec.command.to_string(),
+            name: subject.name,
+            command: subject.command,
             outcome: verdict.outcome,
-            passed: spec
-                .known
-                .map_or(as_expected, |known| known == verdict.outcome),
-            known: spec.known,
-            expected: spec.expect.outcomes().into(),
-            faults: spec
-                .faults
-                .iter()
-                .enumerate()
-                .map(|(index, entry)| FaultReport::new(&entry.0, index, run))
+            passed,
+            known: expectation.known,
+            expected: expectation.outcomes.clone(),
+            faults: faults
+                .map(|(index, it)| FaultReport::new(&it.fault, index, faulted))
                 .collect(),
-            gpu: driver.gpu.to_string(),
-            card: driver.card().map(String::from),
-            signal: verdict
-                .culprit
-                .as_deref()
-                .and_then(fatal_signal)
-                .map(signal_name),
+            gpu: subject.gpu,
+            card: subject.card,
+            signal: culprit.and_then(fatal_signal).map(signal_name),
             address: crash
                 .and_then(|crash| crash.address)
                 .map(|address| format!("{address:#x}")),
@@ -190,24 +194,29 @@ impl Report {
                 .unwrap_or_default(),
             waiting: threads.take(MAX_THREADS).collect(),
             message: verdict.line.map(|line| shorten(&line, 1000)),
+            script_line: verdict.place,
+            raises: verdict.habit,
+            result: verdict.result,
             reason: verdict.reason,
             unmet: verdict.unmet,
-            notes: verdict.notes,
-            output: verdict.output,
-            seconds: 0.0,
-            replay: shell_line(replay.iter().chain(&scenario.replay)),
-            file: scenario
-                .file
-                .as_ref()
-                .map(|file| file.display().to_string()),
-            about: spec.about.as_ref().map(|about| about.0.clone()),
-            source: spec.source.as_ref().map(|source| source.0.clone()),
-            tags: spec.tags.clone(),
-            kept: None,
-            is_moot: false,
+            notes: diagnostics.chain(verdict.notes).collect(),
+            output: shown.map(output::tail).unwrap_or_default(),
+            seconds: subject.seconds,
+            replay: shell_line(&subject.replay),
+            file: subject.file,
+            about: subject.about,
+            source: subject.source,
+            tags: subject.tags,
+            kept: subject.kept,
+            is_moot: subject.is_guess && verdict.outcome == Outcome::NotTriggered && !passed,
             must_run: false,
-            program: program::name(scenario, run),
-            place: scenario.place,
+            program: subject.program,
+            place: subject
+                .place
+                .map_or(Place::Nowhere, |(document, index)| Place::Node {
+                    document,
+                    index,
+                }),
         })
     }
 
@@ -217,6 +226,7 @@ impl Report {
             Outcome::Skipped if self.must_run => Status::Failed,
             Outcome::Skipped => Status::Skipped,
             Outcome::Unsupported => Status::Unsupported,
+            Outcome::Unverified if !self.passed && self.unmet.is_empty() => Status::Unverified,
             _ if !self.passed => Status::Failed,
             _ if self.known.is_some() => Status::Known,
             _ => Status::Passed,
@@ -254,12 +264,24 @@ impl Report {
         met.map(|fault| fault.advice)
     }
 
+    /// What to put in the scenario: a `result` that would decide, or the habit that `raises` declares.
+    pub fn paste(&self) -> Option<String> {
+        let habit = || Some(format!("raises: [{}]", self.raises.as_ref()?));
+        self.result
+            .as_ref()
+            .map(|result| format!("result: {result}"))
+            .or_else(habit)
+    }
+
     /// Whether the program handled the faults badly, even if that was expected.
     pub fn went_wrong(&self) -> bool {
         self.outcome.is_verdict()
             && !matches!(
                 self.outcome,
-                Outcome::ClearError | Outcome::Recovered | Outcome::NotTriggered
+                Outcome::ClearError
+                    | Outcome::Recovered
+                    | Outcome::NotTriggered
+                    | Outcome::Unverified
             )
     }
 
@@ -341,12 +363,32 @@ impl fmt::Display for Frame {
             .match_indices('(')
             .find(has_parameters)
             .map_or(function.len(), |(at, _)| at);
-        let function = shorten(&function[..end], 120);
+        let function = shorten(&without_template_arguments(&function[..end]), 120);
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(f, "{function} at {file}:{line}"),
             _ => write!(f, "{function} in {}+{:#x}", self.object, self.offset),
         }
     }
+}
+
+/// A long C++ name with `<…>` for its templates' arguments, and without its return type.
+fn without_template_arguments(name: &str) -> String {
+    if name.len() <= 60 || name.starts_with('<') || name.contains("operator<") {
+        return name.into();
+    }
+    let (mut short, mut depth) = (String::new(), 0_usize);
+    for c in name.chars() {
+        match (c, depth) {
+            ('<', 0) => short += "<…>",
+            (' ', 0) if !short.ends_with("(anonymous") && !short.ends_with("operator") => {
+                short.clear()
+            }
+            (_, 0) => short.push(c),
+            _ => {}
+        }
+        depth = (depth + usize::from(c == '<')).saturating_sub(usize::from(c == '>'));
+    }
+    short
 }
 
 pub fn frames(frames: &[evidence::Frame]) -> Vec<Frame> {
@@ -382,12 +424,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_frame_loses_its_parameters_and_nothing_else() {
+    fn a_frame_loses_its_parameters_and_long_template_arguments() {
         for (function, shown) in [
             ("solve<double>(Matrix const&)", "solve<double>"),
             (
                 "(anonymous namespace)::F::operator()(int)",
                 "(anonymous namespace)::F::operator()",
+            ),
+            (
+                "void Kokkos::Impl::ParallelFor<LAMMPS_NS::PairLJ<Kokkos::Cuda, 2>, Kokkos::RangePolicy<int> >::execute<true>(int)",
+                "Kokkos::Impl::ParallelFor<…>::execute<…>",
             ),
             ("call_once<fn() -> u8, ()>", "call_once<fn() -> u8, ()>"),
         ] {

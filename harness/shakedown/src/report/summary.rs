@@ -54,11 +54,16 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (passed, failed) = (self.count(Status::Passed), self.count(Status::Failed));
         write!(f, "{passed} passed, {failed} failed")?;
-        [Status::Known, Status::Unsupported, Status::Skipped]
-            .map(|status| (self.count(status), status.word()))
-            .into_iter()
-            .chain([(self.not_run, "not run")])
-            .filter(|(count, _)| *count > 0)
-            .try_for_each(|(count, label)| write!(f, ", {count} {label}"))
+        [
+            Status::Known,
+            Status::Unsupported,
+            Status::Unverified,
+            Status::Skipped,
+        ]
+        .map(|status| (self.count(status), status.word()))
+        .into_iter()
+        .chain([(self.not_run, "not run")])
+        .filter(|(count, _)| *count > 0)
+        .try_for_each(|(count, label)| write!(f, ", {count} {label}"))
     }
 }

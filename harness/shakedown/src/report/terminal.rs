@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::audit::own_frame;
 use super::{FaultReport, Frame, Report, Status, Summary};
-use crate::judge::Outcome;
 use crate::text::{count, printable};
+use shakedown_evidence::Outcome;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -24,7 +24,12 @@ pub fn render(report: &Report, verbose: bool) -> String {
         Status::Passed | Status::Known if !verbose => {
             if matches!(
                 report.outcome,
-                Outcome::Crash | Outcome::Killed | Outcome::Hang | Outcome::WrongResult
+                Outcome::Crash
+                    | Outcome::Killed
+                    | Outcome::Hang
+                    | Outcome::WrongResult
+                    | Outcome::Damaged
+                    | Outcome::Unverified
             ) {
                 page.row("why", &report.reason);
             }
@@ -43,12 +48,18 @@ pub fn render(report: &Report, verbose: bool) -> String {
     page.0
 }
 
-/// A finding in a few rows: what happened, where, and what to do.
-pub fn finding(report: &Report) -> String {
+/// A finding in a few rows: what happened, where, and what to do. `alike` have the same cause.
+pub fn finding(report: &Report, alike: &[&Report]) -> String {
     let mut page = Page::headed(report);
-    for (label, texts) in essentials(report) {
+    for (label, texts) in essentials(report)
+        .into_iter()
+        .filter(|(label, _)| *label != "paste" || report.raises.is_none())
+    {
         page.rows(label, texts);
     }
+    page.rows("also under", alike.iter().map(|other| &other.name));
+    let flag = |habit| format!("if that is how it reports errors, say so with --raises {habit}");
+    page.rows("habit", report.raises.as_ref().map(flag));
     page.0 + "\n"
 }
 
@@ -65,7 +76,7 @@ pub fn gist(report: &Report) -> String {
     Vec::from_iter(lines).join("\n")
 }
 
-fn essentials(report: &Report) -> [(&'static str, Vec<String>); 6] {
+fn essentials(report: &Report) -> [(&'static str, Vec<String>); 7] {
     let place = |label, frames: &[Frame]| own_frame(frames).map(|frame| format!("{label} {frame}"));
     let hit = report
         .faults
@@ -79,13 +90,18 @@ fn essentials(report: &Report) -> [(&'static str, Vec<String>); 6] {
         .waiting
         .first()
         .and_then(|thread| place("it waits in".into(), &thread.backtrace));
-    let places = [place("it died in".into(), &report.backtrace), waiting, met];
+    // The interpreter's own frames mean nothing to a script's author.
+    let places = match &report.script_line {
+        Some(line) => [Some(format!("it was raised in {line}")), None, None],
+        None => [place("it died in".into(), &report.backtrace), waiting, met],
+    };
     [
         ("why", vec![report.reason.clone()]),
         ("unmet", report.unmet.clone()),
         ("said", Vec::from_iter(report.message.clone())),
         ("where", places.into_iter().flatten().collect()),
         ("advice", report.advice().map(String::from).collect()),
+        ("paste", Vec::from_iter(report.paste())),
         ("replay", vec![report.replay.clone()]),
     ]
 }
@@ -98,7 +114,7 @@ pub fn plain(report: &Report) -> String {
 pub fn summary(summary: &Summary) -> String {
     let style = match summary.worst() {
         Status::Failed => BAD,
-        Status::Unsupported | Status::Skipped | Status::Known => DOUBTFUL,
+        Status::Unsupported | Status::Unverified | Status::Skipped | Status::Known => DOUBTFUL,
         Status::Passed => GOOD,
     };
     format!("{style}Summary{style:#} {summary} {}\n", summary.setting())
@@ -114,6 +130,7 @@ impl Page {
             Status::Failed => ("FAIL", BAD),
             Status::Skipped => ("SKIP", DOUBTFUL),
             Status::Unsupported => ("UNSUP", DOUBTFUL),
+            Status::Unverified => ("UNSURE", DOUBTFUL),
         };
         let (outcome, name, seconds, gpu) = (
             report.outcome,
@@ -131,6 +148,7 @@ impl Page {
         self.rows("expected", report.surprise());
         self.rows("unmet", &report.unmet);
         self.rows("said", &report.message);
+        self.rows("where", &report.script_line);
         if report.outcome.is_verdict() {
             report
                 .faults
@@ -145,6 +163,7 @@ impl Page {
         self.rows("note", &report.notes);
         self.rows("output", &report.output);
         self.rows("advice", report.advice());
+        self.rows("paste", report.paste());
         self.rows(
             "kept",
             report.kept.as_ref().map(|dir| dir.to_string_lossy()),
@@ -161,7 +180,13 @@ impl Page {
                     format!("{}, {}; first {hit}", fault.name, count(fault.hits, "time")),
                 );
                 // Here the call whose error was ignored is the thing to mend.
-                if matches!(outcome, Outcome::WrongResult | Outcome::VagueError) {
+                if matches!(
+                    outcome,
+                    Outcome::WrongResult
+                        | Outcome::Damaged
+                        | Outcome::Unverified
+                        | Outcome::VagueError
+                ) {
                     self.backtrace("", &hit.backtrace);
                 }
             }

@@ -9,7 +9,7 @@ use nix::unistd::{AccessFlags, access};
 use shakedown_faults::{DEVICE_ORDINAL, RANKS};
 
 use super::workspace::Workspace;
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::scenario::Scenario;
 
@@ -108,6 +108,9 @@ pub(super) fn build(
             Some(value) => env.insert(name.into(), value.expand(&env)),
             None => env.remove(OsStr::new(name)),
         };
+    }
+    if !spec.raises.is_empty() {
+        super::ancestry::arrange(workspace, &mut env).cannot("write to a run's folders")?;
     }
     driver.expose(&mut env)?;
     Ok(env)

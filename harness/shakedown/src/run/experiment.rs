@@ -1,23 +1,21 @@
 //! One scenario's runs: the control that it may share, the faulted run, and what follows it.
 
-use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use shakedown_evidence::{Encounters, Evidence};
+use shakedown_evidence::{Obstacle, Outcome, Run, Trial};
 use shakedown_faults::{Effect, Fault, Injection, Schedule};
+use shakedown_judge::{self as judge, Pending, Verdict};
 use shakedown_supervisor::Job;
 use shakedown_wire::FaultId;
 
-use super::nodes;
-use super::stage::{Stage, failure, stands_in_managed};
-use super::{Env, Folders, outputs};
-use crate::error::Result;
+use super::outputs::gather;
+use super::stage::{Stage, stands_in_managed};
+use super::trial::{expectation, hazard, trial};
+use super::{Env, Folders, nodes, program};
+use crate::error::{Context, Result};
 use crate::gpu::Driver;
-use crate::judge::record::Record;
-use crate::judge::{self, NeedsSecondControl, Outcome, Texts, Trial, Verdict};
-use crate::report::Report;
-use crate::scenario::{FaultEntry, Scenario, Template};
+use crate::scenario::{CommandLine, FaultEntry, Scenario};
 
 const LEAST_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -29,27 +27,24 @@ pub struct Experiment<'a> {
     pub keep: bool,
 }
 
+/// A scenario's evidence, and what the judge made of it.
+pub struct Judged {
+    pub trial: Trial,
+    pub verdict: Verdict,
+}
+
 /// A control that succeeded.
 pub struct Control {
-    record: Record,
-    /// What each fault would have hit, by scenario and fault.
-    rehearsed: Vec<Vec<Encounters>>,
-    /// Run only when a comparison needs it.
-    second: Mutex<Option<Record>>,
+    run: Arc<Run>,
+    /// How often each fault would have hit, by scenario and fault.
+    rehearsed: Vec<Vec<u64>>,
+    /// These are run only when the judge asks for them.
+    more: Mutex<Vec<Arc<Run>>>,
+    restarts: Mutex<Vec<Arc<Run>>>,
 }
 
-impl Control {
-    fn second(&self) -> MutexGuard<'_, Option<Record>> {
-        self.second.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// What holds for all of an experiment's scenarios when their control does not succeed.
-pub struct Stopped {
-    verdict: Verdict,
-    time: Duration,
-    kept: Option<PathBuf>,
-}
+/// A run, or why there could be none.
+type Attempt<T> = Result<Result<T, Obstacle>>;
 
 /// Scenarios with equal keys can share a control.
 pub fn control_key(scenario: &Scenario) -> String {
@@ -76,32 +71,64 @@ pub fn control_key(scenario: &Scenario) -> String {
         &spec.under_test,
         &spec.logs,
         &spec.timeout,
+        spec.raises.is_empty(),
     );
     format!("{start:?}{machine:?}{judging:?}")
 }
 
 impl Experiment<'_> {
-    pub fn control(&self) -> Result<Result<Control, Stopped>> {
+    /// If the control does not succeed, that decides all the scenarios.
+    pub fn control(&self) -> Result<Result<Control, Vec<Judged>>> {
         let started = Instant::now();
         let mut stage = self.stage(self.scenarios[0])?;
-        let control = match stage.missing()? {
-            Some(reason) => Err(Verdict::new(Outcome::Skipped, reason)),
+        let attempt = match stage.missing()? {
+            Some(reason) => Err(Obstacle::new(Outcome::Skipped, reason)),
             None => self.rehearse(&stage)?,
         };
-        Ok(control.map_err(|verdict| {
-            let keep = self.keep && verdict.outcome != Outcome::Skipped;
-            Stopped {
-                verdict: stage.excuse(verdict),
-                time: started.elapsed(),
-                kept: keep.then(|| stage.workspace.keep()),
+        let attempt = match attempt {
+            Ok((run, rehearsed)) if self.is_healthy(&run) => {
+                let (more, restarts) = Default::default();
+                return Ok(Ok(Control {
+                    run: run.into(),
+                    rehearsed,
+                    more,
+                    restarts,
+                }));
             }
-        }))
+            attempt => attempt.map(|(run, _)| Arc::new(run)),
+        };
+        let is_skipped = attempt
+            .as_ref()
+            .is_err_and(|it| it.outcome == Outcome::Skipped);
+        let kept = (self.keep && !is_skipped).then(|| stage.workspace.keep());
+        let stopped = self.scenarios.iter().map(|scenario| {
+            let mut judged = self.stopped(scenario, &stage, attempt.clone());
+            judged.trial.subject.seconds = started.elapsed().as_secs_f64();
+            judged.trial.subject.kept = kept.clone();
+            judged
+        });
+        Ok(Err(stopped.collect()))
     }
 
-    /// Runs the control, and counts on the side what the faults would have hit.
-    fn rehearse(&self, stage: &Stage) -> Result<Result<Control, Verdict>> {
-        if let Some(verdict) = stage.prepare()? {
-            return Ok(Err(verdict));
+    fn is_healthy(&self, run: &Run) -> bool {
+        judge::control(&expectation(self.scenarios[0], &Env::new()), run).is_none()
+    }
+
+    fn stopped(
+        &self,
+        scenario: &Scenario,
+        stage: &Stage,
+        control: Result<Arc<Run>, Obstacle>,
+    ) -> Judged {
+        let mut judged = Judged::without_a_run(scenario, self.driver, control);
+        judged.verdict = stage.excuse(judged.verdict);
+        judged
+    }
+
+    /// Runs a control, and counts on the side what the faults would have hit.
+    fn rehearse(&self, stage: &Stage) -> Attempt<(Run, Vec<Vec<u64>>)> {
+        if let Some(obstacle) = stage.prepare()? {
+            return Ok(Err(obstacle));
         }
         let mut rehearsals: Vec<Injection> = Vec::new();
         let mut slot = |fault: &Fault| {
@@ -125,46 +152,30 @@ impl Experiment<'_> {
                 .collect()
         });
         let slots: Vec<Vec<usize>> = slots.collect::<Result<_>>()?;
-
         let job = Job {
             rehearsal: true,
             ..stage.launch(&stage.spec().command, rehearsals)?
         };
-        let record = outputs::record(stage, nodes::run(stage.spec(), &job)?)?;
-        if let Some(verdict) = judge::control(stage.spec(), &record) {
-            return Ok(Err(verdict));
-        }
-        let encounters = |slots: Vec<usize>| {
+        let run = run(stage, &job)?;
+        let hits = |slots: Vec<usize>| {
             slots
-                .into_iter()
-                .map(|slot| record.evidence.faults[slot].clone())
+                .iter()
+                .map(|&slot| run.trace.faults[slot].hits)
                 .collect()
         };
-        let rehearsed = slots.into_iter().map(encounters).collect();
-        Ok(Ok(Control {
-            record,
-            rehearsed,
-            second: Mutex::default(),
-        }))
+        let rehearsed = slots.into_iter().map(hits).collect();
+        Ok(Ok((run, rehearsed)))
     }
 
     /// Runs the program without faults, to learn what `probes` would have hit and from where.
     pub fn survey(
         &self,
         probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
-    ) -> Result<Result<(Evidence, Folders), Box<Report>>> {
+    ) -> Result<Result<(Run, Folders), Box<Judged>>> {
         let stage = self.stage(self.scenarios[0])?;
-        let stopped = |verdict| {
-            Ok(Err(Report::new(
-                self.scenarios[0],
-                self.driver,
-                stage.excuse(verdict),
-                None,
-            )
-            .into()))
-        };
-        if let Some(verdict) = stage.prepare()? {
-            return stopped(verdict);
+        let stopped = |control| Ok(Err(self.stopped(self.scenarios[0], &stage, control).into()));
+        if let Some(obstacle) = stage.prepare()? {
+            return stopped(Err(obstacle));
         }
         let folders = stage.workspace.folders();
         let (effects, surveyed): (Vec<_>, Vec<_>) = probes(&folders).into_iter().unzip();
@@ -181,139 +192,163 @@ impl Experiment<'_> {
             surveyed,
             ..stage.launch(&stage.spec().command, faults.collect())?
         };
-        let record = outputs::record(&stage, nodes::run(stage.spec(), &job)?)?;
-        judge::control(stage.spec(), &record).map_or(Ok(Ok((record.evidence, folders))), stopped)
-    }
-
-    pub fn report_stopped(&self, index: usize, stopped: &Stopped) -> Report {
-        let report = Report::new(
-            self.scenarios[index],
-            self.driver,
-            stopped.verdict.clone(),
-            None,
-        );
-        Report {
-            seconds: stopped.time.as_secs_f64(),
-            kept: stopped.kept.clone(),
-            ..report
+        match run(&stage, &job)? {
+            run if self.is_healthy(&run) => Ok(Ok((run, folders))),
+            run => stopped(Ok(run.into())),
         }
     }
 
-    pub fn faulted(&self, index: usize, control: &Control) -> Result<Report> {
+    /// Makes the faulted run, and then whichever runs the judge asks for.
+    pub fn faulted(&self, index: usize, control: &Control) -> Result<Judged> {
         let started = Instant::now();
         let scenario = self.scenarios[index];
         let mut stage = self.stage(scenario)?;
-        let report = match stage.prepare()? {
-            None => self.strike(index, &stage, control)?,
-            Some(verdict) => Report::new(scenario, self.driver, verdict, None),
-        };
-        Ok(Report {
-            seconds: started.elapsed().as_secs_f64(),
-            kept: self.keep.then(|| stage.workspace.keep()),
-            ..report
-        })
-    }
-
-    fn strike(&self, index: usize, stage: &Stage, control: &Control) -> Result<Report> {
-        let spec = stage.spec();
-        let injection =
-            |entry: &FaultEntry| stage.injection(&entry.0, Some(&control.record.evidence));
-        let injections: Vec<_> = spec.faults.iter().map(injection).collect::<Result<_>>()?;
-        let mut job = stage.launch(&spec.command, injections.clone())?;
-        if spec.timeout.is_none() {
-            let waits: Duration = injections
-                .iter()
-                .flat_map(|injection| &injection.effects)
-                .map(Effect::wait)
-                .sum();
-            job.timeout = Some((control.record.evidence.duration * 10).max(LEAST_TIMEOUT) + waits);
+        let mut trial = trial(scenario, self.driver);
+        trial.runs.controls.push(control.run.clone());
+        trial.obstacle = stage.prepare()?;
+        if trial.obstacle.is_none() {
+            strike(&stage, control, &control.rehearsed[index], &mut trial)?;
         }
-        let faulted = outputs::record(stage, nodes::run(stage.spec(), &job)?)?;
-
-        let env = stage.env_under(&injections);
-        let expand =
-            |texts: &[Template]| texts.iter().map(|text| text.expand_lossy(&env)).collect();
-        let texts = Texts {
-            message: expand(&spec.expect.message),
-            absent: expand(&spec.expect.absent),
-        };
-        let trial = Trial {
-            spec,
-            texts: &texts,
-            injections: &injections,
-            rehearsed: &control.rehearsed[index],
-            control: &control.record,
-            faulted: &faulted,
-        };
-        let ask = |second: Option<&Record>| judge::faulted(&trial, second);
-        let had_second = control.second().is_some();
-        let (Ok(mut verdict) | Err(mut verdict)) = self.with_second_control(control, ask)?;
-        if verdict.outcome == Outcome::WrongResult && had_second {
-            // Both controls may have printed the same date. One from after this run cannot have.
-            *control.second() = None;
-            verdict = self
-                .with_second_control(control, ask)?
-                .unwrap_or_else(|stopped| stopped);
-        }
-        if verdict.outcome.is_verdict() {
-            verdict.unmet = judge::unmet(&trial, &verdict);
-            self.follow_up(stage, control, &mut verdict)?;
-        }
-        Ok(Report::new(
-            self.scenarios[index],
-            self.driver,
-            verdict,
-            Some(&faulted.evidence),
-        ))
-    }
-
-    /// Runs `expect.then` and `expect.resume`.
-    fn follow_up(&self, stage: &Stage, control: &Control, verdict: &mut Verdict) -> Result<()> {
-        let spec = stage.spec();
-        if let Some(command) = &spec.expect.then {
-            let evidence = stage.run_plain(command)?;
-            let last = evidence
-                .lines
-                .last()
-                .map(|line| format!(": {}", line.text))
-                .unwrap_or_default();
-            verdict
-                .unmet
-                .extend(failure(&evidence).map(|how| format!("`{command}` then {how}{last}")));
-        }
-        if let Some(command) = &spec.expect.resume {
-            let evidence = nodes::run(stage.spec(), &stage.launch(command, Vec::new())?)?;
-            let resumed = outputs::record(stage, evidence)?;
-            match self.with_second_control(control, |second| {
-                judge::resumed(spec, &control.record, second, &resumed)
-            })? {
-                Ok(difference) => verdict.unmet.extend(difference),
-                Err(stopped) => *verdict = stopped,
+        let verdict = loop {
+            match judge::judge(&trial) {
+                Ok(verdict) => break verdict,
+                Err(pending) => {
+                    trial.obstacle = self.supply(pending, &stage, control, &mut trial)?.err()
+                }
             }
-        }
-        Ok(())
+        };
+        trial.subject.program =
+            program::name(scenario, trial.runs.faulted.as_ref().map(|run| &run.trace));
+        trial.subject.seconds = started.elapsed().as_secs_f64();
+        trial.subject.kept = self.keep.then(|| stage.workspace.keep());
+        Ok(Judged { trial, verdict })
     }
 
-    /// Asks the judge, and if one control is not enough for an answer, runs a second and asks again.
-    fn with_second_control<T>(
+    fn supply(
         &self,
+        pending: Pending,
+        stage: &Stage,
         control: &Control,
-        ask: impl Fn(Option<&Record>) -> Result<T, NeedsSecondControl>,
-    ) -> Result<Result<T, Verdict>> {
-        if let Ok(answer) = ask(None) {
-            return Ok(Ok(answer));
-        }
-        let mut second = control.second();
-        if second.is_none() {
-            match self.rehearse(&self.stage(self.scenarios[0])?)? {
-                Ok(again) => *second = Some(again.record),
-                Err(verdict) => return Ok(Err(verdict)),
+        trial: &mut Trial,
+    ) -> Attempt<()> {
+        let (spec, runs) = (stage.spec(), &mut trial.runs);
+        match pending {
+            Pending::Unreadable(error) => return Err(error).cannot("read a run's output"),
+            Pending::Then => {
+                let then = spec.expect.then.as_ref().unwrap_or(&spec.command);
+                runs.then = Some(gather(stage, stage.run_plain(then)?)?.into());
+            }
+            Pending::Restart => runs.restart = Some(restart(stage, control)?.into()),
+            Pending::Controls(count) => {
+                let wanted = count.max(runs.controls.len()) - 1;
+                let latest = runs
+                    .restart
+                    .iter()
+                    .chain(&runs.faulted)
+                    .map(|run| run.serial)
+                    .max();
+                let mut more = control.more.lock().unwrap_or_else(PoisonError::into_inner);
+                while more.len() < wanted || more.last().map(|run| run.serial) < latest {
+                    match self.rehearse(&self.stage(self.scenarios[0])?)? {
+                        Ok((run, _)) => more.push(self.lightened(run)),
+                        Err(obstacle) => return Ok(Err(obstacle)),
+                    }
+                }
+                let spare = more.len().saturating_sub(wanted.max(judge::MOST_CONTROLS));
+                more.drain(..spare);
+                runs.controls.truncate(1);
+                runs.controls
+                    .extend_from_slice(&more[more.len() - wanted..]);
+            }
+            Pending::ControlRestarts(count) => {
+                let mut restarts = control
+                    .restarts
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner);
+                while restarts.len() < count {
+                    let stage = self.stage(self.scenarios[0])?;
+                    if let Err(obstacle) = self.rehearse(&stage)? {
+                        return Ok(Err(obstacle));
+                    }
+                    let job = unfaulted(&stage, &spec.command, control)?;
+                    restarts.push(self.lightened(run(&stage, &job)?));
+                }
+                runs.control_restarts = restarts[..count].into();
             }
         }
-        Ok(Ok(ask(second.as_ref()).expect("two controls are enough")))
+        Ok(Ok(()))
+    }
+
+    /// Of a further healthy run only the output is compared, so its lines need not be held twice.
+    fn lightened(&self, mut run: Run) -> Arc<Run> {
+        if self.is_healthy(&run) {
+            run.trace.lines = Vec::new();
+            run.trace.changes.clear();
+        }
+        run.into()
     }
 
     fn stage<'s>(&'s self, scenario: &'s Scenario) -> Result<Stage<'s>> {
         Stage::new(scenario, self.driver, self.inherited)
     }
+}
+
+impl Judged {
+    /// A scenario that got no further than a control that failed, or than an obstacle.
+    pub fn without_a_run(
+        scenario: &Scenario,
+        driver: &Driver,
+        control: Result<Arc<Run>, Obstacle>,
+    ) -> Self {
+        let mut trial = trial(scenario, driver);
+        trial.subject.program = program::name(scenario, None);
+        match control {
+            Ok(run) => trial.runs.controls.push(run),
+            Err(obstacle) => trial.obstacle = Some(obstacle),
+        }
+        let verdict = judge::judge(&trial).expect("a failed control and an obstacle each decide");
+        Self { trial, verdict }
+    }
+}
+
+fn strike(stage: &Stage, control: &Control, rehearsed: &[u64], trial: &mut Trial) -> Result<()> {
+    let spec = stage.spec();
+    let injection = |entry: &FaultEntry| stage.injection(&entry.0, Some(&control.run.trace));
+    let injections: Vec<_> = spec.faults.iter().map(injection).collect::<Result<_>>()?;
+    for ((applied, injection), &hits) in trial.faults.iter_mut().zip(&injections).zip(rehearsed) {
+        (applied.hazards, applied.rehearsed_hits) =
+            (injection.effects.iter().map(hazard).collect(), hits);
+    }
+    trial.expectation = expectation(stage.scenario, &stage.env_under(&injections));
+    let job = timed(stage, stage.launch(&spec.command, injections)?, control);
+    trial.runs.faulted = Some(run(stage, &job)?.into());
+    Ok(())
+}
+
+fn restart(stage: &Stage, control: &Control) -> Result<Run> {
+    let command = stage
+        .spec()
+        .expect
+        .resume
+        .as_ref()
+        .unwrap_or(&stage.spec().command);
+    run(stage, &unfaulted(stage, command, control)?)
+}
+
+fn unfaulted(stage: &Stage, command: &CommandLine, control: &Control) -> Result<Job> {
+    Ok(timed(stage, stage.launch(command, Vec::new())?, control))
+}
+
+/// With no `timeout`, a run gets ten times the control's time, and what its faults make it wait.
+fn timed(stage: &Stage, mut job: Job, control: &Control) -> Job {
+    if stage.spec().timeout.is_none() {
+        let effects = job.faults.iter().flat_map(|injection| &injection.effects);
+        let waits: Duration = effects.map(Effect::wait).sum();
+        job.timeout = Some((control.run.trace.duration * 10).max(LEAST_TIMEOUT) + waits);
+    }
+    job
+}
+
+fn run(stage: &Stage, job: &Job) -> Result<Run> {
+    gather(stage, nodes::run(stage.spec(), job)?)
 }

@@ -7,16 +7,14 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use indexmap::IndexMap;
-use shakedown_evidence::Evidence;
+use shakedown_evidence::{Obstacle, Outcome, Run};
 use shakedown_faults::Effect;
 
-use super::experiment::{Control, Experiment, control_key};
+use super::experiment::{Control, Experiment, Judged, control_key};
 use super::stage::Stage;
 use super::{Env, Folders};
 use crate::error::Result;
 use crate::gpu::{Driver, Gpu, Gpus, Refusal};
-use crate::judge::{Outcome, Verdict};
-use crate::report::Report;
 use crate::scenario::Scenario;
 
 #[derive(Clone, Debug, Default)]
@@ -39,8 +37,8 @@ enum Task<'a> {
     Faulted(&'a Experiment<'a>, usize, Arc<Control>),
 }
 
-/// A report, and what is dropped once it has been consumed.
-type Delivery = (Result<Report>, mpsc::Sender<()>);
+/// A result, and what is dropped once it has been consumed.
+type Delivery = (Result<Judged>, mpsc::Sender<()>);
 
 struct Queue<'a> {
     state: Mutex<State<'a>>,
@@ -74,12 +72,12 @@ impl Runner {
     }
 
     /// One healthy run, with effects that are only rehearsed. Of those marked `true`, the evidence
-    /// lists the call sites. A report means that there was no healthy run.
+    /// lists the call sites. A verdict means that there was no healthy run.
     pub fn survey(
         &self,
         scenario: &Scenario,
         probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
-    ) -> Result<Result<(Evidence, Folders), Box<Report>>> {
+    ) -> Result<Result<(Run, Folders), Box<Judged>>> {
         let driver = match self.gpus.choose(&scenario.spec) {
             Ok(driver) => driver,
             Err((driver, refusal)) => return Ok(Err(refused(scenario, driver, refusal).into())),
@@ -94,12 +92,20 @@ impl Runner {
         .survey(probes)
     }
 
-    /// Hands each report to `consume`, on this thread, as it comes. After a `Break`, runs that
+    /// Enough runs to write a `result` from. A verdict means that one was not healthy.
+    pub fn healthy_runs(&self, scenario: &Scenario) -> Result<Result<Vec<Run>, Box<Judged>>> {
+        // Two runs agree by chance too often.
+        const RUNS: usize = 4;
+        let run = |_| Ok(self.survey(scenario, |_| Vec::new())?.map(|(run, _)| run));
+        (0..RUNS).map(run).collect()
+    }
+
+    /// Hands each result to `consume`, on this thread, as it comes. After a `Break`, runs that
     /// have begun finish and no others begin.
     pub fn run(
         &self,
         scenarios: &[Scenario],
-        mut consume: impl FnMut(Report) -> ControlFlow<()>,
+        mut consume: impl FnMut(Judged) -> ControlFlow<()>,
     ) -> Result<()> {
         let mut experiments = IndexMap::new();
         for scenario in scenarios {
@@ -180,8 +186,7 @@ impl Runner {
                 Task::Faulted(_, index, control) => send(experiment.faulted(index, &control)),
                 Task::Control(_) => match experiment.control() {
                     Err(error) => send(Err(error)),
-                    Ok(Err(stopped)) => indices
-                        .for_each(|index| send(Ok(experiment.report_stopped(index, &stopped)))),
+                    Ok(Err(stopped)) => stopped.into_iter().for_each(|judged| send(Ok(judged))),
                     Ok(Ok(control)) => {
                         // At the front, so that few controls are held in memory at once.
                         let control = Arc::new(control);
@@ -196,12 +201,12 @@ impl Runner {
     }
 }
 
-fn refused(scenario: &Scenario, driver: &Driver, refusal: Refusal) -> Report {
-    let verdict = match refusal {
-        Refusal::Skipped(reason) => Verdict::new(Outcome::Skipped, reason),
-        Refusal::Unsupported(reason) => Verdict::new(Outcome::Unsupported, reason),
+fn refused(scenario: &Scenario, driver: &Driver, refusal: Refusal) -> Judged {
+    let obstacle = match refusal {
+        Refusal::Skipped(reason) => Obstacle::new(Outcome::Skipped, reason),
+        Refusal::Unsupported(reason) => Obstacle::new(Outcome::Unsupported, reason),
     };
-    Report::new(scenario, driver, verdict, None)
+    Judged::without_a_run(scenario, driver, Err(obstacle))
 }
 
 impl<'a> Queue<'a> {

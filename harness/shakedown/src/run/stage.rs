@@ -5,29 +5,29 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use shakedown_evidence::{End, Evidence};
+use shakedown_evidence::{End, Evidence, Obstacle, Outcome};
 use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
+use shakedown_judge::{Verdict, failure};
 use shakedown_supervisor::{Job, Streams};
 use shakedown_wire::GpuEffect;
 
 use super::environment::{self, Env, find_program};
+use super::outputs::Given;
 use super::workspace::Workspace;
-use super::{inputs, left_files, nodes, site};
+use super::{inputs, nodes, site};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
-use crate::judge::record::Files;
-use crate::judge::{Outcome, Verdict, describe_end};
 use crate::scenario::{CommandLine, Scenario, Spec, Template};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Stage<'a> {
-    scenario: &'a Scenario,
+    pub scenario: &'a Scenario,
     driver: &'a Driver,
     inherited: &'a Env,
     pub workspace: Workspace,
-    /// What [`Self::prepare`] put in the run's directory, if that is to be the result.
-    pub given: OnceCell<Files>,
+    /// What [`Self::prepare`] put in the run's folders.
+    pub given: OnceCell<Given>,
     /// Without any fault's variables.
     env: Env,
 }
@@ -75,8 +75,8 @@ impl<'a> Stage<'a> {
         Ok(None)
     }
 
-    /// Brings in the `files` and runs the `setup`. A verdict means that the run cannot begin.
-    pub fn prepare(&self) -> Result<Option<Verdict>> {
+    /// Brings in the `files` and runs the `setup`. An obstacle means that the run cannot begin.
+    pub fn prepare(&self) -> Result<Option<Obstacle>> {
         let (root, run_dir) = (self.workspace.root(), self.workspace.run_dir());
         for input in &self.spec().files {
             let placed = inputs::place(input, &self.env, &self.scenario.dir, root, &run_dir);
@@ -85,7 +85,7 @@ impl<'a> Stage<'a> {
                 input.from.as_str(),
                 run_dir.display()
             ))? {
-                return Ok(Some(Verdict::new(Outcome::ControlFailed, reason)));
+                return Ok(Some(Obstacle::new(Outcome::ControlFailed, reason)));
             }
         }
         for command in &self.spec().setup {
@@ -97,18 +97,16 @@ impl<'a> Stage<'a> {
                 .iter()
                 .find(|gap| !gap.tolerable || failure.is_some())
             {
-                return Ok(Some(Verdict::new(Outcome::Unsupported, &gap.what)));
+                return Ok(Some(Obstacle::new(Outcome::Unsupported, &gap.what)));
             } else if let Some(how) = failure {
                 let reason = format!("the setup command `{command}` {how}");
-                return Ok(Some(
-                    Verdict::new(Outcome::ControlFailed, reason).with_output(&evidence),
-                ));
+                return Ok(Some(Obstacle {
+                    trace: Some(evidence.into()),
+                    ..Obstacle::new(Outcome::ControlFailed, reason)
+                }));
             }
         }
-        if self.spec().result.is_none() {
-            self.given
-                .get_or_init(|| left_files::list(&run_dir, &root.to_string_lossy()));
-        }
+        self.given.get_or_init(|| Given::in_the(&self.workspace));
         Ok(None)
     }
 
@@ -295,15 +293,6 @@ pub fn stands_in_managed(spec: &Spec) -> bool {
         .iter()
         .flat_map(|entry| entry.0.injection(&setting).effects);
     effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
-}
-
-/// How a plain command failed, to follow its name.
-pub fn failure(evidence: &Evidence) -> Option<String> {
-    match evidence.end {
-        _ if evidence.timed_out => Some("was still running at the timeout".into()),
-        End::Exited(0) => None,
-        end => Some(describe_end(end)),
-    }
 }
 
 /// The variables that these faults set.

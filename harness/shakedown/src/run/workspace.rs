@@ -17,6 +17,24 @@ pub struct Folders {
     pub named: [(&'static str, PathBuf); 3],
 }
 
+impl Folders {
+    /// A file as a scenario would name it. `None` for one of the harness's own.
+    pub fn name_of(&self, path: &Path) -> Option<String> {
+        let within = |(name, folder): &(&str, PathBuf)| {
+            Some(Path::new(name).join(path.strip_prefix(folder).ok()?))
+        };
+        match self.named.iter().find_map(within) {
+            Some(name) => Some(
+                name.strip_prefix(".")
+                    .unwrap_or(&name)
+                    .to_string_lossy()
+                    .into(),
+            ),
+            None => (!path.starts_with(&self.root)).then(|| path.to_string_lossy().into()),
+        }
+    }
+}
+
 impl Workspace {
     pub fn new(site: &Path) -> Result<Self> {
         let create = || {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::values::{Capability, Memory, Pattern, Prose, Signal, Time};
 use super::{CommandLine, FaultEntry, Launcher, Template};
-use crate::judge::Outcome;
+use shakedown_evidence::Outcome;
 
 /// The newest format that this build reads.
 pub const VERSION: u32 = 1;

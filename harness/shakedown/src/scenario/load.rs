@@ -36,6 +36,10 @@ pub struct Scenario {
     pub replay: Vec<String>,
     /// Back managed memory with pinned memory, whatever the faults.
     pub pins_managed: bool,
+    /// An audit chose its fault.
+    pub is_guess: bool,
+    /// Why a pass would prove nothing, if it would not.
+    pub caveat: Option<String>,
 }
 
 pub struct Loader {
@@ -140,6 +144,8 @@ impl Loader {
                 spec,
                 replay: Vec::new(),
                 pins_managed: false,
+                is_guess: false,
+                caveat: None,
             })
         };
         points.into_iter().map(scenario).collect()

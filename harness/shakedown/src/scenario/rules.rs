@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::Spec;
 use super::format::{Expect, Requirement};
-use crate::judge::Outcome;
 use crate::yaml::{self, Node, Problem, Value, Verbatim};
+use shakedown_evidence::Outcome;
 
 const MAX_DEVICES: u32 = 64;
 const MAX_RANKS: u32 = 1_000_000;

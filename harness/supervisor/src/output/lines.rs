@@ -4,7 +4,7 @@
 //! write, or one that would block, is never recorded twice.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::time::Duration;
 
 use shakedown_tracer::{Exit, Remote, Sysno};
@@ -148,21 +148,4 @@ impl Lines {
         lines.sort_unstable_by_key(|(order, line)| (line.at, *order));
         evidence.lines = lines.into_iter().map(|(_, line)| line).collect();
     }
-}
-
-/// The lines of some texts, kept as those of one stream are. A text ends where it cannot be read.
-pub fn condense(texts: impl IntoIterator<Item = impl Read>) -> Vec<String> {
-    let mut lines = Lines::default();
-    let mut buffer = Vec::new();
-    for mut text in texts {
-        buffer.resize(64 << 10, 0);
-        while let Ok(length @ 1..) = text.read(&mut buffer) {
-            let (writer, bytes) = ((0, Outlet::default()), &buffer[..length]);
-            lines.append(writer, bytes, Duration::ZERO, &mut |_| Voice::Own);
-        }
-        lines.flush(0);
-    }
-    let mut all = Evidence::default();
-    lines.finish(&mut all);
-    all.lines.into_iter().map(|line| line.text).collect()
 }

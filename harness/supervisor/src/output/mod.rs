@@ -11,6 +11,6 @@ mod voices;
 pub use buffering::LineBuffering;
 pub use capture::{Pipes, capture};
 pub use files::StreamFiles;
-pub use lines::{Lines, condense};
+pub use lines::Lines;
 pub use streams::{Outlet, StandardStreams};
 pub use voices::Voices;

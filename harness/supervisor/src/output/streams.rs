@@ -16,7 +16,7 @@ use crate::tree::{Member, Tree};
 use shakedown_evidence::{Role, Stream};
 
 /// Where a write goes.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Outlet {
     pub stream: Stream,
     pub redirected: bool,

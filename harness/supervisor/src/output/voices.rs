@@ -12,6 +12,8 @@ use shakedown_evidence::{Role, Stream, Voice};
 const MOST_LOOKS: u32 = 16;
 const MOST_BEGINNINGS: usize = 256;
 
+const TRACEBACK: &str = "Traceback (most recent call last)";
+
 #[derive(Default)]
 pub struct Voices {
     /// By process and beginning.
@@ -35,6 +37,14 @@ impl Voices {
             let name = writer.executable.file_name().unwrap_or_default();
             name.as_encoded_bytes().starts_with(b"python")
         };
+        // An exception that nothing caught is reported after the script's code has returned.
+        if line.starts_with(TRACEBACK) && is_python() && self.may_look(writer.record.id, TRACEBACK)
+        {
+            let walk = scene.symbols.walk(write, write.registers());
+            if scene.symbols.passes_through(&walk, "PyEval_EvalCode") {
+                return Voice::Handled;
+            }
+        }
         // With `sys.tracebacklimit = 0`, an exception reads like a message from `sys.exit`.
         if stream == Stream::Stderr
             && !scene.job.rehearsal

@@ -18,7 +18,11 @@ pub fn annotations(reports: &[Report], checkout: &Path) -> String {
     let mut worst_first: Vec<_> = reports.iter().collect();
     worst_first.sort_by_key(|report| severity(report));
     let mut commands = String::new();
-    for (status, kind) in [(Status::Failed, "error"), (Status::Unsupported, "warning")] {
+    for (status, kind) in [
+        (Status::Failed, "error"),
+        (Status::Unsupported, "warning"),
+        (Status::Unverified, "warning"),
+    ] {
         // With `--repeat`, one for each scenario is enough.
         let mut seen = HashSet::new();
         let chosen = worst_first.iter().filter(|report| {

@@ -86,7 +86,7 @@ fn details(report: &Report) -> Markup {
 fn sign(status: Status) -> &'static str {
     match status {
         Status::Failed => "❌",
-        Status::Unsupported => "❓",
+        Status::Unsupported | Status::Unverified => "❓",
         Status::Known => "⚠️",
         Status::Skipped => "➖",
         Status::Passed => "✅",

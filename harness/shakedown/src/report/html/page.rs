@@ -166,6 +166,7 @@ fn meaning(status: Status) -> &'static str {
         Status::Unsupported => {
             "The harness could not do its part. These say nothing about the program."
         }
+        Status::Unverified => "The program claimed success, and the evidence does not decide.",
         Status::Known => "Wrong today, as the scenario records, and still to be mended.",
         Status::Skipped => "Not tested: something was missing, or the program never met the fault.",
         Status::Passed => "The program did what was expected of it.",

@@ -30,6 +30,7 @@ pub fn render(index: usize, report: &Report, unfolded: bool) -> Markup {
                 (prose("Expected", report.surprise()))
                 (prose("Unmet", &report.unmet))
                 (verbatim("Message", &report.message))
+                (prose("Where", &report.script_line))
                 @if report.outcome.is_verdict() && !report.faults.is_empty() {
                     dt { "Hits" }
                     dd { @for fault in &report.faults { (hits(fault, is_only_lead)) } }
@@ -44,6 +45,7 @@ pub fn render(index: usize, report: &Report, unfolded: bool) -> Markup {
                 }
                 (prose("Notes", &report.notes))
                 (prose("Advice", report.advice()))
+                (verbatim("Paste", report.paste()))
                 dt { "Replay" }
                 dd { pre.replay { (printable(&report.replay)) } }
                 (verbatim("Command", report.command.lines()))

@@ -1,0 +1,167 @@
+//! Pairs a run's files with healthy runs', and decides which of those that it lacks were work.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use shakedown_evidence::{File, Run};
+
+use super::lines::Extent;
+use super::tokens::Vocabulary;
+use super::{Difference, Standard, Weight, contents};
+use crate::wording::{CACHE, GOES_ON, RESULT, Wording};
+
+type Named<'a> = (&'a str, &'a File);
+
+/// A file of the healthy runs, and the run's own in its place.
+struct Pair<'a> {
+    healthy: Vec<Named<'a>>,
+    got: Option<Named<'a>>,
+}
+
+pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<Vec<Difference>> {
+    let pairs = pairs(healthy, run)?;
+    let was_refused = |name: &str| run.trace.changes.get(name).is_some_and(|it| it.refused);
+    let is_incomplete = |pair: &Pair| {
+        pair.got.is_none_or(|(name, got)| {
+            let is_short = pair
+                .healthy
+                .iter()
+                .all(|(_, it)| got.content.size < it.content.size);
+            is_short
+                && (got.content.size == 0 || standard.extent == Extent::Whole && was_refused(name))
+        })
+    };
+    let is_alone = pairs.iter().filter(|pair| is_incomplete(pair)).count() == 1;
+    let mut found = Vec::new();
+    for pair in pairs.iter().filter(|pair| !CACHE.is_in(pair.healthy[0].0)) {
+        let (name, wanted) = pair.healthy[0];
+        let difference = match pair.got {
+            Some((own, got)) if !is_incomplete(pair) => {
+                let all = Vec::from_iter(pair.healthy.iter().map(|(_, file)| &file.content));
+                let lost = standard.lost || was_refused(own);
+                contents(
+                    &all,
+                    &got.content,
+                    &Standard {
+                        lost,
+                        is_unordered: false,
+                        ..*standard
+                    },
+                )?
+            }
+            got => weigh_loss(pair, is_alone, healthy[0], run, standard).map(|weight| Difference {
+                weight,
+                what: got.map_or("is missing".into(), |(_, got)| {
+                    format!(
+                        "has {} bytes, and the control's has {}",
+                        got.content.size, wanted.content.size
+                    )
+                }),
+                is_certain: weight == Weight::Plain && was_refused(name),
+            }),
+        };
+        found.extend(difference.map(|it| it.in_the(&format!("file {name}"))));
+    }
+    for (name, file) in run
+        .files
+        .iter()
+        .filter(|_| standard.extent == Extent::Whole)
+    {
+        if file.replaced.is_some() && !healthy[0].files.contains_key(name) && !CACHE.is_in(name) {
+            let what = format!("it changed {name}, which the control leaves as it is");
+            found.extend(Difference::of(Weight::Doubt, what));
+        }
+    }
+    Ok(found)
+}
+
+/// What it means that a file is missing or cut. `None` if it was no work.
+fn weigh_loss(
+    pair: &Pair,
+    is_alone: bool,
+    control: &Run,
+    run: &Run,
+    standard: &Standard,
+) -> Option<Weight> {
+    static HIDDEN: Wording = Wording::new(r"(^|/)\.[^/]");
+    static SHELLS_COMPLAINT: Wording = Wording::new(r": (line )?\d+: ");
+    let (name, file) = pair.healthy[0];
+    let last_name = name.rsplit('/').next().unwrap_or(name);
+    let notes = || standard.said.iter().filter(|line| standard.is_note(line));
+    let waivers = notes().filter(|line| GOES_ON.is_in(line) || line.contains("cach"));
+    let mut waivers = waivers.filter(|line| is_alone || line.contains(last_name));
+    let waiver = waivers.next();
+    let mut copies = run
+        .files
+        .iter()
+        .filter(|(_, it)| file.content.size > 0 && it.content == file.content);
+    let copy = copies.next().map(|(name, _)| name);
+    let is_moved = copy.is_some_and(|copy| !control.files.contains_key(copy));
+    let is_temporary =
+        name.starts_with("$TMPDIR/") && pair.healthy.iter().any(|other| other.0 != name);
+    if file.is_copy
+        || HIDDEN.is_in(name) && file.content.size == 0
+        || is_moved && notes().next().is_some()
+        || waiver.is_some_and(|line| !RESULT.is_in(line) && !RESULT.is_in(name))
+    {
+        None
+    } else if waiver.is_some()
+        || copy.is_some()
+        || is_temporary
+        || HIDDEN.is_in(name)
+        || notes().any(|line| {
+            SHELLS_COMPLAINT.is_in(line) && line.contains(last_name) && !RESULT.is_in(name)
+        }) && run.stdout.size > 0
+    {
+        Some(Weight::Doubt)
+    } else {
+        Some(Weight::Plain)
+    }
+}
+
+/// Files whose names hold a date or an id are paired by what is steady in them, then by contents.
+fn pairs<'a>(healthy: &[&'a Run], run: &'a Run) -> io::Result<Vec<Pair<'a>>> {
+    let mut words = Vocabulary::default();
+    for run in healthy {
+        words.learn(
+            run.files
+                .keys()
+                .map(|name| io::Result::Ok(name.replace('_', " "))),
+        )?;
+    }
+    let mut kinds = BTreeMap::<_, Vec<Vec<_>>>::new();
+    for (index, run) in healthy.iter().chain([&run]).enumerate() {
+        for (name, file) in &run.files {
+            let (kind, order) = match healthy.iter().all(|other| other.files.contains_key(name)) {
+                true => (Ok(name), Vec::new()),
+                false => (
+                    Err(words.shape(&name.replace('_', " "))),
+                    file.content.head(64)?,
+                ),
+            };
+            let runs = kinds
+                .entry(kind)
+                .or_insert_with(|| vec![Vec::new(); healthy.len() + 1]);
+            runs[index].push((order, name.as_str(), file));
+        }
+    }
+    let mut pairs = Vec::new();
+    for mut runs in kinds.into_values() {
+        runs.iter_mut()
+            .for_each(|files| files.sort_by(|a, b| a.0.cmp(&b.0)));
+        let named =
+            |files: &Vec<(_, &'a str, &'a File)>, at: usize| files.get(at).map(|it| (it.1, it.2));
+        let own = runs.pop().unwrap_or_default();
+        pairs.extend((0..).map_while(|at| {
+            let healthy = runs
+                .iter()
+                .map(|files| named(files, at))
+                .collect::<Option<_>>()?;
+            Some(Pair {
+                healthy,
+                got: named(&own, at),
+            })
+        }));
+    }
+    Ok(pairs)
+}

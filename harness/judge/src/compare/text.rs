@@ -1,0 +1,154 @@
+//! Compares a text with healthy runs': the values of its lines, and the lines that it adds or lacks.
+
+use std::collections::HashMap;
+use std::io;
+
+use shakedown_evidence::Content;
+
+use super::lines::{Extent, Line, ROOM, pair};
+use super::tokens::{Vocabulary, tokens};
+use super::values::Values;
+use super::{Difference, Standard, Weight, worst};
+use crate::wording::{ALARM, CLOCK, COST, RESULT, SET_UP, SETTING, Wording, brief};
+
+/// The lines of one shape that not every run has.
+struct Surplus {
+    /// For each healthy run, and last for the run that is judged.
+    counts: Vec<usize>,
+    line: Line,
+}
+
+pub fn compare(
+    healthy: &[&Content],
+    got: &Content,
+    standard: &Standard,
+) -> io::Result<Option<Difference>> {
+    let mut words = Vocabulary::default();
+    healthy
+        .iter()
+        .try_for_each(|text| words.learn(text.lines()))?;
+    let texts = [healthy, &[got]].concat();
+    let (varying, difference) = pass(&texts, &words, standard.extent, standard)?;
+    let can_sort =
+        standard.extent == Extent::Whole && texts.iter().all(|it| it.size as usize <= ROOM / 8);
+    if !can_sort || varying == 0 && difference.is_none() {
+        return Ok(difference);
+    }
+    // Lines in an order of chance would make every value seem to vary.
+    Ok(match pass(&texts, &words, Extent::Sorted, standard)? {
+        (fewer, sorted) if standard.is_unordered || fewer * 4 < varying => sorted,
+        (0, None) if difference.is_some() => {
+            Difference::of(Weight::Changed, "has its lines in another order")
+        }
+        _ => difference,
+    })
+}
+
+/// Also returns how many values varied between healthy runs.
+fn pass(
+    texts: &[&Content],
+    words: &Vocabulary,
+    extent: Extent,
+    standard: &Standard,
+) -> io::Result<(usize, Option<Difference>)> {
+    let (mut values, mut surplus) = (Values::default(), HashMap::new());
+    let is_paired = pair(texts, words, extent, |row| {
+        let healthy = Vec::from_iter(row[..row.len() - 1].iter().flatten());
+        let got = row.last().and_then(Option::as_ref);
+        if let Some(got) = got.filter(|_| healthy.len() == row.len() - 1) {
+            return values.add(&healthy, got, standard);
+        }
+        let line = got.unwrap_or_else(|| healthy[0]);
+        let new = || Surplus {
+            counts: vec![0; row.len()],
+            line: line.clone(),
+        };
+        let counts = &mut surplus.entry(line.shape).or_insert_with(new).counts;
+        counts
+            .iter_mut()
+            .zip(row)
+            .for_each(|(count, line)| *count += usize::from(line.is_some()));
+    })?;
+    let (mut added, mut missing) = (Vec::new(), Vec::new());
+    for Surplus { mut counts, line } in surplus.into_values() {
+        let got = counts.pop().unwrap_or(0);
+        let (fewest, most) = (
+            counts.iter().min().unwrap_or(&0),
+            counts.iter().max().unwrap_or(&0),
+        );
+        let slack = if values.has_rows(line.shape) {
+            2 * (most - fewest)
+        } else {
+            0
+        };
+        if got > most + 2 * (most - fewest) {
+            added.push((values.has_rows(line.shape), line));
+        } else if got + slack < *fewest && (got == 0 || most == fewest || slack > 0) {
+            missing.push(line);
+        }
+    }
+    added.sort_by_key(|(_, line)| line.number);
+    missing.sort_by_key(|line| line.number);
+    let additions = additions(&added, standard);
+    let is_replaced = !additions.is_empty();
+    let losses = missing
+        .iter()
+        .filter_map(|line| loss(line, is_replaced, standard));
+    let varying = values.varying();
+    let all = values.differences().chain(losses).chain(additions);
+    Ok((
+        varying,
+        match is_paired {
+            true => worst(all),
+            false => worst(all.chain(Difference::of(
+                Weight::Doubt,
+                "is too unlike the control's to compare",
+            ))),
+        },
+    ))
+}
+
+/// The added lines that are no part of a note. Each comes with whether healthy runs have its like.
+fn additions(added: &[(bool, Line)], standard: &Standard) -> Vec<Difference> {
+    let mut found = Vec::new();
+    for passage in added.chunk_by(|a, b| a.1.number + 1 == b.1.number) {
+        let is_note = passage.iter().any(|(_, line)| standard.is_note(&line.text));
+        for (is_repeated, Line { text, .. }) in passage {
+            let weight = match is_repeated {
+                _ if ALARM.is_in(text) && !standard.tells_of_the_fault(text) => Weight::Plain,
+                _ if standard.extent != Extent::Whole || standard.is_note(text) => continue,
+                _ if !standard.lost && is_incidental(text) => continue,
+                true => Weight::Changed,
+                false if is_note => continue,
+                false => Weight::Doubt,
+            };
+            found.extend(Difference::of(
+                weight,
+                format!("has the line `{}`, which the control lacks", brief(text)),
+            ));
+        }
+    }
+    found
+}
+
+fn loss(line: &Line, is_replaced: bool, standard: &Standard) -> Option<Difference> {
+    let weight = match standard.is_explained {
+        true if !standard.lost && is_incidental(&line.text) => return None,
+        false
+            if !is_replaced
+                && tokens(&line.text).any(|it| it.number.is_some())
+                && !is_incidental(&line.text) =>
+        {
+            Weight::Plain
+        }
+        _ => Weight::Changed,
+    };
+    Difference::of(weight, format!("lacks the line `{}`", brief(&line.text)))
+}
+
+/// A line about the machine, the set-up or the run's cost, with no result in it.
+pub fn is_incidental(line: &str) -> bool {
+    static FIGURE: Wording = Wording::new(r"= *[-+]?\d|\d\.\d\d|: *[-+]?[\d.]+$");
+    let is_measure = CLOCK.is_in(line) || COST.is_in(line) || SETTING.is_in(line);
+    !RESULT.is_in(line) && (is_measure || SET_UP.is_in(line) && !FIGURE.is_in(line))
+}

@@ -1,0 +1,169 @@
+//! What did a run that would pass leave behind?
+
+use shakedown_evidence::{Hazard, Outcome, Run};
+
+use crate::account::account;
+use crate::compare::{self, Extent, Weight};
+use crate::ending::ending;
+use crate::rules::{Case, blocking_gap};
+use crate::speech::likeness;
+use crate::wording::{CACHE, Wording};
+use crate::{Pending, Verdict};
+
+/// So many restarts after a control show what a second run does differently.
+const MOST_RESTARTS: usize = 3;
+
+impl Case<'_> {
+    /// The verdict, if the run does not deserve its pass.
+    pub fn damage(&self) -> Result<Option<Verdict>, Pending> {
+        if let Some(how) = self.destruction() {
+            return Ok(Some(Verdict::new(Outcome::Damaged, how)));
+        }
+        let is_replaced = self.expectation.then.is_some() || self.expectation.resumes;
+        let changes = &self.run.trace.changes;
+        let is_untouched =
+            self.run.files.is_empty() && changes.values().all(|it| it.refused && !it.cut);
+        if is_replaced || is_untouched {
+            return Ok(None);
+        }
+        let restart = self.runs.restart.as_deref().ok_or(Pending::Restart)?;
+        if self.flaw_in(restart, &[])?.is_none() {
+            return Ok(None);
+        }
+        // A program may refuse to overwrite its output, or go on from where it was.
+        let references = Vec::from_iter(self.runs.control_restarts.iter().map(|run| &**run));
+        let fails = |run: &&Run| {
+            account(&ending(
+                self.expectation,
+                &run.trace,
+                Some(&self.control.trace),
+            ))
+            .is_some()
+        };
+        match references.len() {
+            0 => Err(Pending::ControlRestarts(1)),
+            _ if references.iter().any(fails) => Ok(None),
+            count => match self.flaw_in(restart, &references)? {
+                Some(_) if count < MOST_RESTARTS && !fails(&restart) => {
+                    Err(Pending::ControlRestarts(MOST_RESTARTS))
+                }
+                flaw => Ok(flaw.map(|(outcome, how)| {
+                    Verdict::new(
+                        outcome,
+                        format!("in what it left, the next run with no fault {how}"),
+                    )
+                })),
+            },
+        }
+    }
+
+    /// What it had before the fault must still be there, or have been replaced whole.
+    fn destruction(&self) -> Option<String> {
+        static SAVES: Wording = Wording::new("sav|checkpoint|writ|dump");
+        let (run, control) = (self.run, self.control);
+        let changes = || {
+            run.trace
+                .changes
+                .iter()
+                .filter(|(name, _)| !CACHE.is_in(name))
+        };
+        let is_input =
+            |name: &String| !control.files.contains_key(name) && !control.removed.contains(name);
+        let is_whole = |name: &String| {
+            let is_cut = run.trace.changes.get(name).is_some_and(|it| it.cut);
+            run.files.get(name).is_some_and(|file| {
+                let is_right = control
+                    .files
+                    .get(name)
+                    .is_some_and(|it| it.content == file.content);
+                file.content.size > 0 && (!is_cut || is_right)
+            })
+        };
+        // Checkpoints may be numbered, and one may be kept under a longer name while the next is written.
+        let has_its_like = |files: &Run, name: &str, counts: &dyn Fn(&String) -> bool| {
+            let like = likeness(name, "");
+            files
+                .files
+                .keys()
+                .any(|other| likeness(other, "").starts_with(&like) && counts(other))
+        };
+        let is_stopped = self.was_hit_by(Hazard::Stops);
+        let mut late = run
+            .files
+            .iter()
+            .filter(|(name, _)| run.trace.changes.get(*name).is_some_and(|it| it.is_late));
+        if let Some(name) = run.removed.iter().find(|name| {
+            is_input(name) && !CACHE.is_in(name) && !has_its_like(run, name, &is_whole)
+        }) {
+            Some(format!("it removed {name}, which was there before it"))
+        } else if let Some((name, _)) = changes().find(|(name, change)| {
+            change.destroyed
+                && (change.cut || has_its_like(control, name, &|_| true))
+                && !has_its_like(run, name, &is_whole)
+        }) {
+            Some(format!(
+                "it destroyed {name}, and left no whole file in its place"
+            ))
+        } else if let Some((name, _)) = run.files.iter().find(|(name, file)| {
+            is_input(name)
+                && !CACHE.is_in(name)
+                && file.replaced.is_some_and(|size| {
+                    file.content.size < size && (!is_stopped || file.content.size == 0)
+                })
+        }) {
+            Some(format!("it cut {name}, which was there before it"))
+        } else if is_stopped
+            && late.clone().all(|(_, file)| file.content.size == 0)
+            && self.new.iter().any(|line| SAVES.is_in(line))
+        {
+            late.next()
+                .map(|(name, _)| format!("it said that it saves its state, and left {name} empty"))
+        } else {
+            None
+        }
+    }
+
+    /// How a restart does worse than the controls and `references` do.
+    fn flaw_in(
+        &self,
+        restart: &Run,
+        references: &[&Run],
+    ) -> Result<Option<(Outcome, String)>, Pending> {
+        let trace = &restart.trace;
+        let failure = account(&ending(self.expectation, trace, Some(&self.control.trace)));
+        if let Some(gap) = blocking_gap(trace, Some(&self.control.trace), failure.is_some()) {
+            return Ok(Some((
+                Outcome::Unsupported,
+                format!("could not be tried: {}", gap.what),
+            )));
+        } else if let Some(how) = failure {
+            let said = trace
+                .lines
+                .last()
+                .map(|line| format!(": {}", line.text))
+                .unwrap_or_default();
+            return Ok(Some((Outcome::Damaged, format!("fails: {how}{said}"))));
+        }
+        let healthy = [&self.controls, references].concat();
+        let standard = self.standard(Extent::Finals);
+        let found = match (&self.expectation.result, references) {
+            (Some(result), _) => {
+                let flaws = healthy
+                    .iter()
+                    .map(|it| compare::declared::compare(result, it, restart));
+                let flaws = flaws.collect::<Result<Option<Vec<_>>, _>>()?;
+                flaws.map(|mut flaws| (Weight::Plain, flaws.swap_remove(0)))
+            }
+            (None, []) => self
+                .differs(restart, &standard)?
+                .map(|it| (it.weight, it.what)),
+            (None, _) => {
+                compare::output(&healthy, restart, &standard)?.map(|it| (it.weight, it.what))
+            }
+        };
+        Ok(found.map(|(weight, what)| match weight {
+            Weight::Doubt => (Outcome::Unverified, format!("cannot be checked: {what}")),
+            _ => (Outcome::Damaged, format!("goes wrong: {what}")),
+        }))
+    }
+}

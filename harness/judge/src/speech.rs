@@ -1,0 +1,77 @@
+//! What a run said, and which of it is new.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use shakedown_evidence::{Line, Process, Run};
+
+use crate::compare::tokens::{digest, tokens};
+
+#[derive(Clone, Debug)]
+pub struct Said<'a> {
+    pub by: &'a Process,
+    pub line: &'a Line,
+    /// Without colours.
+    pub text: Cow<'a, str>,
+    /// The control has none like it.
+    pub is_new: bool,
+}
+
+/// Every line that a process wrote to a standard stream, in order.
+pub fn of<'a>(run: &'a Run, control: &Run) -> Vec<Said<'a>> {
+    let usual = control.trace.lines.iter();
+    let usual = HashSet::<u64>::from_iter(usual.map(|line| kind(&line.text, control)));
+    let said = run
+        .trace
+        .lines
+        .iter()
+        .filter(|line| !line.text.trim().is_empty())
+        .filter_map(|line| {
+            let (text, is_new) = (
+                without_colours(&line.text),
+                !usual.contains(&kind(&line.text, run)),
+            );
+            Some(Said {
+                by: run.trace.process(line.process)?,
+                line,
+                text,
+                is_new,
+            })
+        });
+    said.collect()
+}
+
+pub fn without_colours(text: &str) -> Cow<'_, str> {
+    match text.contains('\x1b') {
+        true => anstream::adapter::strip_str(text).to_string().into(),
+        false => text.into(),
+    }
+}
+
+/// Equal for lines that are alike. Only digests are held, since there may be very many.
+pub fn kind(line: &str, run: &Run) -> u64 {
+    digest(likeness(&without_colours(line), &run.folder))
+}
+
+/// A line with its numbers, its spacing and the name of the run's folder left out.
+pub fn likeness(text: &str, folder: &str) -> String {
+    let text = text.replace(folder, "");
+    let words = tokens(&text).filter(|it| it.number.is_none() && !it.text.starts_with("0x"));
+    words
+        .flat_map(|it| it.text.chars())
+        .filter(|c| !c.is_ascii_digit())
+        .collect()
+}
+
+impl Said<'_> {
+    /// The text without the program's name in front: `oom-test: failed` names no cause.
+    pub fn prose(&self) -> &str {
+        let named = self
+            .text
+            .trim_start_matches('[')
+            .strip_prefix(&self.by.name);
+        named
+            .filter(|rest| rest.starts_with([':', '[', ']']))
+            .unwrap_or(&self.text)
+    }
+}

@@ -1,0 +1,41 @@
+//! Writes the file that `--record` names, as the runs end.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use shakedown_evidence::Trial;
+use shakedown_evidence::record::Writer;
+
+use crate::error::{Context, Error, Result};
+
+pub struct Recorder {
+    path: PathBuf,
+    /// A failed write is told at the end, so that it does not cost the verdicts.
+    writer: io::Result<Writer<BufWriter<File>>>,
+}
+
+impl Recorder {
+    pub fn create(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Err(Error::Usage("a record needs a file of its own".into()));
+        }
+        let writer = File::create(path).and_then(|file| Writer::new(BufWriter::new(file)));
+        let writer = Ok(writer.cannot(format!("write {}", path.display()))?);
+        Ok(Self {
+            path: path.into(),
+            writer,
+        })
+    }
+
+    pub fn add(&mut self, trial: &Trial) {
+        if let Ok(Err(error)) = self.writer.as_mut().map(|writer| writer.add(trial)) {
+            self.writer = Err(error);
+        }
+    }
+
+    pub fn finish(self, not_run: usize) -> Result<()> {
+        let finished = self.writer.and_then(|writer| writer.finish(not_run));
+        finished.cannot(format!("write {}", self.path.display()))
+    }
+}
