@@ -62,6 +62,16 @@ impl Words {
         }
     }
 
+    /// The first line that names the cause clearly, among consecutive lines of one process.
+    pub fn cause_in(&self, lines: &[&str]) -> Option<usize> {
+        lines.iter().position(|line| self.name_the_cause(line))
+    }
+
+    /// Whether the line shows any sign of the fault, clear or only diagnostic.
+    pub fn mentions(&self, line: &str) -> bool {
+        self.name_the_cause(line)
+    }
+
     pub fn name_the_cause(&self, line: &str) -> bool {
         static PATH: LazyLock<Regex> = LazyLock::new(|| {
             let tool = r"/s?bin/";
