@@ -1,69 +1,7 @@
-//! Bare numbers: how logs spell them, and what they mean.
+//! What bare numbers mean.
 
 use shakedown_cuda::Status;
-use shakedown_faults::signal_name;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
-    Cuda,
-    Xid,
-    Exit,
-    Errno,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Code {
-    pub family: Family,
-    pub number: u16,
-}
-
-/// A line holds a code if it has all these phrases. The number ends the first.
-pub struct Spelling {
-    pub family: Family,
-    pub all: &'static [&'static str],
-    pub unless: &'static [&'static str],
-}
-
-const fn spelling(
-    family: Family,
-    all: &'static [&'static str],
-    unless: &'static [&'static str],
-) -> Spelling {
-    Spelling {
-        family,
-        all,
-        unless,
-    }
-}
-
-/// A whole number of up to three digits: no part of `2.5`, `1e-9` or `20%`.
-macro_rules! then_number {
-    ($words:literal) => {
-        concat!(
-            "(",
-            $words,
-            r#")[ :=#(\['"<]{0,4}[1-9]\d{0,2}([^\w.%/-]|\.\D|\.?$)"#
-        )
-    };
-}
-
-/// These number their errors otherwise.
-const NOT_CUDAS_NUMBER: &str = r"cublas|cudnn|cufft|cusparse|cusolver|curand|nvrtc|nccl|nvml|nvcc|ptxas|compil|\*\*\* \[|errno|mpi_";
-
-/// The first that fits a line counts.
-#[rustfmt::skip]
-pub const SPELLINGS: &[Spelling] = &[
-    spelling(Family::Xid, &[r"\bXid( \([\w:.]+\))?( error)?[: ]+\d{1,3}\b"], &[]),
-    spelling(Family::Exit, &[then_number!(r"exit~(codes?|status|value)( was| of)?|exited with( code| status| return code)?")], &[]),
-    // A signal, as Python's subprocess and as Slurm's accounts give it.
-    spelling(Family::Exit, &[r"(exit|return)~(code|status)[ :=]{1,4}(-|0:)[1-9]\d?\b"], &[]),
-    spelling(Family::Cuda, &[then_number!(r"error|\berr|code|status|result|returned|return value|failed with|\b(rc|ret)|error~(no|num|number|id|t)|cuda failure"), crate::signatures::CUDA], &[NOT_CUDAS_NUMBER]),
-    // A failed check of glog's.
-    spelling(Family::Cuda, &[r"\([1-9]\d{0,2} vs\. |\(0 vs\. [1-9]\d{0,2}\)", "cuda~success"], &[]),
-    // No errno is so large.
-    spelling(Family::Cuda, &[r"unknown error:? (2[01]\d|22[0-6]|7[01]\d|999)\b"], &[]),
-    spelling(Family::Errno, &[then_number!(r"errno|os error")], &[]),
-];
+use shakedown_faults::{Code, Family, signal_name};
 
 /// What the runtime's numbers before CUDA 10.1 are now. All are unused or obsolete today.
 #[rustfmt::skip]
@@ -98,61 +36,38 @@ const XIDS: &[(&[u16], &str)] = &[
     (&[154], "the GPU needs a recovery action, after another Xid"),
 ];
 
-impl Code {
-    /// The last number in `text`.
-    pub fn before(family: Family, text: &[u8]) -> Option<Self> {
-        let end = text.iter().rposition(u8::is_ascii_digit)? + 1;
-        let start = text[..end]
-            .iter()
-            .rposition(|byte| !byte.is_ascii_digit())?
-            + 1;
-        let digits = text[start..end].iter().map(|digit| u16::from(digit - b'0'));
-        let number = digits.fold(0, |sum: u16, digit| {
-            sum.saturating_mul(10).saturating_add(digit)
-        });
-        let is_signal = family == Family::Exit
-            && (text[..start].ends_with(b"-") || text[..start].ends_with(b"0:"));
-        let number = if is_signal {
-            number.saturating_add(128)
-        } else {
-            number
-        };
-        Some(Self { family, number })
-    }
+pub fn label(code: Code) -> String {
+    let family = match code.family {
+        Family::Cuda => "CUDA error",
+        Family::Xid => "Xid",
+        Family::Exit => "exit code",
+        Family::Errno => "errno",
+    };
+    format!("{family} {}", code.number)
+}
 
-    pub fn label(self) -> String {
-        let family = match self.family {
-            Family::Cuda => "CUDA error",
-            Family::Xid => "Xid",
-            Family::Exit => "exit code",
-            Family::Errno => "errno",
-        };
-        format!("{family} {}", self.number)
-    }
-
-    pub fn meaning(self) -> Option<String> {
-        let number = self.number;
-        match self.family {
-            Family::Cuda => match RENUMBERED.iter().find(|(old, _)| *old == number) {
-                Some(&(_, new)) => Some(format!("{}, as numbered before CUDA 10.1", cuda(new)?)),
-                None => cuda(number),
-            },
-            Family::Xid => {
-                let known = XIDS.iter().find(|(numbers, _)| numbers.contains(&number));
-                known.map(|(_, meaning)| (*meaning).into())
-            }
-            Family::Exit => match number {
-                124 => Some("`timeout` ended the command".into()),
-                126 => Some("the command cannot be executed".into()),
-                127 => Some("a command or a shared library was not found".into()),
-                129..=159 => Some(format!("ended by {}", signal_name(i32::from(number) - 128))),
-                _ => None,
-            },
-            Family::Errno if number > 133 => None,
-            Family::Errno => {
-                let error = std::io::Error::from_raw_os_error(number.into()).to_string();
-                error.split(" (os error").next().map(String::from)
-            }
+pub fn meaning(code: Code) -> Option<String> {
+    let number = code.number;
+    match code.family {
+        Family::Cuda => match RENUMBERED.iter().find(|(old, _)| *old == number) {
+            Some(&(_, new)) => Some(format!("{}, as numbered before CUDA 10.1", cuda(new)?)),
+            None => cuda(number),
+        },
+        Family::Xid => {
+            let known = XIDS.iter().find(|(numbers, _)| numbers.contains(&number));
+            known.map(|(_, meaning)| (*meaning).into())
+        }
+        Family::Exit => match number {
+            124 => Some("`timeout` ended the command".into()),
+            126 => Some("the command cannot be executed".into()),
+            127 => Some("a command or a shared library was not found".into()),
+            129..=159 => Some(format!("ended by {}", signal_name(i32::from(number) - 128))),
+            _ => None,
+        },
+        Family::Errno if number > 133 => None,
+        Family::Errno => {
+            let error = std::io::Error::from_raw_os_error(number.into()).to_string();
+            error.split(" (os error").next().map(String::from)
         }
     }
 }

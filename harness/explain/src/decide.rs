@@ -1,15 +1,13 @@
 //! Weighs the clues. A clue that the job outlived is no cause, and a cause beats its symptoms.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
-use shakedown_faults::{Fault, Schedule, find};
+use shakedown_faults::{Code, Definition, Sign, Weight, Words, catalogue};
 
-use crate::causes::describe;
-use crate::codes::Code;
-use crate::notes::{Moment, Notes, Sighting};
+use crate::causes::{SIGNS, describe};
+use crate::codes;
+use crate::notes::{Moment, Notes, Remark, Sighting};
 use crate::reproduce::reproduction;
-use crate::signatures::{SIGNATURES, Signature, Weight};
 use crate::{Candidate, Decoded, Explanation, Finding, Quote};
 
 /// Other ranks and buffered streams can put this many lines of progress after a fatal error.
@@ -23,26 +21,18 @@ const NEARBY_LINES: u64 = 4;
 
 const MOST_QUOTES: usize = 4;
 
-/// Faults whose own words are narrow enough to pick them out from all others.
-#[rustfmt::skip]
-const KNOWN_BY_THEIR_WORDS: &[&str] = &[
-    "read-only-dir", "disk-full", "no-file-locks", "missing-nvcc", "host-compiler", "unknown-user",
-    "host-memory", "device-memory", "device-ordinal", "managed-access", "no-gpu", "gpu-busy",
-    "driver-mismatch", "no-kernel-image", "launch-resources", "gpu-lost", "gpu-hang", "ecc-error",
-    "illegal-instruction", "rank-count",
-];
-
 struct Clue<'a> {
-    signature: &'static Signature,
+    cause: &'static str,
+    sign: &'static Sign,
     sighting: &'a Sighting,
-    /// The signature's, or less if the line is in doubt.
+    /// The sign's, or less if the line is in doubt.
     weight: Weight,
 }
 
 impl Clue<'_> {
     fn quote(&self) -> Quote {
         Quote {
-            note: self.signature.note,
+            note: self.sign.note,
             ..self.sighting.quote()
         }
     }
@@ -58,7 +48,7 @@ pub fn decide(notes: &Notes) -> Explanation {
             .unwrap_or_else(|| unexplained(notes, failure)),
     };
     let dismissed = clues.iter().filter(|clue| {
-        clue.signature.weight != Weight::Context
+        clue.sign.weight != Weight::Context
             && clue.weight < Weight::Symptom
             && explanation
                 .evidence
@@ -68,8 +58,8 @@ pub fn decide(notes: &Notes) -> Explanation {
     let decode = |&(code, line): &(Code, u64)| {
         Some(Decoded {
             line,
-            code: code.label(),
-            meaning: code.meaning()?,
+            code: codes::label(code),
+            meaning: codes::meaning(code)?,
         })
     };
     Explanation {
@@ -79,32 +69,34 @@ pub fn decide(notes: &Notes) -> Explanation {
     }
 }
 
-/// The first line that shows that the job failed.
+/// The first line that shows that the job failed, unless it went on to succeed.
 fn failure(notes: &Notes) -> Option<&Sighting> {
-    let fatal = SIGNATURES
-        .iter()
-        .zip(&notes.clues)
-        .filter(|(signature, _)| signature.fatal);
+    let signs = SIGNS.iter().zip(&notes.clues);
+    let fatal = signs.filter(|(known, _)| known.matcher.sign.fatal);
     let complaints = fatal
         .map(|(_, sightings)| &sightings.firm)
-        .chain([&notes.complaint]);
+        .chain([&notes.complaint, &notes.death]);
     complaints
         .filter(|complaint| complaint.last.line > notes.success)
-        .chain([&notes.death].into_iter().filter(|death| death.seen()))
         .max_by_key(|sighting| (sighting.last.progress, Reverse(sighting.first)))
 }
 
 fn clues<'a>(notes: &'a Notes, failure: Option<&Sighting>) -> Vec<Clue<'a>> {
     let mut clues = Vec::new();
-    for (signature, sightings) in SIGNATURES.iter().zip(&notes.clues) {
+    for (known, sightings) in SIGNS.iter().zip(&notes.clues) {
+        let (cause, sign) = (known.cause, known.matcher.sign);
         for (sighting, soft) in [(&sightings.firm, false), (&sightings.soft, true)] {
             if sighting.seen() {
                 let weight = match failure {
-                    Some(failure) => weigh_in_failure(signature, sighting.last, soft, failure),
-                    None => weigh_alone(signature, sighting.last, soft, notes),
+                    _ if sighting.last.line < notes.success && sign.weight != Weight::Context => {
+                        Weight::Noise
+                    }
+                    Some(failure) => weigh_in_failure(sign, sighting.last, soft, failure),
+                    None => weigh_alone(sign, sighting.last, soft, notes),
                 };
                 clues.push(Clue {
-                    signature,
+                    cause,
+                    sign,
                     sighting,
                     weight,
                 });
@@ -114,12 +106,12 @@ fn clues<'a>(notes: &'a Notes, failure: Option<&Sighting>) -> Vec<Clue<'a>> {
     clues
 }
 
-fn weigh_in_failure(signature: &Signature, at: Moment, soft: bool, failure: &Sighting) -> Weight {
+fn weigh_in_failure(sign: &Sign, at: Moment, soft: bool, failure: &Sighting) -> Weight {
     let progress = failure.last.progress.saturating_sub(at.progress);
-    match signature.weight {
-        Weight::Noise | Weight::Context => signature.weight,
+    match sign.weight {
+        Weight::Noise | Weight::Context => sign.weight,
         // What ends a job may take long to do so, and a script may go on to its next step.
-        weight if signature.fatal && (!soft || weight == Weight::Root) => match progress {
+        weight if sign.fatal && (!soft || weight == Weight::Root) => match progress {
             0..=STRAGGLERS => weight,
             _ => weight.min(Weight::Weak),
         },
@@ -130,12 +122,12 @@ fn weigh_in_failure(signature: &Signature, at: Moment, soft: bool, failure: &Sig
 }
 
 /// With no sign of a failure, only an error that the log ends on counts.
-fn weigh_alone(signature: &Signature, at: Moment, soft: bool, notes: &Notes) -> Weight {
+fn weigh_alone(sign: &Sign, at: Moment, soft: bool, notes: &Notes) -> Weight {
     let outlived = notes.progress > at.progress || notes.lines - at.line > AFTERMATH_LINES;
-    if soft || outlived || signature.weight < Weight::Symptom {
+    if soft || outlived || sign.weight < Weight::Symptom {
         Weight::Noise
     } else {
-        signature.weight
+        sign.weight
     }
 }
 
@@ -147,7 +139,9 @@ fn best<'c, 'a>(clues: &'c [Clue<'a>], failure: Option<&Sighting>) -> Option<&'c
     counting.max_by_key(|clue| {
         (
             clue.weight,
-            clue.signature.weight,
+            clue.sign.weight,
+            // An error that nothing survives explains the other errors after it.
+            clue.sign.fatal && clue.weight == Weight::Error,
             at_failure(clue),
             Reverse(clue.sighting.first),
         )
@@ -155,17 +149,16 @@ fn best<'c, 'a>(clues: &'c [Clue<'a>], failure: Option<&Sighting>) -> Option<&'c
 }
 
 fn named(best: &Clue, clues: &[Clue]) -> Explanation {
-    let Signature {
+    let (
         cause,
-        options,
-        others,
-        ..
-    } = *best.signature;
+        Sign {
+            options, others, ..
+        },
+    ) = (best.cause, *best.sign);
     let agreeing = clues.iter().filter(|clue| {
-        let signature = clue.signature;
         clue.weight >= Weight::Context
             && clue.sighting.first != best.sighting.first
-            && (signature.cause == cause || signature.others.contains(&cause))
+            && (clue.cause == cause || clue.sign.others.contains(&cause))
     });
     let stated = best.weight >= Weight::Ending && others.is_empty();
     let quote = best.quote();
@@ -188,18 +181,18 @@ fn by_symptom(symptom: &Clue, clues: &[Clue]) -> Explanation {
         return named(symptom, clues);
     }
     let causes = || {
-        [symptom.signature.cause]
+        [symptom.cause]
             .into_iter()
-            .chain(symptom.signature.others.iter().copied())
+            .chain(symptom.sign.others.iter().copied())
     };
     let pointers = clues.iter().filter(|clue| {
         matches!(clue.weight, Weight::Context | Weight::Hint)
-            && causes().any(|cause| cause == clue.signature.cause)
-            && (!clue.signature.only_if_usual || clue.signature.cause == symptom.signature.cause)
+            && causes().any(|cause| cause == clue.cause)
+            && (!clue.sign.only_if_usual || clue.cause == symptom.cause)
     });
     match pointers.max_by_key(|clue| clue.weight) {
         Some(pointer) => Explanation {
-            candidates: candidates(causes().filter(|&cause| cause != pointer.signature.cause)),
+            candidates: candidates(causes().filter(|&cause| cause != pointer.cause)),
             ..named(pointer, clues)
         },
         None => Explanation {
@@ -211,32 +204,38 @@ fn by_symptom(symptom: &Clue, clues: &[Clue]) -> Explanation {
     }
 }
 
-/// The error messages that the job ended on, latest first.
-fn last_words<'a>(notes: &'a Notes, failure: Option<&Sighting>) -> Vec<&'a Sighting> {
-    let is_last = |error: &&Sighting| match failure {
-        Some(failure) => error.last.progress >= failure.last.progress,
-        None => error.last.progress == notes.progress && notes.lines - error.first < NEARBY_LINES,
+/// The error messages that the job ended on, with the lines around them.
+fn last_words<'a>(notes: &'a Notes, failure: Option<&Sighting>) -> Vec<&'a Remark> {
+    let is_last = |remark: &&Remark| match failure {
+        Some(failure) => remark.at.progress >= failure.last.progress,
+        None => remark.at.progress == notes.progress && notes.lines - remark.at.line < NEARBY_LINES,
     };
-    let mut errors: Vec<_> = notes
-        .errors
-        .iter()
-        .filter(|error| error.seen())
-        .filter(is_last)
-        .collect();
-    errors.sort_by_key(|error| Reverse(error.first));
-    errors
+    let remarks: Vec<_> = notes.remarks.iter().filter(is_last).collect();
+    if failure.is_some() || remarks.iter().any(|remark| remark.is_error) {
+        remarks
+    } else {
+        Vec::new()
+    }
 }
 
 /// A program's own message is read as the judge would read it.
 fn by_own_words(notes: &Notes, failure: Option<&Sighting>) -> Option<Explanation> {
-    let fault = |name: &&str| Fault::new(find(name)?, BTreeMap::new(), Schedule::default()).ok();
-    last_words(notes, failure).into_iter().find_map(|error| {
-        let quote = error.quote();
-        let faults = KNOWN_BY_THEIR_WORDS.iter().filter_map(fault);
-        let fitting = faults.filter(|fault| fault.words().name_the_cause(&quote.text));
-        let causes: Vec<_> = fitting.map(|fault| fault.name()).collect();
-        let explanation = match causes[..] {
-            [] => return None,
+    let remarks = last_words(notes, failure);
+    let mut passages = remarks
+        .chunk_by(|one, next| one.at.line + 1 == next.at.line)
+        .rev();
+    passages.find_map(|passage| {
+        let lines: Vec<_> = passage.iter().map(|remark| remark.text.as_str()).collect();
+        let named =
+            |fault: &Definition| Some((Words::distinctive(fault).cause_in(&lines)?, fault.name));
+        let named: Vec<_> = catalogue().filter_map(named).collect();
+        let (index, _) = *named.iter().min()?;
+        let quote = passage[index].quote();
+        let causes = named
+            .iter()
+            .filter(|(at, _)| *at == index)
+            .map(|&(_, cause)| cause);
+        let explanation = match causes.clone().collect::<Vec<_>>()[..] {
             [cause] => Explanation {
                 finding: Finding::Likely,
                 reproduce: reproduction(cause, "", &quote.text, None),
@@ -244,7 +243,7 @@ fn by_own_words(notes: &Notes, failure: Option<&Sighting>) -> Option<Explanation
             },
             _ => Explanation {
                 finding: Finding::Undecided,
-                candidates: candidates(causes.into_iter()),
+                candidates: candidates(causes),
                 ..Explanation::default()
             },
         };
@@ -256,8 +255,16 @@ fn by_own_words(notes: &Notes, failure: Option<&Sighting>) -> Option<Explanation
 }
 
 fn unexplained(notes: &Notes, failure: Option<&Sighting>) -> Explanation {
-    let lines = failure.into_iter().chain(last_words(notes, failure));
-    let evidence = in_order(lines.map(Sighting::quote));
+    let errors = last_words(notes, failure)
+        .into_iter()
+        .rev()
+        .filter(|remark| remark.is_error);
+    let evidence = in_order(
+        failure
+            .map(Sighting::quote)
+            .into_iter()
+            .chain(errors.map(Remark::quote)),
+    );
     Explanation {
         finding: if evidence.is_empty() {
             Finding::NoFailure

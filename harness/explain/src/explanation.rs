@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use serde::Serialize;
 
 use crate::decide::decide;
-use crate::input::for_each_chunk;
+use crate::input::for_each_line;
 use crate::notes::Notes;
 use crate::reader::Reader;
 
@@ -80,12 +80,13 @@ pub struct Decoded {
 
 /// Reads a log, plain or gzip, in constant memory.
 pub fn explain(log: impl Read) -> io::Result<Explanation> {
-    let mut reader = Reader::new();
+    let mut reader = Reader::default();
     let mut notes = Notes::new();
-    let complete = for_each_chunk(log, |chunk| reader.read(chunk, &mut notes))?;
+    let extent = for_each_line(log, |number, text| notes.take(&reader.read(number, text)))?;
+    notes.lines = extent.lines;
     Ok(Explanation {
-        lines: reader.lines(),
-        truncated: !complete,
+        lines: extent.lines,
+        truncated: extent.truncated,
         ..decide(&notes)
     })
 }

@@ -1,19 +1,16 @@
-//! From bytes, however they were saved, to chunks of whole lines.
+//! From bytes, however they were saved, to lines of plain text.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
+use anstream::adapter::strip_bytes;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use memchr::{memchr2, memrchr2};
-
-const CHUNK: usize = 128 << 10;
 
 /// A very long line is read in pieces, which overlap so that no phrase is cut.
-const PIECE: usize = 8 << 10;
+const PIECE: u64 = 2 << 10;
 const OVERLAP: usize = 256;
 
-const ESCAPE: u8 = 0x1b;
 const GZIP: &[u8] = b"\x1f\x8b\x08";
-const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 const OTHER_ARCHIVES: [(&[u8], &str); 4] = [
     (b"\xfd7zXZ\0", "xzcat"),
     (b"\x28\xb5\x2f\xfd", "zstdcat"),
@@ -21,8 +18,14 @@ const OTHER_ARCHIVES: [(&[u8], &str); 4] = [
     (b"PK\x03\x04", "unzip -p"),
 ];
 
-/// Returns whether the log was complete.
-pub fn for_each_chunk(mut log: impl Read, take: impl FnMut(&[u8])) -> io::Result<bool> {
+/// How much of a log there was.
+pub struct Extent {
+    pub lines: u64,
+    pub truncated: bool,
+}
+
+/// Calls `take` with each line that is not blank, and its number.
+pub fn for_each_line(mut log: impl Read, take: impl FnMut(u64, &str)) -> io::Result<Extent> {
     let mut start = Vec::new();
     log.by_ref().take(8).read_to_end(&mut start)?;
     if let Some((_, tool)) = OTHER_ARCHIVES
@@ -32,88 +35,45 @@ pub fn for_each_chunk(mut log: impl Read, take: impl FnMut(&[u8])) -> io::Result
         let message = format!("it is compressed, and not by gzip; pipe it through `{tool}`");
         return Err(io::Error::new(ErrorKind::InvalidData, message));
     }
-    let mut whole = start.as_slice().chain(log);
-    if start.starts_with(GZIP) {
-        cut(&mut MultiGzDecoder::new(whole), take)
+    let whole = start.as_slice().chain(log);
+    let bytes: Box<dyn Read> = if start.starts_with(GZIP) {
+        Box::new(MultiGzDecoder::new(whole))
     } else {
-        cut(&mut whole, take)
-    }
+        Box::new(whole)
+    };
+    let text = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    cut(BufReader::with_capacity(64 << 10, text), take)
 }
 
-fn cut(text: &mut dyn Read, mut take: impl FnMut(&[u8])) -> io::Result<bool> {
-    let mut chunk = Vec::with_capacity(CHUNK);
-    let mut cleaner = Cleaner::Text;
-    let mut first = true;
+fn cut(mut text: impl BufRead, mut take: impl FnMut(u64, &str)) -> io::Result<Extent> {
+    let (mut piece, mut plain) = (Vec::new(), Vec::new());
+    let mut lines = 0;
     loop {
-        let kept = chunk.len();
-        let complete = match text.take((CHUNK - kept) as u64).read_to_end(&mut chunk) {
+        let kept = piece.len();
+        let truncated = match text.by_ref().take(PIECE).read_until(b'\n', &mut piece) {
             // A job that is killed leaves its compressor no time to finish.
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => false,
-            read => read.map(|_| true)?,
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => true,
+            read => read.map(|_| false)?,
         };
-        let last = chunk.len() < CHUNK || !complete;
-        if std::mem::take(&mut first)
-            && let Some(mark) = BYTE_ORDER_MARKS.iter().find(|mark| chunk.starts_with(mark))
-        {
-            chunk.drain(..mark.len());
-        }
-        let cleaned = cleaner.clean(&mut chunk[kept..]);
-        chunk.truncate(kept + cleaned);
-        if let Some(end) = memrchr2(b'\n', b'\r', &chunk) {
-            take(&chunk[..=end]);
-            chunk.drain(..=end);
-        }
-        if last || chunk.len() > CHUNK / 2 {
-            // A carriage return ends a line without counting as one.
-            let pieces = chunk.chunks(PIECE).enumerate();
-            let from = |index: usize| (index * PIECE).saturating_sub(OVERLAP);
-            let pieces =
-                pieces.map(|(index, piece)| &chunk[from(index)..index * PIECE + piece.len()]);
-            take(&pieces.chain([&[][..]]).collect::<Vec<_>>().join(&b'\r'));
-            chunk.drain(..chunk.len().saturating_sub(OVERLAP));
-        }
-        if last {
-            return Ok(complete);
-        }
-    }
-}
-
-/// Drops colour sequences, and the zeros of file holes and of UTF-16.
-#[derive(Clone, Copy, PartialEq)]
-enum Cleaner {
-    Text,
-    Escape,
-    Parameters,
-}
-
-impl Cleaner {
-    /// Returns the length that is left.
-    fn clean(&mut self, bytes: &mut [u8]) -> usize {
-        let is_plain = |byte: &u8| ![0, ESCAPE].contains(byte);
-        let mut state = *self;
-        let (mut length, mut index) = (0, 0);
-        while let Some(&byte) = bytes.get(index) {
-            if state == Self::Text && is_plain(&byte) && bytes.get(index + 1).is_some_and(is_plain)
-            {
-                let plain = memchr2(0, ESCAPE, &bytes[index..]).unwrap_or(bytes.len() - index);
-                bytes.copy_within(index..index + plain, length);
-                (length, index) = (length + plain, index + plain);
-                continue;
-            }
-            index += 1;
-            state = match (state, byte) {
-                (_, 0) => state,
-                (_, ESCAPE) => Self::Escape,
-                (Self::Escape, b'[') | (Self::Parameters, b'0'..=b'?') => Self::Parameters,
-                (Self::Parameters, b'@'..=b'~') => Self::Text,
-                _ => {
-                    bytes[length] = byte;
-                    length += 1;
-                    Self::Text
+        let is_new = piece.len() > kept;
+        if is_new {
+            lines += u64::from(kept == 0);
+            // A progress bar ends its lines with a carriage return, which does not count as one.
+            for part in piece.split(|&byte| byte == b'\r') {
+                plain.clear();
+                strip_bytes(part).for_each(|text| plain.extend_from_slice(text));
+                if !plain.trim_ascii_end().is_empty() {
+                    take(lines, &String::from_utf8_lossy(plain.trim_ascii_end()));
                 }
-            };
+            }
         }
-        *self = state;
-        length
+        if truncated || !is_new {
+            return Ok(Extent { lines, truncated });
+        }
+        let overlap = if piece.ends_with(b"\n") { 0 } else { OVERLAP };
+        piece.drain(..piece.len().saturating_sub(overlap));
     }
 }

@@ -1,52 +1,19 @@
 //! What is kept of a log: a few lines of each kind, and what came after them.
 
+use std::collections::VecDeque;
+
+use shakedown_faults::{Code, Family, Weight};
+
 use crate::Quote;
-use crate::codes::{Code, Family};
-use crate::signatures::{SIGNATURES, Tone};
+use crate::causes::SIGNS;
+use crate::reader::Line;
+use crate::tones::Tone;
 
-/// How much of a long line is kept before and after the phrase that matters.
-const BEFORE: usize = 500;
-const AFTER: usize = 300;
-
-const KEPT_ERRORS: usize = 6;
+const KEPT_REMARKS: usize = 32;
 const KEPT_CODES: usize = 12;
 
-#[derive(Clone, Copy, Default)]
-pub struct Tones(u8);
-
-impl Tones {
-    pub fn add(&mut self, tone: Tone) {
-        self.0 |= 1 << tone as u8;
-    }
-}
-
-pub struct Line<'a> {
-    pub number: u64,
-    text: &'a [u8],
-    tones: Tones,
-    /// Where the phrase that matters ends.
-    pub focus: usize,
-    /// An index into [`SIGNATURES`].
-    pub signature: Option<usize>,
-    pub code: Option<Code>,
-}
-
-impl<'a> Line<'a> {
-    pub fn new(text: &'a [u8], tones: Tones) -> Self {
-        Self {
-            number: 0,
-            text,
-            tones,
-            focus: 0,
-            signature: None,
-            code: None,
-        }
-    }
-
-    pub fn is(&self, tone: Tone) -> bool {
-        self.tones.0 & 1 << tone as u8 != 0
-    }
-}
+/// An error message may go on for this many lines.
+const MESSAGE_LINES: u64 = 4;
 
 /// A place in the log, and how far the job had come by then.
 #[derive(Clone, Copy, Default)]
@@ -61,22 +28,15 @@ pub struct Moment {
 pub struct Sighting {
     pub first: u64,
     pub last: Moment,
-    text: Vec<u8>,
+    text: String,
     pub code: Option<Code>,
 }
 
 impl Sighting {
-    fn replace(&mut self, line: &Line, now: Moment) {
-        let start = line.focus.saturating_sub(BEFORE);
-        let end = line.text.len().min(start + BEFORE + AFTER);
-        self.text.clear();
-        self.text.extend_from_slice(&line.text[start..end]);
-        (self.first, self.last, self.code) = (now.line, now, line.code);
-    }
-
     fn extend(&mut self, line: &Line, now: Moment) {
         if !self.seen() || self.last.progress != now.progress {
-            self.replace(line, now);
+            line.text.trim().clone_into(&mut self.text);
+            (self.first, self.code) = (now.line, line.code);
         }
         self.last = now;
     }
@@ -86,16 +46,15 @@ impl Sighting {
     }
 
     pub fn quote(&self) -> Quote {
-        let text = String::from_utf8_lossy(&self.text).trim().to_owned();
         Quote {
             line: self.first,
-            text,
+            text: self.text.clone(),
             note: None,
         }
     }
 }
 
-/// Where a signature was seen.
+/// Where a sign was seen.
 #[derive(Default)]
 pub struct Sightings {
     pub firm: Sighting,
@@ -103,15 +62,34 @@ pub struct Sightings {
     pub soft: Sighting,
 }
 
+/// A line that may be part of the program's own account of its failure.
+pub struct Remark {
+    pub at: Moment,
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl Remark {
+    pub fn quote(&self) -> Quote {
+        Quote {
+            line: self.at.line,
+            text: self.text.trim().into(),
+            note: None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Notes {
-    /// One for each of [`SIGNATURES`].
+    /// One for each of [`SIGNS`].
     pub clues: Vec<Sightings>,
     pub death: Sighting,
     pub complaint: Sighting,
-    /// The last few error messages, in no order.
-    pub errors: [Sighting; KEPT_ERRORS],
-    error_count: usize,
+    /// The last few error messages, the lines that follow each, and the line before a death.
+    pub remarks: VecDeque<Remark>,
+    /// The line before, if it is not among the remarks.
+    previous: Option<Remark>,
+    last_error: Option<u64>,
     /// With the line where each first stands.
     pub codes: Vec<(Code, u64)>,
     pub progress: u64,
@@ -122,29 +100,29 @@ pub struct Notes {
 
 impl Notes {
     pub fn new() -> Self {
-        let clues = SIGNATURES.iter().map(|_| Sightings::default()).collect();
+        let clues = SIGNS.iter().map(|_| Sightings::default()).collect();
         Self {
             clues,
             ..Self::default()
         }
     }
 
-    #[inline(always)]
     pub fn take(&mut self, line: &Line) {
-        if line.is(Tone::Echo) {
+        if line.tone == Some(Tone::Echo) {
             return;
         }
         let now = Moment {
             line: line.number,
             progress: self.progress,
         };
-        let soft = line.is(Tone::Soft);
-        if let Some(index) = line.signature {
-            let Sightings {
-                firm,
-                soft: softened,
-            } = &mut self.clues[index];
-            if soft { softened } else { firm }.extend(line, now);
+        if let Some(index) = line.sign {
+            let Sightings { firm, soft } = &mut self.clues[index];
+            if line.tone == Some(Tone::Soft) {
+                soft
+            } else {
+                firm
+            }
+            .extend(line, now);
         }
         if let Some(code) = line.code
             && self.codes.len() < KEPT_CODES
@@ -155,23 +133,56 @@ impl Notes {
 
         let exited = line.code.is_some_and(|code| code.family == Family::Exit);
         let alarming = line
-            .signature
-            .is_some_and(|index| SIGNATURES[index].is_alarming());
-        if soft {
+            .sign
+            .is_some_and(|index| SIGNS[index].matcher.sign.weight != Weight::Context);
+        let previous = self.previous.take();
+        match line.tone {
             // A warning tells neither of the end nor of progress.
-        } else if line.is(Tone::Death) || exited {
-            self.death.extend(line, now);
-        } else if line.is(Tone::Complaint) || line.is(Tone::Error) {
-            if line.is(Tone::Complaint) {
+            Some(Tone::Soft) => self.last_error = None,
+            tone if exited || tone == Some(Tone::Death) => {
+                self.death.extend(line, now);
+                previous.into_iter().for_each(|remark| self.keep(remark));
+            }
+            Some(Tone::Complaint) => {
                 self.complaint.extend(line, now);
+                self.remark(line, now);
             }
-            self.errors[self.error_count % KEPT_ERRORS].replace(line, now);
-            self.error_count += 1;
-        } else if !alarming && !line.is(Tone::Negative) {
-            self.progress += u64::from(line.is(Tone::Progress) || line.is(Tone::Success));
-            if line.is(Tone::Success) {
-                self.success = line.number;
+            Some(Tone::ExitedWell)
+                if self.death.seen() && self.death.last.progress == self.progress => {}
+            Some(tone @ (Tone::Success | Tone::ExitedWell | Tone::Progress)) if !alarming => {
+                self.progress += 1;
+                if tone != Tone::Progress {
+                    self.success = line.number;
+                }
             }
+            _ => self.remark(line, now),
         }
+    }
+
+    fn remark(&mut self, line: &Line, at: Moment) {
+        let is_error = matches!(line.tone, Some(Tone::Complaint | Tone::Error));
+        if is_error || line.tone == Some(Tone::Negative) {
+            self.last_error = Some(at.line);
+        }
+        let remark = Remark {
+            at,
+            text: line.text.into(),
+            is_error,
+        };
+        if self
+            .last_error
+            .is_some_and(|error| at.line - error <= MESSAGE_LINES)
+        {
+            self.keep(remark);
+        } else {
+            self.previous = Some(remark);
+        }
+    }
+
+    fn keep(&mut self, remark: Remark) {
+        if self.remarks.len() == KEPT_REMARKS {
+            self.remarks.pop_front();
+        }
+        self.remarks.push_back(remark);
     }
 }

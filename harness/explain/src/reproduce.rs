@@ -1,10 +1,10 @@
 //! The `--fault` that brings a cause about, with the options that the log's line gives away.
 
 use regex::Regex;
-use shakedown_faults::{Group, Timing};
+use shakedown_faults::{Code, Family, Group, Timing};
 
 use crate::Reproduction;
-use crate::codes::{Code, Family, cuda_error_in};
+use crate::codes::cuda_error_in;
 
 /// An option of a fault: patterns whose first group is its value, and a value to fall back on.
 type Detail = (
@@ -40,7 +40,7 @@ const DETAILS: &[Detail] = &[
     ("rank-death", "rank", &[], Some("1")),
 ];
 
-/// `given` are options that go with the signature. `None` for a cause that is no fault.
+/// `given` are options that go with the sign. `None` for a cause that is no fault.
 pub fn reproduction(
     cause: &str,
     given: &str,

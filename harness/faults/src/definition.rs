@@ -1,7 +1,6 @@
 //! A row of the catalogue.
 
-use crate::words::Sign;
-use crate::{Effect, Fault, OptionSpec, Setting};
+use crate::{Effect, Fault, OptionSpec, Setting, Sign};
 
 #[derive(Debug)]
 pub struct Definition {
@@ -19,8 +18,8 @@ pub struct Definition {
     pub advice: &'static str,
     pub options: &'static [OptionSpec],
     pub timing: Timing,
-    /// A line names the cause if it shows any of these.
-    pub(crate) signs: &'static [Sign],
+    /// What programs and the system print when they meet it. The judge and `explain` read these.
+    pub signs: &'static [Sign],
     pub(crate) effects: fn(&Fault, &Setting) -> Vec<Effect>,
 }
 

@@ -11,14 +11,14 @@ mod effect;
 mod fault;
 mod option;
 pub mod units;
-mod words;
+pub mod words;
 
 pub use catalogue::{catalogue, find};
 pub use definition::{Definition, Group, Timing};
 pub use effect::{Effect, Injection, MemoryMeasure, Schedule, When};
 pub use fault::{Baseline, Fault, Setting};
 pub use option::{Kind, OptionSpec, Presence, Value, signal_name};
-pub use words::Words;
+pub use words::{Code, Family, Matcher, Sign, Weight, Words};
 
 /// The variable that tells a command which device to use.
 pub const DEVICE_ORDINAL: &str = "DEVICE_ORDINAL";

@@ -1,4 +1,4 @@
-//! Holds each fault's words to `phrases.tsv`.
+//! Holds each fault's words to the labelled messages in the tables beside this file.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -21,23 +21,39 @@ fn fault(name: &str, options: &str) -> Fault {
     Fault::new(definition, values.collect(), schedule).unwrap()
 }
 
-#[test]
-fn every_fault_tells_clear_lines_from_vague_ones() {
-    let mut covered = BTreeSet::new();
-    let mut wrong = Vec::new();
-    for row in include_str!("phrases.tsv")
-        .lines()
-        .filter(|row| !row.starts_with('#'))
-    {
-        let [name, options, label, line] = row.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("not four columns: {row}");
-        };
-        covered.insert((name, label));
-        if fault(name, options).words().name_the_cause(line) != (label == "clear") {
-            wrong.push(row);
-        }
-    }
+/// A row's fault, its options, its label and its message, with ` ⏎ ` between the lines.
+fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
+    let rows = table.lines().filter(|row| !row.starts_with('#'));
+    rows.map(|row| row.splitn(4, '\t').collect::<Vec<_>>().try_into().unwrap())
+}
+
+fn assert_labels(table: &str) {
+    let is_wrong = |&[name, options, label, message]: &[&str; 4]| {
+        let lines: Vec<_> = message.split(" ⏎ ").collect();
+        fault(name, options).words().cause_in(&lines).is_some() != (label == "clear")
+    };
+    let wrong: Vec<_> = rows(table)
+        .filter(is_wrong)
+        .map(|row| row.join("\t"))
+        .collect();
     assert!(wrong.is_empty(), "judged otherwise:\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn clear_lines_are_told_from_vague_ones() {
+    assert_labels(include_str!("phrases.tsv"));
+}
+
+#[test]
+fn every_kind_of_message_is_read() {
+    assert_labels(include_str!("kinds.tsv"));
+}
+
+#[test]
+fn every_fault_has_a_clear_and_a_vague_example() {
+    let covered: BTreeSet<_> = rows(include_str!("phrases.tsv"))
+        .map(|[name, _, label, _]| (name, label))
+        .collect();
     for definition in catalogue() {
         for label in ["clear", "vague"] {
             assert!(

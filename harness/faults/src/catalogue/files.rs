@@ -1,11 +1,11 @@
 //! Faults of file systems.
 
-use nix::errno::Errno;
+use nix::libc::{EDQUOT, ENOSPC};
 
-use super::phrases::{ABSENT, ANOTHER_CAUSE};
+use crate::Family::Errno;
 use crate::Presence::{Default, Optional, Required};
+use crate::Weight::{Ambiguous, Ending, Error, Hint, Loose, Root, Weak};
 use crate::option::option;
-use crate::words::says;
 use crate::{Definition, Effect, Group, Kind, Timing};
 
 pub const FAULTS: &[Definition] = &[
@@ -24,11 +24,50 @@ pub const FAULTS: &[Definition] = &[
         options: &[option("path", Kind::Path, Default("~"), "The folder.")],
         timing: Timing::Calls,
         signs: &[
-says(&[r"(^|[^a-z])read only|\bEROFS\b|write protected|mounted ro\b"]).unless(r"read only \d|--read only|not read only|read only (property|attribute|variable|array|buffer)"),
-says(&[r"((\bnot|n't|\bnon)( be)? |\bun)write?able|\bno write?able|must be write?able"]).unless(ANOTHER_CAUSE),
-says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
-],
-        effects: |fault, setting| vec![Effect::ReadOnly { path: fault.path(setting) }],
+            Error
+                .clear(&[r"read.?only file system|\bEROFS\b|attempt to write a readonly database"])
+                .or_code(Errno, &[30]),
+            Loose
+                .clear(&[r"(^|[^a-z])read only|write protected|mounted (as )?ro\b"])
+                .unless(&[
+                    r"read only \d",
+                    concat!(
+                        "read only (property|attribute|variable|array|buffer|memory|mode",
+                        "|access|transaction)"
+                    ),
+                    concat!(
+                        r"(open\w*|array|buffer|attribute|destination|property) (\S+ )?(is ",
+                        "|as |in )?read only"
+                    ),
+                ]),
+            Loose
+                .clear(&[
+                    r"((\bnot|n.t|\bnon)( be)? |\bun)write?able|\b(no|any|find an?) write?able",
+                    "(must|needs to|has to) be write?able",
+                ])
+                .unless(&["<another-cause>|array|buffer|tensor"]),
+            Loose.clear(&[
+                concat!(
+                    r"(\bno|n.t have|not have|lacks?|without|missing|needs?) write (access",
+                    "|permission)"
+                ),
+                r"(\bno|n.t have|not have) permissions? to write",
+                "(not|n.t) (allow|permit|accept) writ",
+            ]),
+            Weak.diagnostic(&["permission denied|not writable"])
+                .and(&["mkdir|makedirs|creat(e|ing)|writ(e|ing)|cache|touch"])
+                .else_from(&["syscall-error"]),
+            Weak.diagnostic(&[r"cannot cache function \S+ no locator available"])
+                .note(
+                    "Numba found no folder in which it can write its cache. Set \
+                    `NUMBA_CACHE_DIR`.",
+                ),
+        ],
+        effects: |fault, setting| {
+            vec![Effect::ReadOnly {
+                path: fault.path(setting),
+            }]
+        },
     },
     Definition {
         name: "disk-full",
@@ -43,19 +82,78 @@ says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
         options: &[
             option("path", Kind::Path, Default("."), "The folder."),
             option("free", Kind::Size, Default("0"), "The space that is left."),
-            option("quota", Kind::Flag, Default("false"), "Give `EDQUOT`, not `ENOSPC`."),
+            option(
+                "quota",
+                Kind::Flag,
+                Default("false"),
+                "Give `EDQUOT`, not `ENOSPC`.",
+            ),
         ],
         timing: Timing::Calls,
         signs: &[
-            says(&[r"no space\b|\bENOSPC\b|\bEDQUOT\b|storage full|quota.{0,20}(exceed|full|reached)|(over|exceed\w*|out of)( \w+){0,2} quota"]),
-            says(&[r"(disk|file system|device|volume|storage|partition|scratch)( \w+){0,2} full\b"]).unless(r"not full"),
-            says(&[r"(out of|not enough|insufficient|too little|lack of) (\w+ ){0,2}(space|storage|room)"])
-                .unless("address space|memory"),
+            Error
+                .clear(&[
+                    r"quota (has been |was |is )?exceeded|\bEDQUOT\b|exceeded (\w+ ){0,2}quota",
+                    "over quota",
+                ])
+                .unless(&[r"\b(api|rate|token|requests?|cpu|gpu|memory)\b"])
+                .or_code(Errno, &[122])
+                .with("quota: true")
+                .fatal(),
+            Error
+                .clear(&[
+                    r"no space left|\bENOSPC\b|(disk|file system|storage) (is )?full\b",
+                    "(not enough|insufficient|out of) (free )?(disk|storage) space",
+                    "not enough free space|mpi_err_no_space",
+                ])
+                .unless(&["inotify|semget|shmget"])
+                .or_code(Errno, &[28])
+                .fatal(),
+            Loose
+                .clear(&[
+                    r"\bno (more |free |disk )*space\b",
+                    concat!(
+                        r"(disk|file system|device|volume|storage|partition|scratch|drive)\s",
+                        r"(\S+\s){0,3}(full|filled up)\b"
+                    ),
+                    r"full (disk|file system)\W*$",
+                ])
+                .unless(&["memory|queue|buffer"]),
+            Loose
+                .clear(&[
+                    concat!(
+                        r"(out of|not enough|insufficient|too little|lack of|low on) (\w+ ){0,2}",
+                        "(space|storage)"
+                    ),
+                    "(no|not enough|out of) room.{0,30}(disk|file system|volume|scratch)",
+                ])
+                .unless(&["address space|memory|(heap|swap|stack|work) space"]),
+            Loose
+                .clear(&[
+                    "quota.{0,20}(exceed|full|reached|exhausted|used up)",
+                    r"(over|exceed\w*|out of|reached|hit)\s(\w+\s){0,2}quota",
+                ])
+                .unless(&[r"\b(api|rate|token|requests?|cpu|gpu|memory)\b"]),
+            Loose
+                .clear(&["disk|volume|file system|partition|scratch|storage|space"])
+                .and(&[concat!(
+                    r"(\bonly|\bbut\b.{0,40}|\b0)\s*[\d.]*\s*([KMGT]i?B|bytes)\s",
+                    r"(\w+\s){0,3}(left|free|available|remain)"
+                )])
+                .unless(&["memory"]),
+            Hint.diagnostic(&[
+                r"iostream error|basic_ios::clear|unexpected pos \d+ vs \d+|file write failed",
+                r"\d+ requested and \d+ written|short write",
+            ]),
         ],
         effects: |fault, setting| {
             let quota = fault.flag("quota");
-            let errno = if quota { Errno::EDQUOT } else { Errno::ENOSPC } as i32;
-            vec![Effect::LimitSpace { path: fault.path(setting), free: fault.number("free"), errno }]
+            let errno = if quota { EDQUOT } else { ENOSPC };
+            vec![Effect::LimitSpace {
+                path: fault.path(setting),
+                free: fault.number("free"),
+                errno,
+            }]
         },
     },
     Definition {
@@ -70,11 +168,39 @@ says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
         options: &[option("path", Kind::Path, Default("/"), "The folder.")],
         timing: Timing::Calls,
         signs: &[
-            says(&[r"no locks|\bENOLCK\b"]),
-            says(&[r"\bf?lock(s|ing)?\b", r"unable|can not|can't|could not|couldn't|fail|not (support|available)|unsupported|unavailable"])
-                .unless(r"(another|other) (process|instance|job)|already (running|locked)|in use"),
+            Error
+                .clear(&[
+                    r"no locks available|\bENOLCK\b|unable to lock (the )?file",
+                    "file locking (is )?(disabled|failed|not supported)|locking protocol",
+                    "(not|n.t) (appear to )?support (flock|file lock|lock)",
+                ])
+                .unless(&["resource temporarily unavailable"])
+                .or_code(Errno, &[37]),
+            Error
+                .clear(&[r"\bf?lock(f|ing)?\b|filelock|_lock\b"])
+                .and(&["function not implemented|operation not supported|unknown error 524"]),
+            Loose
+                .clear(&[r"\bf?lock(s|f|ing)?\b"])
+                .and(&[
+                    r"<cannot>|fail|<unsupported>|unavailable|disabled|\bno (file )?lock",
+                    "without (file )?lock",
+                ])
+                .unless(&[
+                    "(another|other) (process|instance|job)|already (running|locked)|in use",
+                    "mutex|stale|held by|timed? out",
+                ]),
+            Error
+                .diagnostic(&["unable to lock"])
+                .and(&["resource temporarily unavailable"])
+                .else_from(&["syscall-error"])
+                .note("Another process holds the lock, or the file system says so wrongly."),
+            Error.diagnostic(&["adioi_(gen_)?set lock"]),
         ],
-        effects: |fault, setting| vec![Effect::NoLocks { path: fault.path(setting) }],
+        effects: |fault, setting| {
+            vec![Effect::NoLocks {
+                path: fault.path(setting),
+            }]
+        },
     },
     Definition {
         name: "slow-io",
@@ -88,15 +214,37 @@ says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
         advice: "Write from a thread that the rest can time out on, and name the path.",
         options: &[
             option("path", Kind::Path, Default("."), "The folder."),
-            option("delay", Kind::TimeOrForever, Default("100ms"), "How late each call is."),
+            option(
+                "delay",
+                Kind::TimeOrForever,
+                Default("100ms"),
+                "How late each call is.",
+            ),
         ],
         timing: Timing::Calls,
-        signs: &[says(&[
-            r"\bslow|timed? out|stuck|stall|\bhung\b|hang(s|ing)|not respond|unresponsive|too long|no (answer|response)|did not (finish|return|complete)",
-            r"\bI/?O\b|file|disk|storage|mount|\bNFS\b|lustre|writ|\bread|open|output|checkpoint|scratch",
-        ])],
+        signs: &[
+            Root.clear(&[r"nfs: server \S+ not responding"])
+                .with("delay: forever"),
+            Error
+                .diagnostic(&["lustre"])
+                .and(&["timed out|was lost|evicted|slow reply"])
+                .with("delay: forever"),
+            Weak.diagnostic(&[r"blocked for more than \d+ seconds"])
+                .unless(&[r"nvidia|\bnv_|uvm"])
+                .with("delay: forever")
+                .else_from(&["gpu-hang"]),
+            Loose
+                .clear(&[r"\bI/?O\b|file system|disk|storage|mount|\bNFS\b|lustre|gpfs|scratch"])
+                .and(&[r"\bslow|<stuck>"]),
+            Ambiguous
+                .clear(&[r"file|writ|\bread|open|output|checkpoint|sync|flush"])
+                .and(&[r"\bslow|<stuck>|took [\d.]+ m?s.{0,30}(limit|more than|longer)"]),
+        ],
         effects: |fault, setting| {
-            vec![Effect::Delay { path: fault.path(setting), delay: fault.time("delay") }]
+            vec![Effect::Delay {
+                path: fault.path(setting),
+                delay: fault.time("delay"),
+            }]
         },
     },
     Definition {
@@ -109,8 +257,22 @@ says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
         advice: "Print the path that could not be opened, with the system's reason.",
         options: &[option("path", Kind::Path, Required, "The file or folder.")],
         timing: Timing::Calls,
-        signs: &[says(&[r"no such file|\bENOENT\b|file not found"]), says(&["<path>", ABSENT])],
-        effects: |fault, setting| vec![Effect::HidePath { path: fault.path(setting) }],
+        signs: &[
+            Weak.clear(&[
+                r"no such file|\bENOENT\b|file not found|nosuchfile",
+                r"(file|directory|folder|path) (\S+ )?(does not|doesn.t) exist",
+                r"(file|directory|folder) (\S+ )?(was |is )?(not found|missing)",
+                r"<cannot> find (the )?(\w+ )?(file|directory|folder)",
+            ])
+            .or_code(Errno, &[2]),
+            Weak.diagnostic(&["couldn.t chdir"]),
+            Ambiguous.clear(&["<path>"]).and(&["<absent>"]),
+        ],
+        effects: |fault, setting| {
+            vec![Effect::HidePath {
+                path: fault.path(setting),
+            }]
+        },
     },
     Definition {
         name: "syscall-error",
@@ -124,19 +286,56 @@ says(&[r"(\bno|n't have|not have|lacks?|without) write (access|permission)"]),
         remedy: "Look up the errno for that call.",
         advice: "Check the call's result, and print the system's reason.",
         options: &[
-            option("call", Kind::Syscall, Required, "The system call, such as `fsync`."),
+            option(
+                "call",
+                Kind::Syscall,
+                Required,
+                "The system call, such as `fsync`.",
+            ),
             option("errno", Kind::Errno, Default("EIO"), "The error."),
             option("path", Kind::Path, Optional, "Only at or below this path."),
-            option("loses-data", Kind::Flag, Default("false"), "For `close` and `fsync`, as on NFS: only files open for writing, which really lose their second half."),
+            option(
+                "loses-data",
+                Kind::Flag,
+                Default("false"),
+                "For `close` and `fsync`, as on NFS: only files open for writing, which \
+                    really lose their second half.",
+            ),
         ],
         timing: Timing::Calls,
-        signs: &[says(&["<errno>"])],
+        signs: &[
+            Ambiguous.clear(&["<errno>"]),
+            Weak.diagnostic(&["permission denied"])
+                .or_code(Errno, &[13])
+                .with("call: openat, errno: EACCES")
+                .else_from(&["read-only-dir"]),
+            Error
+                .diagnostic(&["too many open files"])
+                .or_code(Errno, &[24])
+                .with("call: openat, errno: EMFILE")
+                .note("Raise `ulimit -n`."),
+            Error
+                .diagnostic(&["stale (nfs )?file handle"])
+                .or_code(Errno, &[116])
+                .with("call: openat, errno: ESTALE"),
+            Weak.diagnostic(&["input/output error"])
+                .or_code(Errno, &[5])
+                .with("call: write, errno: EIO"),
+            Ending
+                .diagnostic(&[
+                    "thread creation failed|pthread_create failed|can.t start new thread",
+                    "unable to create (new )?native thread|fork: (retry: )?resource temporarily",
+                ])
+                .with("call: clone3, errno: EAGAIN")
+                .else_from(&["host-memory"])
+                .note("Check `ulimit -u`."),
+        ],
         effects: |fault, setting| {
             vec![Effect::FailSyscall {
                 call: fault.name_in("call"),
                 errno: fault.number("errno"),
                 path: fault.text("path").map(setting.resolve),
- loses_data: fault.flag("loses-data"),
+                loses_data: fault.flag("loses-data"),
             }]
         },
     },

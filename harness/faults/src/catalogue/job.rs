@@ -1,9 +1,9 @@
 //! Faults of the job: its limits, its ranks and their network.
 
-use super::phrases::NO_MEMORY;
+use crate::Family::{Errno, Exit};
 use crate::Presence::{Default, Required};
+use crate::Weight::{Ambiguous, Ending, Error, Hint, Loose, Noise, Root, Weak};
 use crate::option::option;
-use crate::words::says;
 use crate::{Definition, Effect, Fault, Group, Kind, MemoryMeasure, RANKS, Setting, Timing, Value};
 
 pub const HOST: &[Definition] = &[
@@ -41,10 +41,61 @@ pub const HOST: &[Definition] = &[
         ],
         timing: Timing::State,
         signs: &[
-// The loader's complaint comes before the program has run at all.
-says(&[NO_MEMORY]).unless(r"\b(gpu|cuda|device|vram|card)\b|CUDA_|cuda(Error|Malloc)|cuMem|loading shared libraries|TLS data"),
-says(&[NO_MEMORY, r"host|system (memory|RAM)|\bRAM\b|pinned|\bCPU\b|: cannot allocate memory"]).unless("loading shared libraries"),
-],
+            Error
+                .clear(&["<no-memory>"])
+                .unless(&["<on-device>|loading shared libraries|srun:|throwing an instance"])
+                .unless_next(&["more v?ram.{0,20}(gpu|card)|more vram|(gpu|card) is too small"])
+                .or_code(Errno, &[12]),
+            Error
+                .clear(&["<no-memory>"])
+                .and(&["<on-host>|: cannot allocate memory|nvcc|ptxas|cicc|cc1plus"])
+                .unless(&["loading shared libraries"]),
+            Weak.diagnostic(&["throwing an instance"])
+                .and(&["<no-memory>"]),
+            Loose
+                .clear(&["<short-of-memory>"])
+                .unless(&[
+                    r"<on-device>|\bdevice\b|loading shared libraries|TLS data|disk|volume",
+                    "file system",
+                ])
+                .unless_next(&["more v?ram.{0,20}(gpu|card)|more vram|(gpu|card) is too small"]),
+            Loose
+                .clear(&["<short-of-memory>"])
+                .and(&[r"<on-host>|\bRAM\b"])
+                .unless(&["loading shared libraries|(gpu|device|video) ram"]),
+            Root.diagnostic(&[
+                r"detected [1-9]\d* oom.kill|invoked oom.killer|oom-kill:|out of memory: kill",
+                r"memory cgroup out of memory|(?-i:OOMKilled\b($|[^\x22:]))",
+                "term_(memlimit|swap)",
+                "exceeded (job |step |its |the )?(virtual )?memory limit",
+                r"tasks? [\d,-]+: out of memory|job killed: \w?mem\s",
+                r"(?-i:State: OUT_OF_MEMORY|OUT_OF_ME(MORY|\+)[\s|]+0:125)|cgroup/oom",
+                r"killed by the (\w+ )?oom.killer|exceeds job hard limit .h_(vmem|rss)",
+                "over cgroup memory limit|oom killer terminated",
+            ])
+            .with("mode: kill")
+            .fatal(),
+            Error
+                .diagnostic(&[
+                    "killed signal terminated program|internal compiler error: killed",
+                    "died due to signal 9",
+                ])
+                .with("mode: kill"),
+            Error.diagnostic(&[
+                r"INFOG?\(1\) = -13\b|mpi_err_no_mem|failed to map segment from shared object",
+                "java heap space|gc overhead limit exceeded",
+            ]),
+            Ending
+                .diagnostic(&[
+                    r"(^|:\s|\d\s+)killed(\s*$|\s\s)|\bsignal:? 9\b|(?-i:\bSIGKILL\b)",
+                    "signal: killed",
+                ])
+                .unless(&["sending|closing signal"])
+                .or_code(Exit, &[137])
+                .with("mode: kill")
+                .else_from(&["wall-time", "cancelled"])
+                .note("SIGKILL gives no reason. `sacct -j JOB -o state,maxrss,reqmem` may."),
+        ],
         effects: memory_limit,
     },
     Definition {
@@ -66,9 +117,44 @@ says(&[NO_MEMORY, r"host|system (memory|RAM)|\bRAM\b|pinned|\bCPU\b|: cannot all
             ),
         ],
         timing: Timing::Moment,
-        signs: &[says(&[
-            r"time limit|wall (time|clock)|out of time|time is up|\bSIG(TERM|USR[12]|INT|XCPU|HUP)\b|terminated|termination (request|signal)|interrupted|pre empt|cancell?ed|(received|caught|got|by|on) (a )?signal|asked to stop",
-        ])],
+        signs: &[
+            Ending
+                .clear(&[
+                    "due to time limit|exceeded hard wallclock|cpu time limit exceeded",
+                    "has exceeded its time limit|wall (clock )?time (limit )?(exceeded|reached)",
+                    "job killed: (walltime|cput)",
+                ])
+                .fatal(),
+            Ending
+                .diagnostic(&[
+                    "term_(runlimit|cpulimit)|exceeds job hard limit .h_rt",
+                    r"(?-i:State: TIMEOUT|[\s|]TIMEOUT[\s|]+\d+:\d|DeadlineExceeded)",
+                ])
+                .or_code(Exit, &[152])
+                .fatal(),
+            Hint.diagnostic(&[
+                r"user defined signal [12]|\bsignal:? 15\b|(?-i:\bSIG(TERM|XCPU)\b)",
+            ])
+            .unless(&["sending|closing signal|handler"])
+            .or_code(Exit, &[124, 140, 143])
+            .else_from(&["cancelled"]),
+            Loose.clear(&[
+                concat!(
+                    r"(time limit|wall (time|clock)|max\w* (cpu |run )?time).{0,30}(reach",
+                    r"|exceed|\bhit|expir|\bup\b|near|approach)"
+                ),
+                r"(reach|exceed|\bhit|near|approach)\w*.{0,30}(time limit|wall (time|clock))",
+                r"out of time\b|time is up",
+            ]),
+            Ambiguous
+                .clear(&[
+                    r"time limit|\bSIG(TERM|USR[12]|INT|XCPU|HUP)\b|terminated",
+                    "termination (request|signal)|interrupted|pre empt|cancell?ed",
+                    r"(received|caught|got|by|on) (an? |the )?(\w+ )?signal",
+                    r"signal \d+ (received|caught)|asked to stop",
+                ])
+                .unless(&["handler|terminated (normally|successfully)"]),
+        ],
         effects: |fault, _| {
             let grace = fault.time("grace").unwrap_or_default();
             vec![Effect::Signal {
@@ -78,8 +164,6 @@ says(&[NO_MEMORY, r"host|system (memory|RAM)|\bRAM\b|pinned|\bCPU\b|: cannot all
         },
     },
 ];
-
-const RANK: &str = r"\branks?\b|process(es|ors)\b|\bn?procs\b|\btasks\b|(world|comm\w*) size";
 
 pub const MPI: &[Definition] = &[
     Definition {
@@ -97,10 +181,40 @@ pub const MPI: &[Definition] = &[
             "How many are started.",
         )],
         timing: Timing::Job,
-        signs: &[says(&[
-            RANK,
-            r"mismatch|(not|n't) (match|fit|equal|divi|agree)|\b(needs?|requires?|expect(s|ed)?|must|but|exactly)\b|(wrong|incorrect|invalid|bad) number|too (few|many)|!=|inconsistent",
-        ])],
+        signs: &[
+            Error.clear(&[
+                "not enough slots available|more processors requested than permitted",
+                r"processors != physical processors|no domain decomposition for \d",
+                "size of the (dd|domain decomposition) grid",
+            ]),
+            Error.diagnostic(&[
+                "wrong (parameters|configuration of processes)|wrong mpi (run|launch) call",
+                "bad grid of processors|cannot partition nodes as requested",
+                "mpi_err_(dims|rank): invalid|invalid rank has value",
+                r"topology size \S+ (is )?(larger|greater)",
+            ]),
+            Weak.clear(&["<ranks>"])
+                .and(&["<mismatch>"])
+                .unless(&["noticed that|help message|primary job"]),
+            Loose.clear(&[
+                concat!(
+                    r"\b(needs?|requires?|expects?|expected|must|only|exactly",
+                    r"|at least)\b.{0,40}((\b(one|two|three|four|single|even|odd|more|fewer)",
+                    r"|\d)\s(\w+\s){0,2}(ranks?|process(es|ors?)?|tasks?)\b|\s-np?\s\d)"
+                ),
+                "too (few|many) (mpi )?(ranks|process|tasks)",
+                "not enough (mpi )?(ranks|process|tasks)",
+                "more (mpi )?(ranks|processes|processors|tasks) than",
+            ]),
+            Ambiguous
+                .clear(&[r"<ranks>|\branks\b|process(es|ors)\b"])
+                .and(&[
+                    r"\b(needs?|requires?|expect(s|ed)?|must|but|exactly|should|exceeds?)\b",
+                    "<mismatch>|(greater|larger|less|smaller|more|fewer) than",
+                    "<cannot> (be )?(split|divide|decompos|distribut|partition)",
+                ])
+                .unless(&["noticed that|help message|primary job"]),
+        ],
         effects: |fault, _| {
             let value = fault.number::<u32>("ranks").to_string();
             vec![Effect::SetVariable {
@@ -121,10 +235,26 @@ pub const MPI: &[Definition] = &[
         advice: "Write checkpoints atomically, and test a restart from one.",
         options: &[],
         timing: Timing::Moment,
-        signs: &[says(&[
-            r"\b(rank|node|peer)\b",
-            r"\b(died|dead|lost|vanished|killed|unreachable)\b|node fail",
-        ])],
+        signs: &[
+            Root.clear(&[
+                r"due to node failure|node failure on|job (\S+ )?requeued due to node",
+                r"node \S+ (is down|not responding)",
+            ])
+            .fatal(),
+            Root.diagnostic(&[r"(?-i:NODE_FAIL\b)|term_host"]).fatal(),
+            Weak.diagnostic(&[
+                "(orte|prte) has lost communication|daemon has unexpectedly failed",
+                "daemon failed to report|mpi_err_proc_failed",
+            ])
+            .else_from(&["mpi-transport", "host-memory"])
+            .fatal(),
+            Ambiguous
+                .clear(&[r"\b(rank|node|peer|worker|process)\b"])
+                .and(&[
+                    r"\b(died|dead|lost|vanished|killed|unreachable|gone|disappeared)\b",
+                    "node fail|exited unexpectedly|stopped responding",
+                ]),
+        ],
         effects: |_, _| vec![Effect::Vanish],
     },
     Definition {
@@ -139,11 +269,48 @@ pub const MPI: &[Definition] = &[
         options: &[],
         timing: Timing::Start,
         signs: &[
-            says(&[r"no components were able to be opened|unable to reach each other"]),
-            says(&[
-                r"transport|infiniband|interconnect|fabric|\b(pml|btl|ucx|ofi)\b",
-                r"\bno\b|\bdown\b|not (found|available)|unavailable|unreachable|unable|fail|can not",
+            Error
+                .clear(&[
+                    r"no components were able to be opened|pml \w+ cannot be selected",
+                    "unable to reach each other",
+                    "no (active messages|usable|remote registered memory access) transport",
+                    "fabric is not available|no socket interface found",
+                ])
+                .fatal(),
+            Error
+                .diagnostic(&[
+                    "pml add procs failed",
+                    r"ofi (\w+ )?(addrinfo|fi_getinfo|endpoint open|fi_open domain)\S* failed",
+                    "transport retry count exceeded|retry exceeded error",
+                    "retry count between two mpi processes",
+                    "failed to create ucp (worker|endpoint)",
+                    r"psm2? (was unable|can.t open|could not)|ucp_ep_create\S* failed",
+                    r"net/ib : got completion|ofi (poll|\w+ send) failed",
+                    "ucx function returned with failed status",
+                    "failed to (receive|resolve) ucx (worker|endpoint)",
+                    "failure in initializing endpoint",
+                ])
+                .fatal(),
+            Hint.diagnostic(&[
+                r"\bucx\s+(error|warn)|no active ports|(port|link) (state )?(is )?down",
+                "no ib devices found|destination is unreachable|ncclsystemerror",
             ]),
+            Hint.diagnostic(&["error (occurred )?in (p?mpi|internal)_init"])
+                .else_from(&["library-version"])
+                .note("Also a launcher that does not match the MPI library."),
+            Noise
+                .diagnostic(&[
+                    "invalid comp_mask|error initializing an openfabrics device",
+                    "no preset parameters were found|no openfabrics connection schemes",
+                    "unable to find any relevant network interfaces",
+                ])
+                .note("MPI prints this, and goes on with another transport."),
+            Ambiguous
+                .clear(&[r"transport|infiniband|interconnect|fabric|network|\b(pml|btl|ucx|ofi)\b"])
+                .and(&[
+                    r"\bno\b|\bdown\b|not (found|available)|unavailable|unreachable|<cannot>",
+                    "fail",
+                ]),
         ],
         effects: |_, _| vec![Effect::NoMpiTransport],
     },

@@ -14,7 +14,8 @@ pub fn catalogue() -> impl Iterator<Item = &'static Definition> {
         files::FAULTS,
         software::FAULTS,
         job::HOST,
-        gpu::FAULTS,
+        gpu::start::FAULTS,
+        gpu::work::FAULTS,
         job::MPI,
     ]
     .into_iter()

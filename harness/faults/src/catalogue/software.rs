@@ -1,24 +1,14 @@
 //! Faults of what is installed on a node: tools, libraries, its CPU, its user database.
 
-use super::phrases::{ABSENT, ANOTHER_CAUSE, WANTED};
+use crate::Family::Exit;
 use crate::Presence::{Default, Optional, Required};
+use crate::Weight::{Ambiguous, Error, Hint, Loose, Weak};
 use crate::option::option;
-use crate::words::says;
 use crate::{Definition, Effect, Group, Kind, Timing};
 
 const HIDDEN: &str = "No executable of that name can be found or started, also by absolute path. \
     Listings leave it out, and other programs in its folder stay.";
 const COPIES: &str = "A copy or a hard link under another name stays.";
-
-const NVCC: &str = r"\bnvcc\b|CUDA (compiler|toolkit)";
-/// What shows that nvcc did run, or that something else is missing.
-const NVCC_RAN: &str = concat!(
-    r"no space left|disk (is )?(full|space)|out of memory|permission denied|syntax error|missing [;)]|semicolon",
-    r"|nvcc (requires|needs|output)|\w\.(ptx|cubin)\W{0,3}(not found|no such)|entry not found|report this",
-);
-const HOST_COMPILER: &str = r"(host|C\+\+|\bC) compiler|\b(gcc|cc|cc1plus|clang|CXX)\b|\b[gc]\+\+";
-const LIBRARY_TROUBLE: &str =
-    r"too old|outdated|older|incompatible|mismatch|or (newer|later)|<cannot> (load|open)";
 
 pub const FAULTS: &[Definition] = &[
     Definition {
@@ -32,9 +22,29 @@ pub const FAULTS: &[Definition] = &[
         options: &[],
         timing: Timing::Calls,
         signs: &[
-            says(&[NVCC, ABSENT]).unless(NVCC_RAN),
-            says(&[NVCC, WANTED]).unless(NVCC_RAN),
-            says(&[r"\bno (nvcc|CUDA compiler)"]),
+            Error
+                .clear(&[r"\bnvcc\b|cuda (compiler|toolkit)|\bptxas\b"])
+                .and(&["<not-found>"])
+                .unless(&[
+                    r"<tool-ran>|nvcc fatal|\.so\b",
+                    r"(gcc|\+\+|\bcc)\W+(no such|(command )?not found)",
+                ]),
+            Error.clear(&[r"\bno (usable |working )?(nvcc|cuda compiler)|no cmake_cuda_compiler"]),
+            Error.diagnostic(&[
+                "cuda_home (environment variable is not set|does not exist)",
+                "launching cuda compiler: 32512|error invoking 'nvcc --version'",
+            ]),
+            Loose
+                .clear(&[r"\bnvcc\b|cuda (compiler|toolkit)"])
+                .and(&["<absent>|<wanted>"])
+                .unless(&[
+                    "<tool-ran>|nvcc (requires|needs|output|fatal)|<compiler>|too old|newer",
+                    "older",
+                ]),
+            Loose
+                .clear(&["cuda (home|path|root|installation)"])
+                .and(&["<not-found>"])
+                .and(&["compil"]),
         ],
         effects: |_, _| {
             vec![Effect::HideExecutables {
@@ -53,8 +63,20 @@ pub const FAULTS: &[Definition] = &[
         options: &[option("name", Kind::Text, Required, "The executable.")],
         timing: Timing::Calls,
         signs: &[
-            says(&["<name>", ABSENT]).unless(ANOTHER_CAUSE),
-            says(&["<name>", WANTED]).unless(ANOTHER_CAUSE),
+            Ambiguous
+                .clear(&["<name>"])
+                .and(&[r"<absent>|<wanted>|\b(requires|needs)\b"])
+                .unless(&["<tool-ran>"]),
+            Weak.diagnostic(&[
+                r"command not found|^\S*sh: (line )?\d+: \S+: not found",
+                r"execve\(\): \S+: no such file|env: \S+: no such file",
+                r"unable to find the specified executable|executable (file )?(\S+ )?not found",
+                "cannot run program",
+            ])
+            .unless(&[r"\\r"]),
+            Hint.diagnostic(&[])
+                .or_code(Exit, &[127])
+                .else_from(&["library-version", "missing-file"]),
         ],
         effects: |fault, _| {
             vec![Effect::HideExecutables {
@@ -73,10 +95,30 @@ pub const FAULTS: &[Definition] = &[
         options: &[option("name", Kind::Text, Optional, "Only this compiler.")],
         timing: Timing::Calls,
         signs: &[
-            says(&[HOST_COMPILER, ABSENT]),
-            says(&[HOST_COMPILER, WANTED]),
-            says(&["<name>", ABSENT]),
-            says(&[r"failed to preprocess host compiler|\bno (host|C\+\+) compiler"]),
+            Error.clear(&[
+                concat!(
+                    r#"(^|[\s/'`"])(gcc|g\+\+|c\+\+|cc|clang|clang\+\+)(-\d+)?\W{1,4}("#,
+                    "(command )?not found|(failed: )?no such file)"
+                ),
+                r"(directory:|which:? no) '?(\S*/)?(gcc|g\+\+|c\+\+|cc)('|\sin)",
+                "failed to preprocess host compiler",
+                r"<cannot> find (an? )?(\w+ )?(c |c\+\+ |host )compiler|cannot find compiler",
+                r"\bno (working |usable )?(host|c|c\+\+) compiler",
+                "no cmake_c(xx)?_compiler could",
+            ]),
+            Error.diagnostic(&[
+                "unsupported (gnu|clang) version|host compiler targets unsupported",
+                r"(trying to exec|cannot execute) \W{1,3}cc1(plus)?|invalidcxxcompiler",
+                r"'which', 'c\+\+'|unrecognized command.line option \W{1,3}-std=",
+                r"(gcc|g\+\+|compiler) (version )?(is )?too old|too old version of gcc",
+                "is greater than the maximum required version by cuda",
+            ]),
+            Hint.diagnostic(&["may be abi.incompatible"]),
+            Loose
+                .clear(&["<compiler>"])
+                .and(&["<absent>|<wanted>"])
+                .unless(&["<tool-ran>"]),
+            Ambiguous.clear(&["<name>"]).and(&["<absent>"]),
         ],
         effects: |fault, _| {
             let usual = ["gcc", "g++", "cc", "c++", "clang", "clang++"].map(String::from);
@@ -111,11 +153,31 @@ pub const FAULTS: &[Definition] = &[
         ],
         timing: Timing::Calls,
         signs: &[
-            says(&[
-                r"cannot open shared object|error while loading shared librar|version \S+ not found",
+            Error
+                .clear(&[
+                    r"version \W{1,3}[\w.]+\W{1,3} not found|version \S+ not defined in file",
+                    "library version mismatch",
+                ])
+                .unless(&["driver/library"])
+                .with("state: old"),
+            Error
+                .diagnostic(&["symbol lookup error|: undefined symbol:"])
+                .with("state: old"),
+            Error
+                .clear(&["error while loading shared libraries|cannot open shared object"])
+                .unless(&[
+                    "ld_preload|mca_base_component|libibverbs:|cannot allocate",
+                    r"failed to map segment|libcuda\.so|libnvidia-ml",
+                ]),
+            Ambiguous.clear(&["<library>"]).and(&[
+                "<absent>|<cannot> (be )?(load|open|dlopen)|too old|outdated|older",
+                "incompatible|mismatch|or (newer|later)|wrong version",
+                "(requires?|needs?|expected) (at least )?version",
             ]),
-            says(&[r"<library>|\blibrary\b", ABSENT]),
-            says(&[r"<library>|\blibrary\b", LIBRARY_TROUBLE]),
+            Ambiguous.clear(&[r"\blibrary\b"]).and(&[
+                "<absent>|<cannot> (be )?(load|open|dlopen)|too old|outdated|older",
+                "incompatible|mismatch|or (newer|later)|wrong version",
+            ]),
         ],
         effects: |fault, _| {
             let name = fault.name_in("library");
@@ -143,10 +205,33 @@ pub const FAULTS: &[Definition] = &[
         )],
         timing: Timing::Start,
         signs: &[
-            says(&[r"illegal instruction|\bSIGILL\b"]),
-            says(&[
-                r"\bAVX|\bSSE\d|\bFMA\b|\bBMI|x86 64 v\d|instruction set|\bISA\b|\bCPU\b|processor",
-                r"not support|n't support|unsupported|lacks|missing|require|needs|too old|older|not available|has no|without",
+            Error
+                .clear(&[
+                    r"illegal instruction|(?-i:\bSIGILL\b)",
+                    "cpu (isa level is lower|does not support (x86-64-v|avx))",
+                    "verify that both the operating system and the processor support",
+                    r"compiled to use \w+ instructions, but these aren",
+                    r"built (using|with) avx\w* instructions, which",
+                ])
+                .unless(&[
+                    r"\bxid\b|instruction was encountered",
+                    "(cuda error|cudaError|warp) illegal instruction",
+                ])
+                .fatal(),
+            Error
+                .diagnostic(&[r"\bsignal:? 4\b|trap invalid opcode"])
+                .or_code(Exit, &[132])
+                .fatal(),
+            Loose
+                .clear(&[
+                    r"\bAVX|\bSSE\d|\bFMA\b|\bBMI|x86 64 v\d|instruction set|\bISA\b|\bSIMD\b",
+                    "(cpu|processor) (feature|instruction|type|architecture)",
+                ])
+                .and(&["<unsupported>|missing|require|needs|too old|older|without|not present"]),
+            Loose.clear(&[
+                "(cpu|processor) (is )?(too old|not supported|unsupported)",
+                "(built|compiled) for an? (newer|different|other) (cpu|processor)",
+                "(unsupported|incompatible) (cpu|processor)",
             ]),
         ],
         effects: |fault, _| {
@@ -167,15 +252,33 @@ pub const FAULTS: &[Definition] = &[
         options: &[],
         timing: Timing::State,
         signs: &[
-            says(&[r"unknown (user|uid)|no such user|I have no name|who are you"]),
-            says(&[
-                r"passwd|getpw(uid|nam)|\buid\b|\buser( name| id)?\b|password database",
-                ABSENT,
+            Error.clear(&[
+                "uid not found|no user exists for uid|cannot find name for user id",
+                "i have no name|unknown (uid|userid)|you don.t exist",
+                r"(\bno|<cannot> (find|get)) (an? )?(passwd|password) (file )?entry",
+                "no username set in the environment",
+                r"getpwuid(_r)?(\(\w*\))?:? (failed|error|returned null)",
+                r"user (\S+ )?not found on host",
+                r"<cannot> (look up|determine) (the )?(local |current )?user\b",
+                "does not exist in the passwd",
             ]),
-            says(&[
-                r"passwd|\buid\b|\buser( name| id)?\b|password database",
-                r"\bno (\w+ ){0,2}(entry|name|user|record)|not known|unknown|<cannot> (look|resolve|determine|get|identify)",
+            Error.diagnostic(&["invalid user id|invalid null input: name"]),
+            Loose.clear(&[
+                "unknown user|no such user|who are you",
+                concat!(
+                    "<cannot> (look up|resolve|determine|get|identify|find) (the |your ",
+                    r"|an? )?(current |local |effective )?(user|login) (name|id|for|\W*$)"
+                ),
             ]),
+            Loose
+                .clear(&[
+                    r"passwd|getpw(uid|nam)|\buid\b|\buser( name| id)?\s\d|\buser name",
+                    "(password|user) database",
+                ])
+                .and(&[
+                    r"<absent>|\bno (\w+ ){0,2}(entry|name|user|record)|not known|unknown",
+                    r"not in\b|<cannot> (look|resolve|determine|get|identify)",
+                ]),
         ],
         effects: |_, _| vec![Effect::UnknownUser],
     },

@@ -1,0 +1,168 @@
+//! How messages lie in lines: wrapped, boxed, in JSON, or as part of a help text or a list.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::pattern::{Pattern, pattern};
+
+/// No program wraps its text in fewer columns than this, outside a box.
+const NARROWEST: usize = 60;
+const MOST_WRAPPED_LINES: usize = 8;
+/// How far back the head of a help text or of a list is looked for.
+const LONGEST_BLOCK: usize = 200;
+
+const BORDERS: &[char] = &['*', '|', '#', '!', '%', '│', '║', '┃'];
+
+/// No sentence ends on one of these.
+const DANGLING: &str = "a an the of to on in for with is are was be been not no than and or but \
+    has have does could cannot because that this any enough out at by from";
+/// No message begins with one of these.
+const CONNECTING: &str = "but and because which than is are was were does of";
+
+pattern!(USAGE = r"^\W*(usage|synopsis|options|optional arguments)\s*(:|$|of\s)");
+pattern!(OPTION_HELP = r"^\s*--?\w[\w-]*(,\s--?[\w-]+)?([\s=]\S+)?(\s\s+|\t)\S");
+pattern!(COMPLAINT = r"^(\S.*)?(\b(error|fatal)\W?:|<cannot>|\bfailed\b|: [A-Z][\w-]+ [\w\s]+$)");
+pattern!(BULLET = r"^\s*([-*+o]|\xe2\x80\xa2|\(?(\d|[a-z])[.)])\s");
+pattern!(
+    LIST_HEAD = r"\b(causes|reasons|possibilities|explanations|troubleshooting)\b",
+    r"\b(can|could|may|might) (be|mean|happen|occur|indicate|result|have)\b",
+    r"\b(one of|check|make sure|ensure|verify|try)\b.*:\s*$",
+);
+pattern!(
+    /// A traceback shows source code, which may hold the words of any message.
+    SOURCE = r#"^\s+(?-i:File\s"|(raise|except|if|elif|assert|return)\s.*[(:"]|print\()"#,
+);
+
+/// Splits lines into messages, each with the lines that it is wrapped over.
+pub(super) fn messages<'a>(lines: &'a [&str]) -> impl Iterator<Item = Range<usize>> + 'a {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end;
+        let last = lines.len().min(start + MOST_WRAPPED_LINES);
+        end = (start + 1..last)
+            .find(|&next| !continues(lines[next - 1], lines[next]))
+            .unwrap_or(last);
+        (start < end).then_some(start..end)
+    })
+}
+
+/// The ways to read a message: a break between lines may stand for a space, or cut a word.
+pub(super) fn readings(lines: &[&str]) -> Vec<String> {
+    let parts: Vec<_> = lines.iter().map(|line| unboxed(line)).collect();
+    let cut_at = |cut| parts[..cut].join(" ") + &parts[cut..].join(" ");
+    let mut readings = vec![parts.join(" ")];
+    readings.extend((1..parts.len()).map(cut_at));
+    readings
+}
+
+/// The ways to read two lines as one, if the second continues the first.
+pub fn rejoin(line: &str, next: &str) -> Vec<String> {
+    if continues(line, next) {
+        readings(&[line, next])
+    } else {
+        Vec::new()
+    }
+}
+
+fn unboxed(line: &str) -> &str {
+    line.trim_matches(|c: char| c.is_whitespace() || BORDERS.contains(&c))
+}
+
+fn continues(line: &str, next: &str) -> bool {
+    let (text, more) = (unboxed(line), unboxed(next));
+    let (Some(last), Some(first)) = (text.rsplit(' ').next(), more.split(' ').next()) else {
+        return false;
+    };
+    if text.is_empty()
+        || more.is_empty()
+        || text.ends_with(['.', '!', '?', '}'])
+        || more.starts_with(['{', '[', '-'])
+    {
+        return false;
+    }
+    let is_one_of = |words: &str, word| words.split(' ').any(|known| known == word);
+    let is_path = first == more && more.starts_with('/');
+    if text.ends_with([':', ','])
+        || is_one_of(DANGLING, last)
+        || is_one_of(CONNECTING, first)
+        || is_path
+    {
+        return true;
+    }
+    // Otherwise a line is wrapped only if the next word would not have fitted on it.
+    let is_boxed = |line: &str| line.trim().starts_with(BORDERS) && line.trim().ends_with(BORDERS);
+    let width = |text: &str| text.chars().count();
+    if is_boxed(line) && is_boxed(next) {
+        let padding = width(line.trim()) - width(text);
+        return width(line) == width(next) && padding <= width(first) + 8;
+    }
+    let is_label = ["error", "fatal", "warning", "info", "note", "abort"]
+        .iter()
+        .any(|label| first.to_lowercase().starts_with(label));
+    let opens_sentence =
+        first.starts_with(char::is_uppercase) && first.contains(char::is_lowercase);
+    let reports_progress = text
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.ends_with("ing"));
+    text.ends_with(|c: char| c.is_alphabetic() || c == '-')
+        && !(is_label || opens_sentence || reports_progress)
+        && width(line) + 1 + width(first) > NARROWEST.max(width(next))
+}
+
+/// The strings of a line of JSON. Its keys and its other values are settings.
+pub(super) fn json_strings(line: &str) -> Option<Vec<String>> {
+    fn strings(value: Value) -> Vec<String> {
+        match value {
+            Value::String(text) => vec![text],
+            Value::Array(items) => items.into_iter().flat_map(strings).collect(),
+            Value::Object(fields) => fields.into_values().flat_map(strings).collect(),
+            _ => Vec::new(),
+        }
+    }
+    let object = line.trim_start().starts_with('{').then_some(line)?;
+    serde_json::from_str(object).ok().map(strings)
+}
+
+/// Whether a line is help, source code or one of a list of guesses, and so reports nothing.
+pub(super) fn is_aside(lines: &[&str], index: usize) -> bool {
+    let line = lines[index];
+    let indented = line.starts_with([' ', '\t']);
+    (indented && SOURCE.is_in(line))
+        || (line.trim_start().starts_with('-') && OPTION_HELP.is_in(line))
+        || is_in_usage(lines, index)
+        || (index > 0 && is_in_list(lines, index))
+}
+
+fn is_in_usage(lines: &[&str], index: usize) -> bool {
+    let back = || lines[..=index].iter().rev().take(LONGEST_BLOCK);
+    let head = back().position(|line| USAGE.is_in(line));
+    head.is_some_and(|head| !back().take(head).any(|line| COMPLAINT.is_in(line)))
+}
+
+fn is_in_list(lines: &[&str], index: usize) -> bool {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let heads = (index.saturating_sub(LONGEST_BLOCK)..index).rev();
+    heads
+        .filter(|&head| LIST_HEAD.is_in(lines[head]))
+        .take(1)
+        .any(|head| {
+            let opens = lines[head].trim_end().ends_with(':');
+            let is_item =
+                |line: &str| BULLET.is_in(line) || (opens && indent(line) > indent(lines[head]));
+            let bulleted = lines[head + 1..].iter().take(2).any(|line| is_item(line));
+            let belongs = |line: &&&str| {
+                is_item(line) || line.trim().is_empty() || indent(line) > indent(lines[head])
+            };
+            let list = || {
+                lines[head + 1..]
+                    .iter()
+                    .take(LONGEST_BLOCK)
+                    .take_while(belongs)
+            };
+            bulleted
+                && head + list().count() >= index
+                && list().filter(|line| is_item(line)).count() > 1
+        })
+}

@@ -1,0 +1,62 @@
+//! Blanks the parts of a message that have a cause's words and do not assert it.
+
+use super::pattern::{Pattern, pattern};
+
+pattern!(
+    /// A file called `read-only.c` names nothing. A tool's or a library's name stays, and so does
+    /// the kind of a source file.
+    PATH = r#"(?<before>^|[\s'"`(\[=])[.~]*(?<root>/)([^\s'"`:,)\]]*/)?(s?bin/(?<tool>[\w.+-]+)|(?<library>lib[\w+-]+\.so[\d.]*)|(?<shm>shm)\b|[^\s'"`:,)\]/]*?(?<kind>\.(h|cu|o|ptx|cubin))\b)"#,
+    r#"(?<before2>^|[\s'"`(\[=])[.~]*(?<root2>/)[^\s'"`:,)\]]*"#,
+    r"[\w./-]+(?<source>\.(c|cc|cpp|cu|cuh|h|hpp|rs|py|f90|sh|jl|go|java))\b",
+);
+
+pattern!(
+    /// Settings and flags, but for those that choose a device or count ranks.
+    SETTING = r"(?<kept>(\b|--)(gpu|device|n(um)? (gpus|procs|ranks)|world size)[\w-]*)",
+    r#"[\w.-]+["']?\s?=\s?(true|false|yes|no|on|off|none|[01])([^\w.]|\.?$)"#,
+    r#"[\w.-]+["']?:\s*(true|false|yes|no|on|off|none|0)\s*([,;)}]|$)"#,
+    r"\B--\w+(-\w+)+",
+);
+
+pattern!(
+    /// A cause that is denied, or that is spoken of as something that may happen.
+    DENIED = r"(\bnot|n't) (an? |the )?([\w-]+\s){1,4}(problem|issue|error|condition)\b",
+    r"(\bnot|n't) (due to|caused by|because|related to|for lack of)[^.,:;]*",
+    r"(nothing to do with|unrelated to|rather than|ruled out|rules out)[^.,:;]*",
+    r"(\bnot|n't|\bnever) (\w+ )?(read only|full\b|out of \w+|busy|missing|too old|lost|in use)",
+    r"\b(no|0|zero|without)\s(\w+\s)?(ecc|uncorrect|double.bit|illegal|oom\b|out.of.)[^.,:;]*",
+    r"[^.,:;(]*\b(is|are|was|were|looks?|seems?) (fine|ok|okay|healthy|plentiful)\b",
+    r"(^|[.:;(])\s*(if|in case|should) (you|your|the|it|this|there|an?|of)\s[^.,:;]*",
+    r"\bto (avoid|prevent)\s[^.,:;]*",
+);
+
+pattern!(
+    /// Three or more guesses in a sentence name no cause.
+    GUESSES = concat!(
+        r"(\b(causes|reasons|possibilities|either|maybe|perhaps|possibly|one of)\b",
+        r"|\b(can|could|may|might) (be|mean|happen|occur|indicate|result|have)\b",
+        r"|\b(check|make sure|ensure|verify) (that|whether|if|for|the|your)\b)",
+        r"(([^.,;]|\.\S)+[,;])+([^.,;]|\.\S)+([,;]\s*(or|and)?|\sor)\s([^.]|\.\S)+",
+    ),
+    // With no word of doubt, the items must be short, which advice is not.
+    r"[:(]\s*(([\w/'-]+\s){0,4}[\w/'-]+,\s){2,}(([\w/'-]+\s){1,4})?or\s[^.]*\?",
+    r"([^.?:]+\?\s*){3,}",
+);
+
+/// What a message asserts, with its paths still in it.
+pub(super) fn with_paths(message: &str) -> String {
+    let message = SETTING.replace(message, "${kept}");
+    DENIED.replace(&GUESSES.replace(&message, ";"), ";")
+}
+
+pub(super) fn without_paths(message: &str) -> String {
+    PATH.replace(
+        message,
+        "${before}${before2}${root}${root2}${tool}${library}${shm}${kind}${source}",
+    )
+}
+
+/// What a message asserts: no paths, settings, denials or lists of guesses.
+pub fn asserted(message: &str) -> String {
+    without_paths(&with_paths(message))
+}
