@@ -123,7 +123,13 @@ fn weigh_in_failure(sign: &Sign, at: Moment, soft: bool, failure: &Sighting) -> 
 
 /// With no sign of a failure, only an error that the log ends on counts.
 fn weigh_alone(sign: &Sign, at: Moment, soft: bool, notes: &Notes) -> Weight {
-    let outlived = notes.progress > at.progress || notes.lines - at.line > AFTERMATH_LINES;
+    let aftermath = if sign.weight > Weight::Weak {
+        AFTERMATH_LINES
+    } else {
+        NEARBY_LINES
+    };
+    let went_on = notes.progress > at.progress || notes.activity > at.line;
+    let outlived = went_on || notes.lines - at.line > aftermath;
     if soft || outlived || sign.weight < Weight::Symptom {
         Weight::Noise
     } else {

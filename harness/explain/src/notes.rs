@@ -85,7 +85,7 @@ pub struct Notes {
     pub clues: Vec<Sightings>,
     pub death: Sighting,
     pub complaint: Sighting,
-    /// The last few error messages, the lines that follow each, and the line before a death.
+    /// The last few error messages, the lines that follow each, and the line before a failure.
     pub remarks: VecDeque<Remark>,
     /// The line before, if it is not among the remarks.
     previous: Option<Remark>,
@@ -93,6 +93,8 @@ pub struct Notes {
     /// With the line where each first stands.
     pub codes: Vec<(Code, u64)>,
     pub progress: u64,
+    /// The last line in which the program went on to something else.
+    pub activity: u64,
     /// The last line that says that the job ended well.
     pub success: u64,
     pub lines: u64,
@@ -145,6 +147,7 @@ impl Notes {
             }
             Some(Tone::Complaint) => {
                 self.complaint.extend(line, now);
+                previous.into_iter().for_each(|remark| self.keep(remark));
                 self.remark(line, now);
             }
             Some(Tone::ExitedWell)
@@ -155,6 +158,7 @@ impl Notes {
                     self.success = line.number;
                 }
             }
+            Some(Tone::Activity) if !alarming => self.activity = line.number,
             _ => self.remark(line, now),
         }
     }

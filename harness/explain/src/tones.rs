@@ -19,10 +19,12 @@ pub enum Tone {
     /// A script or the scheduler gives a status of 0, which a script may do after a crash.
     ExitedWell,
     Progress,
+    /// The program says what it does next, which a dying program may do too.
+    Activity,
 }
 
 /// Patterns in the faults' notation. A line has the first tone that fits it.
-pub const TONES: [(Tone, &[&str]); 9] = [
+pub const TONES: [(Tone, &[&str]); 10] = [
     (
         Tone::Echo,
         &[
@@ -80,7 +82,7 @@ pub const TONES: [(Tone, &[&str]); 9] = [
         Tone::Error,
         &[
             r"(error|exception)(\s?[:!]|\])\s*([^\s\d+-]|\d+\s[a-z]|$)",
-            r"^\W*error\s(in|at|on|while|\w+ing)\b",
+            r"^\W*error\s(in|at|on|while|occurred|\w+ing)\b",
             r#""(level|severity)":\s?"(error|critical)|level=error"#,
         ],
     ),
@@ -101,6 +103,7 @@ pub const TONES: [(Tone, &[&str]); 9] = [
                 r"\b(training|simulation|run|calculation|computation|benchmark|analysis|inference",
                 "|optimi[sz]ation) (is |has )?(complete|finished|done)",
             ),
+            "all differences are within tolerance",
             r"\btests? passed|\b\d+ passed|result = pass|(?-i:JOB DONE)|^\W*all done\W*$",
         ],
     ),
@@ -118,7 +121,14 @@ pub const TONES: [(Tone, &[&str]); 9] = [
             r"\d\s?(it/s|s/it|ns/day|[MG]B/s|[GT]flop)|\bconverged\b",
             r"\b(loss|residual|accuracy|energy|elapsed( time)?)[\s:=]+-?\d",
             r"^\s*-?\d[\d.e+-]*(\s+-?\d[\d.e+-]*)+$|^\W*(done|finished)\W*$",
-            r"\b(wrote|saved)\s\S|\b(results?|output) (written|saved)",
+            r"\b(wrote|saved)\s\S|\b(results?|output) (written|saved)|\b(written|saved) to\s",
+        ],
+    ),
+    (
+        Tone::Activity,
+        &[
+            r"^(\[[^\]]*\]\s*|\W)*(start|read|load|runn|solv|comput|process|train|build|assembl)ing\b",
+            r"^(\[[^\]]*\]\s*|\W)*(convert|evaluat|generat|calculat|initiali[sz]|resum|us)ing\b",
         ],
     ),
 ];

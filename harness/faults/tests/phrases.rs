@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use regex::{Regex, bytes};
+use shakedown_faults::words::expand;
 use shakedown_faults::{Fault, Schedule, When, catalogue, find};
 
 fn fault(name: &str, options: &str) -> Fault {
@@ -47,6 +49,77 @@ fn clear_lines_are_told_from_vague_ones() {
 #[test]
 fn every_kind_of_message_is_read() {
     assert_labels(include_str!("kinds.tsv"));
+}
+
+#[test]
+fn the_wording_of_real_programs_is_read() {
+    assert_labels(include_str!("real.tsv"));
+}
+
+#[test]
+fn the_first_line_with_the_cause_is_the_one_given() {
+    let words = fault("disk-full", "").words();
+    let lines = [
+        "step 1",
+        "fatal error:",
+        "the disk is full",
+        "write: No space left on device",
+    ];
+    assert_eq!(words.cause_in(&lines), Some(2));
+    let boxed = [
+        "* aborted        *",
+        "* write: No spa *",
+        "* ce left       *",
+    ];
+    assert_eq!(words.cause_in(&boxed), Some(1));
+    assert_eq!(words.cause_in(&[]), None);
+}
+
+#[test]
+fn a_diagnostic_sign_is_mentioned_and_names_no_cause() {
+    let cases = [
+        ("host-memory", "", "job.sh: line 3: 42 Killed"),
+        ("device-memory", "", "cuMemAlloc failed with code 2"),
+        ("read-only-dir", "", "open failed, errno = 30"),
+        ("cuda-error", "call=cuInit,code=712", "cuInit returned 712"),
+    ];
+    for (name, options, line) in cases {
+        let words = fault(name, options).words();
+        assert!(
+            words.mentions(line) && words.cause_in(&[line]).is_none(),
+            "{line}"
+        );
+        assert!(!words.mentions("step 2 of 30 took 712 ms"), "{name}");
+    }
+}
+
+#[test]
+fn a_clear_line_is_also_mentioned() {
+    for [name, options, label, line] in rows(include_str!("phrases.tsv")) {
+        assert!(
+            label == "vague" || fault(name, options).words().mentions(line),
+            "{line}"
+        );
+    }
+}
+
+/// Patterns are compiled only when a line needs them, so a mistake could lie hidden.
+#[test]
+fn every_pattern_compiles_and_speaks_only_of_what_exists() {
+    let slot = Regex::new("<([a-z-]+)>").unwrap();
+    for definition in catalogue() {
+        for group in definition
+            .signs
+            .iter()
+            .flat_map(|sign| sign.groups().chain(sign.exceptions()))
+        {
+            let source = expand(group);
+            assert!(bytes::Regex::new(&source).is_ok(), "{group:?}");
+            for name in slot.captures_iter(&source) {
+                assert!(definition.option(&name[1]).is_some(), "{group:?}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -65,6 +65,12 @@ fn messages_get_their_labels() {
 }
 
 #[test]
+fn logs_from_bug_reports_get_their_labels() {
+    let cases = rows(include_str!("reports.tsv"));
+    assert_labels(cases.map(|(cause, log)| (cause, log.replace(" ⏎ ", "\n"))));
+}
+
+#[test]
 fn a_log_reads_the_same_however_it_was_saved() {
     let log = "step 1\nKilled\nsrun: error: n1: task 0: Exited with exit code 137\n";
     let expected = read(log);

@@ -35,14 +35,12 @@ pub const FAULTS: &[Definition] = &[
                         "read only (property|attribute|variable|array|buffer|memory|mode",
                         "|access|transaction)"
                     ),
-                    concat!(
-                        r"(open\w*|array|buffer|attribute|destination|property) (\S+ )?(is ",
-                        "|as |in )?read only"
-                    ),
+                    r"(array|buffer|attribute|destination|property) (\S+ )?(is )?read only",
+                    r"\bopen(ing|ed)\s(\S*\w\s){0,3}read only",
                 ]),
             Loose
                 .clear(&[
-                    r"((\bnot|n.t|\bnon)( be)? |\bun)write?able|\b(no|any|find an?) write?able",
+                    r"((\bnot|n.t|\bnon)( be| a)? |\bun)write?able|\b(no|any|find an?) write?able",
                     "(must|needs to|has to) be write?able",
                 ])
                 .unless(&["<another-cause>|array|buffer|tensor"]),
@@ -118,13 +116,17 @@ pub const FAULTS: &[Definition] = &[
                     ),
                     r"full (disk|file system)\W*$",
                 ])
-                .unless(&["memory|queue|buffer"]),
+                .unless(&[
+                    "memory|queue|buffer",
+                    "space (in|between|after|before) (the |an? )?(name|string|line|field|table)",
+                ]),
             Loose
                 .clear(&[
                     concat!(
                         r"(out of|not enough|insufficient|too little|lack of|low on) (\w+ ){0,2}",
                         "(space|storage)"
                     ),
+                    r"\blow (disk|free) space|space (is )?(exhausted|too low|ran out|has run out)",
                     "(no|not enough|out of) room.{0,30}(disk|file system|volume|scratch)",
                 ])
                 .unless(&["address space|memory|(heap|swap|stack|work) space"]),
@@ -239,6 +241,7 @@ pub const FAULTS: &[Definition] = &[
             Ambiguous
                 .clear(&[r"file|writ|\bread|open|output|checkpoint|sync|flush"])
                 .and(&[r"\bslow|<stuck>|took [\d.]+ m?s.{0,30}(limit|more than|longer)"]),
+            Ambiguous.clear(&[r"timed out\W+/"]),
         ],
         effects: |fault, setting| {
             vec![Effect::Delay {

@@ -197,6 +197,13 @@ pub const MPI: &[Definition] = &[
                 .and(&["<mismatch>"])
                 .unless(&["noticed that|help message|primary job"]),
             Loose.clear(&[
+                "this many (mpi )?(ranks|process|tasks)",
+                concat!(
+                    "(reduce|increase|change) the (number of (mpi )?(ranks|process|tasks)|",
+                    "(mpi )?(rank|process|task) count)"
+                ),
+                r"uniprocessor|(serial|single process) (\w+ )?only",
+                "only (runs|works) in serial|number of ranks.{0,40}prime",
                 concat!(
                     r"\b(needs?|requires?|expects?|expected|must|only|exactly",
                     r"|at least)\b.{0,40}((\b(one|two|three|four|single|even|odd|more|fewer)",
@@ -209,8 +216,8 @@ pub const MPI: &[Definition] = &[
             Ambiguous
                 .clear(&[r"<ranks>|\branks\b|process(es|ors)\b"])
                 .and(&[
-                    r"\b(needs?|requires?|expect(s|ed)?|must|but|exactly|should|exceeds?)\b",
-                    "<mismatch>|(greater|larger|less|smaller|more|fewer) than",
+                    r"\b(needs?|requires?|expect(s|ed)?|must|but|exactly|should)\b.{0,30}\d",
+                    r"\bexceeds?\b|<mismatch>|(greater|larger|less|smaller|more|fewer) than",
                     "<cannot> (be )?(split|divide|decompos|distribut|partition)",
                 ])
                 .unless(&["noticed that|help message|primary job"]),

@@ -71,7 +71,7 @@ pub const PHRASES: &[(&str, &[&str])] = &[
             r"out of (\w+ )?(memory|v?ram\b)|out of (device|host) memory|bad alloc",
             r"\bmemoryerror|arraymemoryerror|memory (is )?exhausted|\bENOMEM\b",
             r"(not enough|insufficient) (\w+ ){0,2}(memory|v?ram\b)",
-            "allocation would exceed memory",
+            "allocation would exceed memory|<cannot> reserve enough space for",
             r"memory allocation (of \d+ bytes )?(failed|error|failure)",
             r"<cannot> (re)?allocate (\w+ ){0,2}(memory|vector|\d)",
             r"\b[mc]alloc(\(\))? (of \d+ bytes )?failed|\brealloc(\(\))? failed",
@@ -87,7 +87,7 @@ pub const PHRASES: &[(&str, &[&str])] = &[
                 r"(too little|too much|lack of|short of|low on|\bno more)\s(\w+\s){0,3}(memory",
                 r"|v?ram\b)"
             ),
-            r"\bno (free |available )?memory\b",
+            r"\bno (free |available |gpu |device |host )*memory\b",
             "memory (is )?(full|too small|insufficient|not enough)",
             concat!(
                 r"(<cannot>|error|fail\w*) (in |while )?(re)?(alloc|reserv)\w*\s*([-:.(!]|$|.*",
@@ -113,11 +113,14 @@ pub const PHRASES: &[(&str, &[&str])] = &[
         "buffer",
         &[
             "bytes|buffer|array|matrix|vector|space|particles|storage|tensor|grid|mesh|heap",
-            "pool",
+            "pool|region|block|workspace",
         ],
     ),
     // The line is about a GPU.
-    ("gpu", &[r"gpu|cuda|device|\bvram\b|\bcard\b|cuMem|\bhip"]),
+    (
+        "gpu",
+        &[r"gpu|cuda|device|accelerator|\bvram\b|\bcard\b|cuMem|\bhip"],
+    ),
     // The line is about a CUDA call.
     (
         "cuda-call",
@@ -127,8 +130,9 @@ pub const PHRASES: &[(&str, &[&str])] = &[
     (
         "on-device",
         &[
-            r"<cuda-call>|\bgpus?\b|gpu_\d|\bon (the )?device|device (memory|alloc|buffer)",
-            r"\bvram\b|\bcard\b|\bhip|cupy|cublas|cudnn|\brmm\b|thrust::",
+            r"<cuda-call>|\bgpus?\b|gpu_\d|\bon (the )?device|accelerator",
+            r"device (memory|alloc|buffer)|\bvram\b|\bcard\b|\bhip|cupy|cublas|cudnn|\brmm\b",
+            "thrust::",
         ],
     ),
     // The memory that the line speaks of is the host's.
@@ -156,10 +160,14 @@ pub const PHRASES: &[(&str, &[&str])] = &[
         &[
             "mismatch",
             "(not|n.t|no) (match|equal|agree|divisible|divide|fit|consistent|compatible)",
-            r"(not|n.t) an? (multiple|power|square|perfect)|\bmust (be|equal|match|divide)|!=",
-            r"differ(s|ent)? from|\b(wrong|incorrect|invalid|bad|inconsistent|incompatible)\b",
-            r"too (few|many)|\b(needs|requires|expected) (exactly |at least )?\d",
-            r"\bbut (\w+ ){0,5}\d",
+            r"(not|n.t) an? (multiple|power|square|perfect)|\bmust (equal|match|divide)",
+            concat!(
+                r"\bmust be (an? |at |exactly |no )?(\d|equal|even|odd|the same|divisible",
+                "|multiple|power|square|cube|least|most|less|greater)"
+            ),
+            "!=|differ(s|ent)? from",
+            r"\b(wrong|incorrect|invalid|bad|inconsistent|incompatible)\b|too (few|many)",
+            r"\b(needs|requires|expected) (exactly |at least )?\d|\bbut (\w+ ){0,5}\d",
         ],
     ),
     // Something cannot do what is asked of it.

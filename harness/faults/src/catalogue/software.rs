@@ -29,7 +29,15 @@ pub const FAULTS: &[Definition] = &[
                     r"<tool-ran>|nvcc fatal|\.so\b",
                     r"(gcc|\+\+|\bcc)\W+(no such|(command )?not found)",
                 ]),
-            Error.clear(&[r"\bno (usable |working )?(nvcc|cuda compiler)|no cmake_cuda_compiler"]),
+            Error.clear(&[
+                r"\bno (usable |working )?(nvcc|cuda compiler)|no cmake_cuda_compiler",
+                r"\bnvcc not found",
+            ]),
+            Error
+                .clear(&[
+                    r"<cannot> (spawn|exec\w*|run|start|launch|invoke) (program )?\W?(\S*/)?nvcc\b",
+                ])
+                .and(&[r"no such file|\bENOENT\b"]),
             Error.diagnostic(&[
                 "cuda_home (environment variable is not set|does not exist)",
                 "launching cuda compiler: 32512|error invoking 'nvcc --version'",
@@ -264,7 +272,8 @@ pub const FAULTS: &[Definition] = &[
             ]),
             Error.diagnostic(&["invalid user id|invalid null input: name"]),
             Loose.clear(&[
-                "unknown user|no such user|who are you",
+                "unknown user|(user|uid)( name)? look up (has )?failed|no such user",
+                "who are you",
                 concat!(
                     "<cannot> (look up|resolve|determine|get|identify|find) (the |your ",
                     r"|an? )?(current |local |effective )?(user|login) (name|id|for|\W*$)"

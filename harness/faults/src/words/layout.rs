@@ -14,6 +14,11 @@ const LONGEST_BLOCK: usize = 200;
 
 const BORDERS: &[char] = &['*', '|', '#', '!', '%', '│', '║', '┃'];
 
+const SUBJECT_KEYS: &[&str] = &["tool", "program", "executable", "library", "path", "file"];
+
+/// These open a new message.
+const LABELS: &[&str] = &["error", "fatal", "warning", "info:", "note:", "abort"];
+
 /// No sentence ends on one of these.
 const DANGLING: &str = "a an the of to on in for with is are was be been not no than and or but \
     has have does could cannot because that this any enough out at by from";
@@ -26,6 +31,7 @@ pattern!(COMPLAINT = r"^(\S.*)?(\b(error|fatal)\W?:|<cannot>|\bfailed\b|: [A-Z][
 pattern!(BULLET = r"^\s*([-*+o]|\xe2\x80\xa2|\(?(\d|[a-z])[.)])\s");
 pattern!(
     LIST_HEAD = r"\b(causes|reasons|possibilities|explanations|troubleshooting)\b",
+    r"\b(happens|occurs) (when|if)\b",
     r"\b(can|could|may|might) (be|mean|happen|occur|indicate|result|have)\b",
     r"\b(one of|check|make sure|ensure|verify|try)\b.*:\s*$",
 );
@@ -65,8 +71,16 @@ pub fn rejoin(line: &str, next: &str) -> Vec<String> {
     }
 }
 
+/// A line's text without its box, and without the rank that a launcher puts before it.
 fn unboxed(line: &str) -> &str {
-    line.trim_matches(|c: char| c.is_whitespace() || BORDERS.contains(&c))
+    let is_edge = |c: char| c.is_whitespace() || BORDERS.contains(&c);
+    let is_rank = |label: &str| label.trim_start_matches([' ', '[']).parse::<u32>().is_ok();
+    let labelled = line
+        .split_once([':', ']'])
+        .filter(|(label, _)| is_rank(label));
+    labelled
+        .map_or(line, |(_, text)| text)
+        .trim_matches(is_edge)
 }
 
 fn continues(line: &str, next: &str) -> bool {
@@ -97,9 +111,8 @@ fn continues(line: &str, next: &str) -> bool {
         let padding = width(line.trim()) - width(text);
         return width(line) == width(next) && padding <= width(first) + 8;
     }
-    let is_label = ["error", "fatal", "warning", "info", "note", "abort"]
-        .iter()
-        .any(|label| first.to_lowercase().starts_with(label));
+    let opening: String = more.chars().take(24).flat_map(char::to_lowercase).collect();
+    let is_label = LABELS.iter().any(|label| opening.contains(label));
     let opens_sentence =
         first.starts_with(char::is_uppercase) && first.contains(char::is_lowercase);
     let reports_progress = text
@@ -111,18 +124,25 @@ fn continues(line: &str, next: &str) -> bool {
         && width(line) + 1 + width(first) > NARROWEST.max(width(next))
 }
 
-/// The strings of a line of JSON. Its keys and its other values are settings.
-pub(super) fn json_strings(line: &str) -> Option<Vec<String>> {
-    fn strings(value: Value) -> Vec<String> {
+/// What a line of JSON says: each of its strings, alone and after the thing that it is about.
+/// Its keys and its other values are settings.
+pub(super) fn json_statements(line: &str) -> Option<Vec<String>> {
+    fn strings(value: &Value) -> Vec<&str> {
         match value {
             Value::String(text) => vec![text],
-            Value::Array(items) => items.into_iter().flat_map(strings).collect(),
-            Value::Object(fields) => fields.into_values().flat_map(strings).collect(),
+            Value::Array(items) => items.iter().flat_map(strings).collect(),
+            Value::Object(fields) => fields.values().flat_map(strings).collect(),
             _ => Vec::new(),
         }
     }
     let object = line.trim_start().starts_with('{').then_some(line)?;
-    serde_json::from_str(object).ok().map(strings)
+    let object: Value = serde_json::from_str(object).ok()?;
+    let subject = SUBJECT_KEYS.iter().find_map(|&key| object[key].as_str());
+    let about = |text| subject.map(|subject| format!("{subject}: {text}"));
+    let statements = strings(&object)
+        .into_iter()
+        .flat_map(|text| [Some(text.to_owned()), about(text)]);
+    Some(statements.flatten().collect())
 }
 
 /// Whether a line is help, source code or one of a list of guesses, and so reports nothing.
@@ -142,27 +162,20 @@ fn is_in_usage(lines: &[&str], index: usize) -> bool {
 }
 
 fn is_in_list(lines: &[&str], index: usize) -> bool {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let heads = (index.saturating_sub(LONGEST_BLOCK)..index).rev();
-    heads
-        .filter(|&head| LIST_HEAD.is_in(lines[head]))
-        .take(1)
-        .any(|head| {
-            let opens = lines[head].trim_end().ends_with(':');
-            let is_item =
-                |line: &str| BULLET.is_in(line) || (opens && indent(line) > indent(lines[head]));
-            let bulleted = lines[head + 1..].iter().take(2).any(|line| is_item(line));
-            let belongs = |line: &&&str| {
-                is_item(line) || line.trim().is_empty() || indent(line) > indent(lines[head])
-            };
-            let list = || {
-                lines[head + 1..]
-                    .iter()
-                    .take(LONGEST_BLOCK)
-                    .take_while(belongs)
-            };
-            bulleted
-                && head + list().count() >= index
-                && list().filter(|line| is_item(line)).count() > 1
-        })
+    let earliest = index.saturating_sub(LONGEST_BLOCK);
+    let Some(head) = (earliest..index).rfind(|&head| LIST_HEAD.is_in(lines[head])) else {
+        return false;
+    };
+    let indent = |line: &str| line.chars().take_while(|c| " \t#|".contains(*c)).count();
+    let is_indented = |line: &str| indent(line) > indent(lines[head]);
+    let opens_list = unboxed(lines[head]).ends_with(':');
+    let is_item = |line: &&&str| BULLET.is_in(line) || (opens_list && is_indented(line));
+    let belongs = |line: &&&str| is_item(line) || is_indented(line) || line.trim().is_empty();
+    let list = || {
+        lines[head + 1..]
+            .iter()
+            .take(LONGEST_BLOCK)
+            .take_while(belongs)
+    };
+    head + list().count() >= index && list().filter(is_item).count() > 1
 }

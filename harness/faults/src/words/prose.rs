@@ -5,14 +5,19 @@ use super::pattern::{Pattern, pattern};
 pattern!(
     /// A file called `read-only.c` names nothing. A tool's or a library's name stays, and so does
     /// the kind of a source file.
-    PATH = r#"(?<before>^|[\s'"`(\[=])[.~]*(?<root>/)([^\s'"`:,)\]]*/)?(s?bin/(?<tool>[\w.+-]+)|(?<library>lib[\w+-]+\.so[\d.]*)|(?<shm>shm)\b|[^\s'"`:,)\]/]*?(?<kind>\.(h|cu|o|ptx|cubin))\b)"#,
+    PATH = concat!(
+        r#"(?<before>^|[\s'"`(\[=])[.~]*(?<root>/)([^\s'"`:,)\]]*/)?"#,
+        r"(s?bin/(?<tool>[\w.+-]+)|(?<library>lib[\w+-]+\.so[\d.]*)|(?<shm>shm)\b",
+        r#"|[^\s'"`:,)\]/]*?(?<kind>\.(h|cu|o|ptx|cubin))\b)"#,
+    ),
     r#"(?<before2>^|[\s'"`(\[=])[.~]*(?<root2>/)[^\s'"`:,)\]]*"#,
     r"[\w./-]+(?<source>\.(c|cc|cpp|cu|cuh|h|hpp|rs|py|f90|sh|jl|go|java))\b",
 );
 
 pattern!(
     /// Settings and flags, but for those that choose a device or count ranks.
-    SETTING = r"(?<kept>(\b|--)(gpu|device|n(um)? (gpus|procs|ranks)|world size)[\w-]*)",
+    SETTING = r"^\W*(\w+\s)?(limit|timeout|watchdog)\s*[:=]\s*[\d.:]+\s?\w*$",
+    r"(?<kept>(\b|--)(gpu|device|n(um)? (gpus|procs|ranks)|world size)[\w-]*)",
     r#"[\w.-]+["']?\s?=\s?(true|false|yes|no|on|off|none|[01])([^\w.]|\.?$)"#,
     r#"[\w.-]+["']?:\s*(true|false|yes|no|on|off|none|0)\s*([,;)}]|$)"#,
     r"\B--\w+(-\w+)+",
@@ -38,15 +43,30 @@ pattern!(
         r"|\b(check|make sure|ensure|verify) (that|whether|if|for|the|your)\b)",
         r"(([^.,;]|\.\S)+[,;])+([^.,;]|\.\S)+([,;]\s*(or|and)?|\sor)\s([^.]|\.\S)+",
     ),
-    // With no word of doubt, the items must be short, which advice is not.
-    r"[:(]\s*(([\w/'-]+\s){0,4}[\w/'-]+,\s){2,}(([\w/'-]+\s){1,4})?or\s[^.]*\?",
     r"([^.?:]+\?\s*){3,}",
+);
+
+pattern!(
+    /// Three or more short items with an `or` are guesses too, unless they are advice.
+    ALTERNATIVES = r"[:(]\s*([\w/'-]+(\s[\w/'-]+){0,5}(,|,?\sor)\s){2,}[^.,:;()]+",
+);
+pattern!(
+    ADVICE = r"(,|\bor)\s(please\s)?(try|use|set|ask|pass|run|check|see|load|add|free|delete)\b",
+    r"(,|\bor)\s(reduce|raise|increase|lower|choose|request|install|update|restart|give)\b",
 );
 
 /// What a message asserts, with its paths still in it.
 pub(super) fn with_paths(message: &str) -> String {
-    let message = SETTING.replace(message, "${kept}");
-    DENIED.replace(&GUESSES.replace(&message, ";"), ";")
+    let mut message = GUESSES.replace(&SETTING.replace(message, "${kept}"), ";");
+    if message.contains(" or ")
+        && let Some(found) = ALTERNATIVES.regex().find(message.as_bytes())
+        && let Some(items) = message.get(found.range())
+        && items.contains(" or ")
+        && !ADVICE.is_in(items)
+    {
+        message.replace_range(found.range(), ";");
+    }
+    DENIED.replace(&message, ";")
 }
 
 pub(super) fn without_paths(message: &str) -> String {

@@ -96,7 +96,7 @@ impl Words {
 
     fn is_named_by(&self, message: &[&str], next: &str) -> bool {
         if let [line] = message
-            && let Some(strings) = layout::json_strings(line)
+            && let Some(strings) = layout::json_statements(line)
         {
             // Each field stands alone, so that the words of two do not add up.
             return strings

@@ -140,6 +140,11 @@ impl Sign {
         self.all.into_iter().filter(|group| !group.is_empty())
     }
 
+    /// The groups of patterns that rule a line out.
+    pub fn exceptions(&self) -> [Patterns; 2] {
+        [self.unless, self.unless_next]
+    }
+
     pub fn codes(&self) -> impl Iterator<Item = Code> + use<> {
         let (family, numbers) = self.codes;
         numbers.iter().map(move |&number| Code { family, number })

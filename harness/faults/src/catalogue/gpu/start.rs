@@ -51,7 +51,7 @@ pub const FAULTS: &[Definition] = &[
                     "101: invalid device|but your machine only has",
                     r"more gpus than (are )?available|but torch.cuda.device_count\(\) is [1-9]",
                 ])
-                .unless(&[r"\b0 (detected|available)|count\(\) is 0"])
+                .unless(&[r"\b0 (detected|available|visible)|count\(\) is 0"])
                 .or_code(Cuda, &[101, 10]),
             Error.diagnostic(&["device < num_gpus"]),
             Loose
@@ -64,6 +64,9 @@ pub const FAULTS: &[Definition] = &[
                 .clear(&[
                     r"(device|gpu|ordinal|cuda:)\D{0,12}\d+\W{0,3}(\w+\s){0,3}<absent>",
                     r"<cannot> find (\w+ )?(device|gpu)\D{0,12}\d",
+                    r"<cannot> find\S* (\w+ )?(specified|requested|selected) (\w+ )?(device|gpu)",
+                    r"(specified|requested|selected) (\w+ )?(device|gpu).{0,20}<absent>",
+                    r"(device|gpu)s? with (ids?|index|ordinal) \d.*<absent>",
                 ])
                 .unless(&["<other-gpu-trouble>"]),
             Loose
@@ -201,6 +204,7 @@ pub const FAULTS: &[Definition] = &[
                 ])
                 .unless(&["by allocator (mkl)?cpu|<on-host>"])
                 .or_code(Cuda, &[2]),
+            Root.diagnostic(&[r"^\W*memory type: gpu device"]),
             Weak.diagnostic(&[r"(cuda|hip)malloc\w*(\(\))? failed"]),
             Loose.clear(&["<short-of-memory>"]).and(&[
                 r"(gpu|device|video) (memory|ram)|\bvram\b",
@@ -249,7 +253,7 @@ pub const FAULTS: &[Definition] = &[
                 .clear(&[
                     "no (cuda|rocm).capable device|error no device|no (cuda|hip) gpus",
                     "no devices were found|device_not_found|no accelerator device found",
-                    r"\b(0|zero) (detected|available|visible|compatible) (gpu|device)",
+                    r"\b(0|zero) (detected|available|visible|compatible) (cuda )?(gpu|device)",
                     r"\b(found|detected) (0|no) (cuda |usable |compatible )?(gpus?\b|devices)",
                     concat!(
                         r"\bno (usable |compatible |visible |supported |available )?(cuda|nvidia",
@@ -267,25 +271,33 @@ pub const FAULTS: &[Definition] = &[
                 .else_from(&["driver-mismatch"]),
             Loose
                 .clear(&[
-                    r"\b(no|0|zero)\s(\S+\s){0,3}(gpu|device|accelerator|driver)s?\b",
+                    concat!(
+                        r"\b(no|0|zero)\s((cuda|nvidia|gpu|valid|free|\S*(ed|ble|al|ive",
+                        r"|ing))\s){0,3}(gpu|device|accelerator|driver)s?\b"
+                    ),
+                    concat!(
+                        r"(gpu|cuda|device).{0,40}\bnone (is |are |was |were )?(available|found",
+                        "|present|visible|detected)"
+                    ),
+                    r"(device|gpu) count (is|was|returned) (0|zero)\b",
                     r"(not|n.t|<cannot>) (find|see|detect|have) (any|an?) (\S+ ){0,2}(gpu|device)",
                 ])
                 .unless(&[
                     "memory|kernel image|space|for platform|no such device",
                     concat!(
                         r"\b(gpu|device) (implementation|version|support|kernel|variant|code",
-                        "|backend)"
+                        "|backend|error)"
                     ),
-                    r"(gpu|device|rank|task)\s0\s|(on|for|from) (the |this )?(gpu|device)",
+                    r"(gpu|device|rank|task)\s0\s+(gpu|device)",
                 ]),
             Loose
                 .clear(&[
                     r"\b(gpus?|cuda|nvidia|libcuda)\b\W{0,3}(\w+\s){0,4}<absent>",
-                    r"(<cannot>|did not) (find|locate|detect) (\w+ ){0,3}(gpu|cuda|nvidia)",
+                    r"(<cannot>|did not) (find|locate|detect) (\w+ ){0,3}(gpu|cuda|nvidia|libcuda)",
                 ])
                 .unless(&[
                     r"nvcc|toolkit|compiler|memory|kernel|\bbusy\b|\bfile\b|implementation",
-                    "symbol|function",
+                    r"symbol|function\b",
                 ]),
             Loose.clear(&[
                 r"\b(requires|needs) (an?|at least one) (\S+ ){0,2}(GPU|cuda device)",
@@ -370,17 +382,25 @@ pub const FAULTS: &[Definition] = &[
             Error
                 .clear(&[
                     "no kernel image|no binary for gpu|not compatible with the current pytorch",
-                    "not (compiled|built) for (this|the current|your|the selected) (gpu|device)",
-                    r"kernels compiled for compute capability [\d.]+ on device with different",
-                    "rebuild this file with -(gpu|ta)=|status_arch_mismatch",
+                    concat!(
+                        "not (compiled|built) for (this|the current|your|the selected) (gpu",
+                        "|device|accelerator)"
+                    ),
+                    r"kernels compiled for compute capability [\d.]+ (\S+ \S+ )?on device with",
+                    "mismatch of architecture|(compute capability|gpu architecture) mismatch",
+                    "(wrong|different) gpu architecture|rebuild this file with -(gpu|ta)=",
+                    "status_arch_mismatch",
                 ])
                 .or_code(Cuda, &[209, 98, 48, 8]),
             Error.diagnostic(&["invalid device function|unable to find code object"]),
-            Weak.diagnostic(&["unsupported gpu architecture|invalid value for --gpu-architecture"])
-                .else_from(&["driver-mismatch"]),
+            Weak.diagnostic(&[
+                "unsupported gpu architecture|not defined for option .gpu-architecture",
+                "invalid value for --gpu-architecture",
+            ])
+            .else_from(&["driver-mismatch"]),
             Loose
                 .clear(&[
-                    r"(gpu|device|cuda) arch|compute capability|\bsm \d|\bcc \d",
+                    r"(gpu|device|cuda) arch|for architecture|compute capability|\bsm \d|\bcc \d",
                     "(this|your|another|different|other|wrong) (gpu|device|architecture)",
                 ])
                 .and(&[

@@ -39,7 +39,8 @@ pub const FAULTS: &[Definition] = &[
                 .else_from(&["cuda-error"])
                 .note("The block is too large, or the grid is empty or too large."),
             Loose.clear(&[
-                "too many registers",
+                r"too many registers|regist(er|ers)\b.{0,30}exceed",
+                r"exceed.{0,30}\bregisters?\b",
                 "(not enough|insufficient|too few|lacks|out of)( the)? registers",
                 concat!(
                     "(block size|thread block|threads per block|work group size).{0,50}(too ",
@@ -136,6 +137,7 @@ pub const FAULTS: &[Definition] = &[
                 .clear(&["<gpu>"])
                 .and(&[
                     r"\bbusy\b|(device|gpu)( \d+)?( is)? unavailable|\bin use\b|exclusive",
+                    "mode prohibited|prohibited (compute )?mode",
                     r"(another|other) (process|job|user)|\b(taken|occupied)\b",
                 ])
                 .unless(&[r"device or resource busy|memory|address already|\bport\b"]),
