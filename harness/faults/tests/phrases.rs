@@ -1,8 +1,10 @@
-//! Holds each fault's words to `phrases.tsv`.
+//! Holds each fault's words to the labelled messages in the tables beside this file.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use regex::{Regex, bytes};
+use shakedown_faults::words::expand;
 use shakedown_faults::{Fault, Schedule, When, catalogue, find};
 
 fn fault(name: &str, options: &str) -> Fault {
@@ -21,23 +23,110 @@ fn fault(name: &str, options: &str) -> Fault {
     Fault::new(definition, values.collect(), schedule).unwrap()
 }
 
+/// A row's fault, its options, its label and its message, with ` ⏎ ` between the lines.
+fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
+    let rows = table.lines().filter(|row| !row.starts_with('#'));
+    rows.map(|row| row.splitn(4, '\t').collect::<Vec<_>>().try_into().unwrap())
+}
+
+fn assert_labels(table: &str) {
+    let is_wrong = |&[name, options, label, message]: &[&str; 4]| {
+        let lines: Vec<_> = message.split(" ⏎ ").collect();
+        fault(name, options).words().cause_in(&lines).is_some() != (label == "clear")
+    };
+    let wrong: Vec<_> = rows(table)
+        .filter(is_wrong)
+        .map(|row| row.join("\t"))
+        .collect();
+    assert!(wrong.is_empty(), "judged otherwise:\n{}", wrong.join("\n"));
+}
+
 #[test]
-fn every_fault_tells_clear_lines_from_vague_ones() {
-    let mut covered = BTreeSet::new();
-    let mut wrong = Vec::new();
-    for row in include_str!("phrases.tsv")
-        .lines()
-        .filter(|row| !row.starts_with('#'))
-    {
-        let [name, options, label, line] = row.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("not four columns: {row}");
-        };
-        covered.insert((name, label));
-        if fault(name, options).words().name_the_cause(line) != (label == "clear") {
-            wrong.push(row);
+fn clear_lines_are_told_from_vague_ones() {
+    assert_labels(include_str!("phrases.tsv"));
+}
+
+#[test]
+fn every_kind_of_message_is_read() {
+    assert_labels(include_str!("kinds.tsv"));
+}
+
+#[test]
+fn the_wording_of_real_programs_is_read() {
+    assert_labels(include_str!("real.tsv"));
+}
+
+#[test]
+fn the_first_line_with_the_cause_is_the_one_given() {
+    let words = fault("disk-full", "").words();
+    let lines = [
+        "step 1",
+        "fatal error:",
+        "the disk is full",
+        "write: No space left on device",
+    ];
+    assert_eq!(words.cause_in(&lines), Some(2));
+    let boxed = [
+        "* aborted        *",
+        "* write: No spa *",
+        "* ce left       *",
+    ];
+    assert_eq!(words.cause_in(&boxed), Some(1));
+    assert_eq!(words.cause_in(&[]), None);
+}
+
+#[test]
+fn a_diagnostic_sign_is_mentioned_and_names_no_cause() {
+    let cases = [
+        ("host-memory", "", "job.sh: line 3: 42 Killed"),
+        ("device-memory", "", "cuMemAlloc failed with code 2"),
+        ("read-only-dir", "", "open failed, errno = 30"),
+        ("cuda-error", "call=cuInit,code=712", "cuInit returned 712"),
+    ];
+    for (name, options, line) in cases {
+        let words = fault(name, options).words();
+        assert!(
+            words.mentions(line) && words.cause_in(&[line]).is_none(),
+            "{line}"
+        );
+        assert!(!words.mentions("step 2 of 30 took 712 ms"), "{name}");
+    }
+}
+
+#[test]
+fn a_clear_line_is_also_mentioned() {
+    for [name, options, label, line] in rows(include_str!("phrases.tsv")) {
+        assert!(
+            label == "vague" || fault(name, options).words().mentions(line),
+            "{line}"
+        );
+    }
+}
+
+/// Patterns are compiled only when a line needs them, so a mistake could lie hidden.
+#[test]
+fn every_pattern_compiles_and_speaks_only_of_what_exists() {
+    let slot = Regex::new("<([a-z-]+)>").unwrap();
+    for definition in catalogue() {
+        for group in definition
+            .signs
+            .iter()
+            .flat_map(|sign| sign.groups().chain(sign.exceptions()))
+        {
+            let source = expand(group);
+            assert!(bytes::Regex::new(&source).is_ok(), "{group:?}");
+            for name in slot.captures_iter(&source) {
+                assert!(definition.option(&name[1]).is_some(), "{group:?}");
+            }
         }
     }
-    assert!(wrong.is_empty(), "judged otherwise:\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn every_fault_has_a_clear_and_a_vague_example() {
+    let covered: BTreeSet<_> = rows(include_str!("phrases.tsv"))
+        .map(|[name, _, label, _]| (name, label))
+        .collect();
     for definition in catalogue() {
         for label in ["clear", "vague"] {
             assert!(
