@@ -76,6 +76,36 @@ fn the_first_line_with_the_cause_is_the_one_given() {
 }
 
 #[test]
+fn a_message_is_found_in_a_box_of_any_width() {
+    let cases = [
+        (
+            "disk-full",
+            "Could not write the restart file out.dat: No space left on device",
+        ),
+        (
+            "read-only-dir",
+            "Could not create the cache in the home: Read-only file system",
+        ),
+        (
+            "host-memory",
+            "The grid for 4 levels could not be built: out of memory",
+        ),
+    ];
+    for (name, message) in cases {
+        let words = fault(name, "").words();
+        for width in 12..80 {
+            let rows = message
+                .as_bytes()
+                .chunks(width)
+                .map(String::from_utf8_lossy);
+            let boxed: Vec<_> = rows.map(|row| format!(" * {row:width$} *")).collect();
+            let lines: Vec<_> = boxed.iter().map(String::as_str).collect();
+            assert!(words.cause_in(&lines).is_some(), "{lines:#?}");
+        }
+    }
+}
+
+#[test]
 fn a_diagnostic_sign_is_mentioned_and_names_no_cause() {
     let cases = [
         ("host-memory", "", "job.sh: line 3: 42 Killed"),

@@ -30,7 +30,7 @@ pub const FAULTS: &[Definition] = &[
             Loose
                 .clear(&[r"(^|[^a-z])read only|write protected|mounted (as )?ro\b"])
                 .unless(&[
-                    r"read only \d",
+                    r"read only \d|(must|should) be read only",
                     concat!(
                         "read only (property|attribute|variable|array|buffer|memory|mode",
                         "|access|transaction)"
@@ -40,8 +40,8 @@ pub const FAULTS: &[Definition] = &[
                 ]),
             Loose
                 .clear(&[
-                    r"((\bnot|n.t|\bnon)( be| a)? |\bun)write?able|\b(no|any|find an?) write?able",
-                    "(must|needs to|has to) be write?able",
+                    r"((\bnot|n.t|\bnon)( be| a)? |\bun)(readable(/| or | and ))?write?able",
+                    r"\b(no|any|find an?) write?able|<must> be write?able",
                 ])
                 .unless(&["<another-cause>|array|buffer|tensor"]),
             Loose.clear(&[
@@ -51,6 +51,9 @@ pub const FAULTS: &[Definition] = &[
                 ),
                 r"(\bno|n.t have|not have) permissions? to write",
                 "(not|n.t) (allow|permit|accept) writ",
+                "(not|n.t) (allowed|permitted) to write",
+                "writ(es|ing) (is |are )?(not allowed|forbidden|disabled)",
+                "write (access|permission) (is |was )?(denied|required)",
             ]),
             Weak.diagnostic(&["permission denied|not writable"])
                 .and(&["mkdir|makedirs|creat(e|ing)|writ(e|ing)|cache|touch"])
@@ -74,7 +77,8 @@ pub const FAULTS: &[Definition] = &[
         modelled: "A short write, then `ENOSPC` or `EDQUOT`. The space is shared by all ranks on \
             a node, and deleting a file frees it. `statvfs` agrees, which is a notice.",
         not_modelled: "Space is counted in bytes, not blocks or inodes. Writes through a shared \
-            mapping, and errors that a network file system holds back until `close`, are not given.",
+            mapping, and errors that a network file system holds back until `close`, are not \
+            given.",
         remedy: "Free some space or raise the quota, or write to another file system.",
         advice: "Check `write`, `fflush` and `close`. Write a new file and rename it over the old.",
         options: &[
@@ -126,7 +130,8 @@ pub const FAULTS: &[Definition] = &[
                         r"(out of|not enough|insufficient|too little|lack of|low on) (\w+ ){0,2}",
                         "(space|storage)"
                     ),
-                    r"\blow (disk|free) space|space (is )?(exhausted|too low|ran out|has run out)",
+                    r"\blow (disk|free) space",
+                    r"space (is )?(exhausted|(too )?low\b|ran out|has run out)",
                     "(no|not enough|out of) room.{0,30}(disk|file system|volume|scratch)",
                 ])
                 .unless(&["address space|memory|(heap|swap|stack|work) space"]),
@@ -138,14 +143,19 @@ pub const FAULTS: &[Definition] = &[
                 .unless(&[r"\b(api|rate|token|requests?|cpu|gpu|memory)\b"]),
             Loose
                 .clear(&["disk|volume|file system|partition|scratch|storage|space"])
-                .and(&[concat!(
-                    r"(\bonly|\bbut\b.{0,40}|\b0)\s*[\d.]*\s*([KMGT]i?B|bytes)\s",
-                    r"(\w+\s){0,3}(left|free|available|remain)"
-                )])
+                .and(&["<little-left>"])
                 .unless(&["memory"]),
+            Ambiguous
+                .clear(&[
+                    "<little-left>",
+                    "(not|n.t) fit (on|in) (the )?(disk|volume|file system|partition)",
+                    r"free (up )?(some )?(disk )?space (and|on|in|or)\b",
+                    "needs more (disk )?space",
+                ])
+                .unless(&[r"memory|\bv?ram\b|gpu|cuda"]),
             Hint.diagnostic(&[
-                r"iostream error|basic_ios::clear|unexpected pos \d+ vs \d+|file write failed",
-                r"\d+ requested and \d+ written|short write",
+                r"iostream error|basic_ios::clear|unexpected pos \d+ vs \d+",
+                r"file write failed|\d+ requested and \d+ written|short write",
             ]),
         ],
         effects: |fault, setting| {
@@ -327,7 +337,8 @@ pub const FAULTS: &[Definition] = &[
             Ending
                 .diagnostic(&[
                     "thread creation failed|pthread_create failed|can.t start new thread",
-                    "unable to create (new )?native thread|fork: (retry: )?resource temporarily",
+                    "unable to create (new )?native thread",
+                    "fork: (retry: )?resource temporarily",
                 ])
                 .with("call: clone3, errno: EAGAIN")
                 .else_from(&["host-memory"])

@@ -63,10 +63,13 @@ pub const HOST: &[Definition] = &[
                 .clear(&["<short-of-memory>"])
                 .and(&[r"<on-host>|\bRAM\b"])
                 .unless(&["loading shared libraries|(gpu|device|video) ram"]),
+            Ambiguous
+                .clear(&["<little-left>"])
+                .unless(&[r"<on-device>|\bdevice\b|disk|volume|file system|scratch|\s/"]),
             Root.diagnostic(&[
-                r"detected [1-9]\d* oom.kill|invoked oom.killer|oom-kill:|out of memory: kill",
-                r"memory cgroup out of memory|(?-i:OOMKilled\b($|[^\x22:]))",
-                "term_(memlimit|swap)",
+                r"detected [1-9]\d* oom.kill|invoked oom.killer|oom-kill:",
+                "out of memory: kill|memory cgroup out of memory",
+                r"(?-i:OOMKilled\b($|[^\x22:]))|term_(memlimit|swap)",
                 "exceeded (job |step |its |the )?(virtual )?memory limit",
                 r"tasks? [\d,-]+: out of memory|job killed: \w?mem\s",
                 r"(?-i:State: OUT_OF_MEMORY|OUT_OF_ME(MORY|\+)[\s|]+0:125)|cgroup/oom",
@@ -82,8 +85,9 @@ pub const HOST: &[Definition] = &[
                 ])
                 .with("mode: kill"),
             Error.diagnostic(&[
-                r"INFOG?\(1\) = -13\b|mpi_err_no_mem|failed to map segment from shared object",
-                "java heap space|gc overhead limit exceeded",
+                r"INFOG?\(1\) = -13\b|mpi_err_no_mem",
+                "failed to map segment from shared object|java heap space",
+                "gc overhead limit exceeded",
             ]),
             Ending
                 .diagnostic(&[
@@ -121,7 +125,8 @@ pub const HOST: &[Definition] = &[
             Ending
                 .clear(&[
                     "due to time limit|exceeded hard wallclock|cpu time limit exceeded",
-                    "has exceeded its time limit|wall (clock )?time (limit )?(exceeded|reached)",
+                    "has exceeded its time limit",
+                    "wall (clock )?time (limit )?(exceeded|reached)",
                     "job killed: (walltime|cput)",
                 ])
                 .fatal(),
@@ -188,10 +193,10 @@ pub const MPI: &[Definition] = &[
                 "size of the (dd|domain decomposition) grid",
             ]),
             Error.diagnostic(&[
-                "wrong (parameters|configuration of processes)|wrong mpi (run|launch) call",
-                "bad grid of processors|cannot partition nodes as requested",
-                "mpi_err_(dims|rank): invalid|invalid rank has value",
-                r"topology size \S+ (is )?(larger|greater)",
+                "wrong (parameters|configuration of processes)",
+                "wrong mpi (run|launch) call|bad grid of processors",
+                "cannot partition nodes as requested|mpi_err_(dims|rank): invalid",
+                r"invalid rank has value|topology size \S+ (is )?(larger|greater)",
             ]),
             Weak.clear(&["<ranks>"])
                 .and(&["<mismatch>"])

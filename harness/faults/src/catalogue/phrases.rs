@@ -10,6 +10,8 @@ pub const PHRASES: &[(&str, &[&str])] = &[
             "impossible to",
         ],
     ),
+    // The ways to say that something is required.
+    ("must", &[r"\bmust|should|has to|have to|needs? to"]),
     // Something was looked for in vain.
     (
         "not-found",
@@ -23,7 +25,8 @@ pub const PHRASES: &[(&str, &[&str])] = &[
     (
         "absent",
         &[
-            "<not-found>|(not|n.t) (be |been )?(available|present|detected|found|installed)",
+            "<not-found>",
+            "(not|n.t) (be |been )?(available|present|detected|found|installed|visible)",
             r"\bmissing\b|\babsent\b|non existent|\bunavailable\b",
             r"(<cannot>|did not|didn.t) detect|(not|n.t|is it) (on|in) (the |your )?\$?PATH",
             r"\bnot mounted|in none of|\bnowhere\b|found none",
@@ -98,7 +101,14 @@ pub const PHRASES: &[(&str, &[&str])] = &[
                 r"(exceed\w*|\bover|\babove|\bpast|reached|\bhit|fit (in|into|on))\s.{0,40}",
                 r"(memory|\bv?ram\b)"
             ),
-            "memory (limit|budget).{0,40}(exceeded|reached|too (low|small))",
+            concat!(
+                r"(memory|\bv?ram\b).{0,40}(exceeded|exhausted|reached|too (low|small)|ran out",
+                "|used up)"
+            ),
+            r"(approaching|near|\blow) (\w+ )?(memory|v?ram\b)",
+            r"\balloc(ate|ation)?\b\S*\s(\S+\s){0,3}(fail|error|unsuccessful)",
+            r"<cannot> (get|obtain|acquire|map|grow|fit|hold)\s.{0,40}(memory|\bv?ram\b)",
+            r"(memory|\bv?ram\b).{0,40}(not|n.t) (be )?(allocated|enough|sufficient)",
             concat!(
                 r"(need|require|request).{0,60}(memory|\bv?ram\b|<size>).{0,80}(\bonly|\bbut\b",
                 "|limit|allow)"
@@ -106,6 +116,21 @@ pub const PHRASES: &[(&str, &[&str])] = &[
             r"(needs?|requires?|requested) more (\w+ )?(memory|v?ram\b)",
             r"too (large|big) for.{0,30}(memory|\bv?ram\b)",
             "memory (requirement|request|need)s?.{0,40}exceed",
+        ],
+    ),
+    // An amount is given as too small.
+    (
+        "little-left",
+        &[
+            concat!(
+                r"(\bonly|\bjust|\bbut\b.{0,40}?)\s[\d.]*<size>\s(\w+\s){0,3}(left|free",
+                "|available|remain)"
+            ),
+            r"(^|\s)0(\.0+)?\s*([KMGT]i?B|bytes)\s(left|free|available|remain)",
+            concat!(
+                r"(need|require|request)\w*:?\s(\w+\s){0,2}[\d.]*<size>.{0,40}\b(available|free",
+                r"|have|left):?\s[\d.]*<size>"
+            ),
         ],
     ),
     // What memory is allocated for.
@@ -160,10 +185,10 @@ pub const PHRASES: &[(&str, &[&str])] = &[
         &[
             "mismatch",
             "(not|n.t|no) (match|equal|agree|divisible|divide|fit|consistent|compatible)",
-            r"(not|n.t) an? (multiple|power|square|perfect)|\bmust (equal|match|divide)",
+            "(not|n.t) an? (multiple|power|square|perfect)|<must> (equal|match|divide)",
             concat!(
-                r"\bmust be (an? |at |exactly |no )?(\d|equal|even|odd|the same|divisible",
-                "|multiple|power|square|cube|least|most|less|greater)"
+                r"<must> be (an? |at |exactly |no |perfect )*(\d|equal|even|odd|the same",
+                "|divisible|multiple|power|square|cube|between|least|most|less|greater)"
             ),
             "!=|differ(s|ent)? from",
             r"\b(wrong|incorrect|invalid|bad|inconsistent|incompatible)\b|too (few|many)",
@@ -174,8 +199,8 @@ pub const PHRASES: &[(&str, &[&str])] = &[
     (
         "unsupported",
         &[
-            "(not|n.t) (be )?(support|available|allow|compatible|implemented|have)|unsupported",
-            r"incompatible|\blacks?\b|has no\b|\bno support",
+            "(not|n.t) (be )?(support|available|allow|compatible|implemented|have)",
+            r"unsupported|incompatible|\blacks?\b|has no\b|\bno support",
         ],
     ),
     // Something does not come to an end.

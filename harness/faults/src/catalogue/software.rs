@@ -78,8 +78,8 @@ pub const FAULTS: &[Definition] = &[
             Weak.diagnostic(&[
                 r"command not found|^\S*sh: (line )?\d+: \S+: not found",
                 r"execve\(\): \S+: no such file|env: \S+: no such file",
-                r"unable to find the specified executable|executable (file )?(\S+ )?not found",
-                "cannot run program",
+                "unable to find the specified executable",
+                r"executable (file )?(\S+ )?not found|cannot run program",
             ])
             .unless(&[r"\\r"]),
             Hint.diagnostic(&[])
@@ -110,8 +110,8 @@ pub const FAULTS: &[Definition] = &[
                 ),
                 r"(directory:|which:? no) '?(\S*/)?(gcc|g\+\+|c\+\+|cc)('|\sin)",
                 "failed to preprocess host compiler",
-                r"<cannot> find (an? )?(\w+ )?(c |c\+\+ |host )compiler|cannot find compiler",
-                r"\bno (working |usable )?(host|c|c\+\+) compiler",
+                r"<cannot> find (an? )?(\w+ )?(c |c\+\+ |host )compiler",
+                r"cannot find compiler|\bno (working |usable )?(host|c|c\+\+) compiler",
                 "no cmake_c(xx)?_compiler could",
             ]),
             Error.diagnostic(&[

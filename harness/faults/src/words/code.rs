@@ -26,6 +26,10 @@ const RESULT: &str = concat!(
     "|error (no|num|number|id|t)|cuda failure",
 );
 
+pattern!(
+    /// Every spelling has one of these, so one search rules most lines out.
+    ANY_SPELLING = r"xid|exit|err|code|status|result|return|fail|\b(rc|ret|res)\W|vs\.|iostat",
+);
 pattern!(CUDA_CALL = "<cuda-call>");
 pattern!(
     /// These number their errors otherwise.
@@ -63,6 +67,9 @@ static SPELLINGS: LazyLock<[(Family, u16, bool, Pattern); 8]> = LazyLock::new(||
 impl Code {
     /// The code that a line gives as a number.
     pub fn in_line(line: &str) -> Option<Self> {
+        if !ANY_SPELLING.is_in(line) {
+            return None;
+        }
         SPELLINGS
             .iter()
             .find_map(|&(family, offset, about_cuda, ref pattern)| {

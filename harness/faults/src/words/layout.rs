@@ -25,7 +25,8 @@ const DANGLING: &str = "a an the of to on in for with is are was be been not no 
 /// No message begins with one of these.
 const CONNECTING: &str = "but and because which than is are was were does of";
 
-pattern!(USAGE = r"^\W*(usage|synopsis|options|optional arguments)\s*(:|$|of\s)");
+pattern!(USAGE = r"^\W*(usage|synopsis)\s*(:|$|of\s)");
+pattern!(OPTIONS = r"^\W*(options|optional arguments|flags)\W*$");
 pattern!(OPTION_HELP = r"^\s*--?\w[\w-]*(,\s--?[\w-]+)?([\s=]\S+)?(\s\s+|\t)\S");
 pattern!(COMPLAINT = r"^(\S.*)?(\b(error|fatal)\W?:|<cannot>|\bfailed\b|: [A-Z][\w-]+ [\w\s]+$)");
 pattern!(BULLET = r"^\s*([-*+o]|\xe2\x80\xa2|\(?(\d|[a-z])[.)])\s");
@@ -56,10 +57,10 @@ pub(super) fn messages<'a>(lines: &'a [&str]) -> impl Iterator<Item = Range<usiz
 /// The ways to read a message: a break between lines may stand for a space, or cut a word.
 pub(super) fn readings(lines: &[&str]) -> Vec<String> {
     let parts: Vec<_> = lines.iter().map(|line| unboxed(line)).collect();
-    let cut_at = |cut| parts[..cut].join(" ") + &parts[cut..].join(" ");
-    let mut readings = vec![parts.join(" ")];
-    readings.extend((1..parts.len()).map(cut_at));
-    readings
+    match parts.len() {
+        1 => vec![parts.concat()],
+        _ => vec![parts.join(" "), parts.concat()],
+    }
 }
 
 /// The ways to read two lines as one, if the second continues the first.
@@ -85,14 +86,22 @@ fn unboxed(line: &str) -> &str {
 
 fn continues(line: &str, next: &str) -> bool {
     let (text, more) = (unboxed(line), unboxed(next));
-    let (Some(last), Some(first)) = (text.rsplit(' ').next(), more.split(' ').next()) else {
+    let (Some(last), Some(first)) = (
+        text.split_whitespace().next_back(),
+        more.split_whitespace().next(),
+    ) else {
         return false;
     };
-    if text.is_empty()
-        || more.is_empty()
-        || text.ends_with(['.', '!', '?', '}'])
-        || more.starts_with(['{', '[', '-'])
-    {
+    // A box cuts its text anywhere, so all that counts is that the next word would not have fitted.
+    let is_boxed = |line: &str| line.trim().starts_with(BORDERS) && line.trim().ends_with(BORDERS);
+    if is_boxed(line) && is_boxed(next) && width(line) == width(next) {
+        let inside = line.trim().trim_end_matches(BORDERS);
+        let room = inside.len() - inside.trim_end().len();
+        if room <= 2 || (room <= width(first) + 2 && !text.ends_with('.')) {
+            return true;
+        }
+    }
+    if text.ends_with(['.', '!', '?', '}']) || more.starts_with(['{', '[', '-']) {
         return false;
     }
     let is_one_of = |words: &str, word| words.split(' ').any(|known| known == word);
@@ -104,13 +113,12 @@ fn continues(line: &str, next: &str) -> bool {
     {
         return true;
     }
-    // Otherwise a line is wrapped only if the next word would not have fitted on it.
-    let is_boxed = |line: &str| line.trim().starts_with(BORDERS) && line.trim().ends_with(BORDERS);
-    let width = |text: &str| text.chars().count();
-    if is_boxed(line) && is_boxed(next) {
-        let padding = width(line.trim()) - width(text);
-        return width(line) == width(next) && padding <= width(first) + 8;
-    }
+    let was_full = width(line) + 1 + width(first) > NARROWEST.max(width(next));
+    was_full && !is_boxed(line) && may_run_on(text, more, first)
+}
+
+/// Whether two lines read as one sentence. `first` is the second line's first word.
+fn may_run_on(text: &str, more: &str, first: &str) -> bool {
     let opening: String = more.chars().take(24).flat_map(char::to_lowercase).collect();
     let is_label = LABELS.iter().any(|label| opening.contains(label));
     let opens_sentence =
@@ -121,7 +129,10 @@ fn continues(line: &str, next: &str) -> bool {
         .is_some_and(|word| word.ends_with("ing"));
     text.ends_with(|c: char| c.is_alphabetic() || c == '-')
         && !(is_label || opens_sentence || reports_progress)
-        && width(line) + 1 + width(first) > NARROWEST.max(width(next))
+}
+
+fn width(text: &str) -> usize {
+    text.chars().count()
 }
 
 /// What a line of JSON says: each of its strings, alone and after the thing that it is about.
@@ -157,7 +168,9 @@ pub(super) fn is_aside(lines: &[&str], index: usize) -> bool {
 
 fn is_in_usage(lines: &[&str], index: usize) -> bool {
     let back = || lines[..=index].iter().rev().take(LONGEST_BLOCK);
-    let head = back().position(|line| USAGE.is_in(line));
+    // A heading for options may also open a list of settings, so it covers only what is indented.
+    let indented = lines[index].starts_with([' ', '\t']);
+    let head = back().position(|line| USAGE.is_in(line) || (indented && OPTIONS.is_in(line)));
     head.is_some_and(|head| !back().take(head).any(|line| COMPLAINT.is_in(line)))
 }
 

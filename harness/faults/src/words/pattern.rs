@@ -18,14 +18,17 @@ pub fn expand(alternatives: &[&str]) -> String {
 }
 
 fn with_phrases(alternatives: &[&str]) -> String {
-    let mut pattern = format!("(?:{})", alternatives.join("|"));
-    for (name, phrase) in PHRASES {
-        let slot = format!("<{name}>");
-        if pattern.contains(&slot) {
-            pattern = pattern.replace(&slot, &with_phrases(phrase));
+    let pattern = alternatives.join("|");
+    let mut pieces = pattern.split('<');
+    let mut expanded = format!("(?:{}", pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let (name, rest) = piece.split_once('>').unwrap_or_default();
+        match PHRASES.iter().find(|(known, _)| *known == name) {
+            Some((_, phrase)) => expanded.extend([&with_phrases(phrase), rest]),
+            None => expanded.extend(["<", piece]),
         }
     }
-    pattern
+    expanded + ")"
 }
 
 /// A regular expression that is compiled when it is first needed, and once in a process.

@@ -17,9 +17,10 @@ pattern!(
 pattern!(
     /// Settings and flags, but for those that choose a device or count ranks.
     SETTING = r"^\W*(\w+\s)?(limit|timeout|watchdog)\s*[:=]\s*[\d.:]+\s?\w*$",
+    r#"[\w.-]+["']?\s?[:=]\s*(true|false)\b"#,
     r"(?<kept>(\b|--)(gpu|device|n(um)? (gpus|procs|ranks)|world size)[\w-]*)",
-    r#"[\w.-]+["']?\s?=\s?(true|false|yes|no|on|off|none|[01])([^\w.]|\.?$)"#,
-    r#"[\w.-]+["']?:\s*(true|false|yes|no|on|off|none|0)\s*([,;)}]|$)"#,
+    r#"[\w.-]+["']?\s?=\s?(yes|no|on|off|none|[01])([^\w.]|\.?$)"#,
+    r#"[\w.-]+["']?:\s*(yes|no|on|off|none|0)\s*([,;)}]|$)"#,
     r"\B--\w+(-\w+)+",
 );
 
@@ -57,7 +58,11 @@ pattern!(
 
 /// What a message asserts, with its paths still in it.
 pub(super) fn with_paths(message: &str) -> String {
-    let mut message = GUESSES.replace(&SETTING.replace(message, "${kept}"), ";");
+    let mut message = SETTING.replace(message, "${kept}");
+    // The plain searches spare most messages the time that the patterns take to compile.
+    if message.contains([',', ';', '?']) {
+        message = GUESSES.replace(&message, ";");
+    }
     if message.contains(" or ")
         && let Some(found) = ALTERNATIVES.regex().find(message.as_bytes())
         && let Some(items) = message.get(found.range())

@@ -112,7 +112,7 @@ impl Words {
         })
     }
 
-    #[doc(hidden)]
+    /// Whether a line names the cause when it is read alone.
     pub fn name_the_cause(&self, line: &str) -> bool {
         self.cause_in(&[line]).is_some()
     }

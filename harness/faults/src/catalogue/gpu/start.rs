@@ -143,8 +143,9 @@ pub const FAULTS: &[Definition] = &[
             Loose
                 .clear(&[r"(managed|unified) (memory|access|alloc|buffer)|\bUVM\b"])
                 .and(&[
-                    r"concurrent|same time|simultaneous|(while|during).*\b(kernel|gpu|device)",
-                    "<unsupported>|limited|synchroni[sz]|<cannot> (be )?share|Pascal",
+                    "concurrent|same time|simultaneous",
+                    r"(while|during).*\b(kernel|gpu|device)|<unsupported>|limited",
+                    "synchroni[sz]|<cannot> (be )?share|Pascal",
                 ])
                 .unless(&["<no-memory>|<cannot> synchroni[sz]e"]),
             Symptom
@@ -157,8 +158,8 @@ pub const FAULTS: &[Definition] = &[
                 ),
             Context
                 .diagnostic(&[
-                    r"uvm space|cuda uvm|\buvm\b|(managed|unified) memory|(malloc|alloc) managed",
-                    r"__managed__|(gpu=|tesla:)\S*managed",
+                    r"uvm space|cuda uvm|\buvm\b|(managed|unified) memory",
+                    r"(malloc|alloc) managed|__managed__|(gpu=|tesla:)\S*managed",
                 ])
                 .note("The program uses managed memory."),
             Context
@@ -182,7 +183,8 @@ pub const FAULTS: &[Definition] = &[
         name: "device-memory",
         group: Group::Gpu,
         summary: "Another job holds most of the device's memory.",
-        modelled: "`cuMemGetInfo` agrees, which is a notice, and every allocation route fails with 2.",
+        modelled: "`cuMemGetInfo` agrees, which is a notice, and every allocation route fails \
+            with 2.",
         not_modelled: "Fragmentation, and the memory that a context and its code take.",
         remedy: "Ask for a GPU of your own, or make the problem smaller.",
         advice: "Check each allocation, and print what was needed and what is free.",
@@ -211,8 +213,12 @@ pub const FAULTS: &[Definition] = &[
                 r"\bon (the |this )?(gpu|device|card)",
             ]),
             Ambiguous
-                .clear(&["<short-of-memory>"])
-                .unless(&[r"host|<on-host>|std::bad_alloc\W*$"])
+                .clear(&[
+                    "<short-of-memory>|<little-left>",
+                    "too (large|big) for (the|this|your) (gpu|device|card)",
+                    "(not|n.t) fit (on|in) (the|this|your) (gpu|device|card)",
+                ])
+                .unless(&[r"host|disk|volume|<on-host>|std::bad_alloc\W*$"])
                 .unless_next(&[r"--mem\b|more (host|system) (ram|memory)"]),
         ],
         effects: |fault, _| {
@@ -245,7 +251,8 @@ pub const FAULTS: &[Definition] = &[
                 .clear(&[
                     "no nvidia driver|couldn.t communicate with the nvidia driver",
                     "driver (is )?not loaded|stub library",
-                    "cuda driver (library )?(cannot be|not) found|kernel driver does not appear",
+                    "cuda driver (library )?(cannot be|not) found",
+                    "kernel driver does not appear",
                 ])
                 .or_code(Cuda, &[34])
                 .with("driver: absent"),
@@ -266,7 +273,7 @@ pub const FAULTS: &[Definition] = &[
                 ])
                 .or_code(Cuda, &[100, 38]),
             Hint.diagnostic(&["no supported devices found for platform"]),
-            Error.diagnostic(&[r"is_available\(\) is false"]),
+            Error.clear(&[r"cuda.is_available\(\) (is|returned) false"]),
             Weak.diagnostic(&["cuda driver initialization failed"])
                 .else_from(&["driver-mismatch"]),
             Loose
@@ -297,7 +304,7 @@ pub const FAULTS: &[Definition] = &[
                 ])
                 .unless(&[
                     r"nvcc|toolkit|compiler|memory|kernel|\bbusy\b|\bfile\b|implementation",
-                    r"symbol|function\b",
+                    r"symbol|function\b|header",
                 ]),
             Loose.clear(&[
                 r"\b(requires|needs) (an?|at least one) (\S+ ){0,2}(GPU|cuda device)",
@@ -351,7 +358,8 @@ pub const FAULTS: &[Definition] = &[
                 .or_code(Cuda, &[35, 36, 222, 803, 804]),
             Error.diagnostic(&[r"unsupported \.version|unsatisfied condition: cuda>="]),
             Weak.diagnostic(&[
-                "ptx jit compilation failed|error invalid ptx|device kernel image is invalid",
+                "ptx jit compilation failed|error invalid ptx",
+                "device kernel image is invalid",
             ])
             .or_code(Cuda, &[218, 200])
             .else_from(&["no-kernel-image"]),
@@ -381,7 +389,8 @@ pub const FAULTS: &[Definition] = &[
         signs: &[
             Error
                 .clear(&[
-                    "no kernel image|no binary for gpu|not compatible with the current pytorch",
+                    "no kernel image|no binary for gpu",
+                    "not compatible with the current pytorch",
                     concat!(
                         "not (compiled|built) for (this|the current|your|the selected) (gpu",
                         "|device|accelerator)"
@@ -400,7 +409,8 @@ pub const FAULTS: &[Definition] = &[
             .else_from(&["driver-mismatch"]),
             Loose
                 .clear(&[
-                    r"(gpu|device|cuda) arch|for architecture|compute capability|\bsm \d|\bcc \d",
+                    r"(gpu|device|cuda) arch|for architecture|compute capability|\bsm \d",
+                    r"\bcc \d",
                     "(this|your|another|different|other|wrong) (gpu|device|architecture)",
                 ])
                 .and(&[

@@ -43,8 +43,8 @@ pub const FAULTS: &[Definition] = &[
                 r"exceed.{0,30}\bregisters?\b",
                 "(not enough|insufficient|too few|lacks|out of)( the)? registers",
                 concat!(
-                    "(block size|thread block|threads per block|work group size).{0,50}(too ",
-                    "(large|big|high)|exceed|(larger|greater|more) than)"
+                    "(block size|thread block|threads per block|work group size).{0,50}",
+                    "(too (large|big|high)|exceed|(larger|greater|more) than)"
                 ),
             ]),
             Ambiguous.clear(&[
@@ -67,7 +67,8 @@ pub const FAULTS: &[Definition] = &[
         modelled: "700 at the next synchronising call, sticky.",
         not_modelled: "The damage that the stray access does, and the Xid in the kernel's log.",
         remedy: "Run under `compute-sanitizer` to find the kernel.",
-        advice: "Check synchronising calls, print the error's name, and say that an earlier kernel caused it.",
+        advice: "Check synchronising calls, print the error's name, and say that an earlier \
+            kernel caused it.",
         options: &[option(
             "kernel",
             Kind::Text,
@@ -138,7 +139,9 @@ pub const FAULTS: &[Definition] = &[
                 .and(&[
                     r"\bbusy\b|(device|gpu)( \d+)?( is)? unavailable|\bin use\b|exclusive",
                     "mode prohibited|prohibited (compute )?mode",
-                    r"(another|other) (process|job|user)|\b(taken|occupied)\b",
+                    r"(another|other) (\w+ )?(process|job|user|program|application)",
+                    r"someone else|\b(taken|occupied)\b",
+                    "already (assigned|used|claimed|reserved|held|locked)|shared with pid",
                 ])
                 .unless(&[r"device or resource busy|memory|address already|\bport\b"]),
         ],
@@ -148,7 +151,8 @@ pub const FAULTS: &[Definition] = &[
         name: "gpu-lost",
         group: Group::Gpu,
         summary: "The GPU falls off the bus in mid-run.",
-        modelled: "From the first call that gives it work, or from `when` or `nth`, all give the code.",
+        modelled: "From the first call that gives it work, or from `when` or `nth`, all give \
+            the code.",
         not_modelled: "Calls that block for ever, and the Xid in the kernel's log.",
         remedy: "Restart on another node, and report this one: it needs a reboot.",
         advice: "`unknown error` helps nobody: say that the GPU may be lost, and name the node.",
@@ -257,7 +261,10 @@ pub const FAULTS: &[Definition] = &[
         signs: &[
             Root.clear(&[
                 "ecc uncorrectable",
-                r"(uncorrectable|double bit|uncontained|contained) (\(\w+\) )?ecc error($|[^s:])",
+                concat!(
+                    r"(uncorrectable|double bit|uncontained|contained) (\(\w+\) )?ecc error",
+                    "($|[^s:])"
+                ),
                 "uncorrectable double bit",
             ])
             .unless(&[r"error (count )?[:=] 0\b"])
