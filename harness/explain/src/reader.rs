@@ -65,7 +65,7 @@ impl Reader {
             .filter(|&numbered| worded.map(weight) < Some(weight(numbered).min(Weight::Error)))
             .or(worded);
         self.previous.clear();
-        if sign.is_none() && !matches!(tone, Some(Tone::Echo | Tone::Soft)) {
+        if sign.is_none() && !matches!(tone, Some(Tone::Echo | Tone::Soft | Tone::Progress)) {
             self.previous.push_str(text);
         }
         Line {

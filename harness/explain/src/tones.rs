@@ -127,7 +127,8 @@ pub const TONES: [(Tone, &[&str]); 10] = [
     (
         Tone::Activity,
         &[
-            r"^(\[[^\]]*\]\s*|\W)*(start|read|load|runn|solv|comput|process|train|build|assembl)ing\b",
+            r"^(\[[^\]]*\]\s*|\W)*(start|read|load|runn|solv|comput|process|train)ing\b",
+            r"^(\[[^\]]*\]\s*|\W)*(build|assembl)ing\b",
             r"^(\[[^\]]*\]\s*|\W)*(convert|evaluat|generat|calculat|initiali[sz]|resum|us)ing\b",
         ],
     ),
