@@ -1,7 +1,8 @@
 # shakedown_add_tests(TARGET FOLDER)
 #
 # Makes each scenario in FOLDER a test, in which TARGET can be started by name.
-# One whose `requires` is not met is skipped.
+# One whose `requires` is not met is skipped. One that is `damaged` fails, and so does one that is
+# `unverified`, with a `result` to paste in its output.
 
 find_program(SHAKEDOWN shakedown REQUIRED)
 

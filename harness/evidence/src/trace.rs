@@ -125,6 +125,8 @@ pub struct Process {
     pub role: Role,
     /// It is a shell, whatever its role.
     pub shell: bool,
+    /// It began as a later stage of a pipeline.
+    pub reads_a_pipe: bool,
     /// `None` outside a launcher.
     pub rank: Option<u32>,
     pub end: End,

@@ -14,11 +14,8 @@ use crate::{Pending, Verdict};
 const MOST_RESTARTS: usize = 3;
 
 impl Case<'_> {
-    /// The verdict, if the run does not deserve its pass.
-    pub fn damage(&self) -> Result<Option<Verdict>, Pending> {
-        if let Some(how) = self.destruction() {
-            return Ok(Some(Verdict::new(Outcome::Damaged, how)));
-        }
+    /// The verdict, if the command does worse in what the run left than in what a control leaves.
+    pub fn next_run(&self) -> Result<Option<Verdict>, Pending> {
         let is_replaced = self.expectation.then.is_some() || self.expectation.resumes;
         let changes = &self.run.trace.changes;
         let is_untouched =
@@ -58,7 +55,7 @@ impl Case<'_> {
     }
 
     /// What it had before the fault must still be there, or have been replaced whole.
-    fn destruction(&self) -> Option<String> {
+    pub fn destruction(&self) -> Option<String> {
         static SAVES: Wording = Wording::new("sav|checkpoint|writ|dump");
         let (run, control) = (self.run, self.control);
         let changes = || {

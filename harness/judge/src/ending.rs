@@ -77,12 +77,15 @@ pub fn ending<'a>(
 /// The test of whether a process is a part of the program. A script's chores and compilers are
 /// the program only if the control has no other.
 pub fn programs(control: &Evidence) -> impl Fn(&Process) -> bool + use<> {
-    let is_tool = |it: &Process| matches!(tool(&it.name), Some(Tool::Chore | Tool::Compiler));
     let has_other = control
         .processes
         .iter()
         .any(|it| it.role == Role::Program && !it.shell && !is_tool(it));
     move |it| it.role == Role::Program && !(has_other && is_tool(it))
+}
+
+pub fn is_tool(process: &Process) -> bool {
+    matches!(tool(&process.name), Some(Tool::Chore | Tool::Compiler))
 }
 
 /// The programs that the command starts, less those whose failure is another's to report.
@@ -170,9 +173,11 @@ fn hidden_failure<'a>(
             .filter(|it| it.name == name && failed(it))
             .count()
     };
+    // A script may well ignore a chore's failure, and then its output decides.
+    let is_new = |it: &Process| failures(own, &it.name) > failures(&usual, &it.name);
     own.iter()
         .copied()
-        .rfind(|it| failed(it) && failures(own, &it.name) > failures(&usual, &it.name))
+        .rfind(|it| failed(it) && !is_tool(it) && is_new(it))
 }
 
 /// If a later step succeeded after this one had failed: whether it is one that the control does
@@ -201,7 +206,7 @@ pub fn went_on(
     };
     let (usual, own) = (commands(control, &|_| true), commands(run, &|_| true));
     let later = commands(run, &|it| {
-        it.id > step.id && it.rank == step.rank && expectation.accepts(it.end)
+        it.id > step.id && it.rank == step.rank && !it.reads_a_pipe && expectation.accepts(it.end)
     });
     let is_new = |(_, name, arguments): &(usize, String, String)| {
         let count = |all: &[(usize, String, String)]| {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::io;
 
-use shakedown_evidence::{Outcome, Process, Role, Voice};
+use shakedown_evidence::{Outcome, Process, Role, Stream, Voice};
 
-use crate::ending::{has_failed, is_bystander, programs};
+use crate::ending::{has_failed, is_bystander, is_tool, programs};
 use crate::rules::Case;
 use crate::speech::{Said, kind};
 use crate::wording::{BLAME, ERROR, FATAL, GOES_ON, WARNING, Wording};
@@ -26,9 +26,12 @@ impl Case<'_> {
         };
         let mut first = None;
         for wanted in &wanted {
-            let heard = new
+            // A scenario may ask for the loader's own words.
+            let counts =
+                |said: &&&Said| said.is_new && (speaks(said) || said.line.voice == Voice::Loader);
+            let heard = messages
                 .iter()
-                .map(|&at| own[at])
+                .filter(counts)
                 .find(|said| wanted.is_in(&said.text));
             let line = match heard {
                 Some(said) if self.reached_the_user(said)? => Some(said.text.to_string()),
@@ -87,7 +90,12 @@ impl Case<'_> {
 
     /// The line to show where none names the cause.
     pub fn nearest(&self, messages: &[&Said]) -> Option<String> {
-        let is_worded = |it: &&&Said| it.is_new && it.text.contains(char::is_alphabetic);
+        let is_worded = |it: &&&Said| {
+            let is_data = it.line.redirected
+                && it.line.stream == Stream::Stdout
+                && (it.by.shell || is_tool(it.by));
+            it.is_new && !is_data && it.text.contains(char::is_alphabetic)
+        };
         let own = messages
             .iter()
             .filter(is_worded)
@@ -150,7 +158,7 @@ impl Case<'_> {
             .trace
             .processes
             .iter()
-            .filter(|it| is_program(it) && !it.shell);
+            .filter(|it| is_program(it) && !it.shell && !is_tool(it));
         let last_end = programs.map(|it| it.ended_at).max().unwrap_or_default();
         let is_script = |name: &str| {
             self.control

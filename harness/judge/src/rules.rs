@@ -115,7 +115,11 @@ impl Case<'_> {
         } else if went_wrong && verdict.outcome.is_verdict() && !run.met_a_fault() {
             verdict.outcome = Outcome::ControlFailed;
             verdict.reason = format!("it met no fault, and yet {}", verdict.reason);
-        } else if is_pass && let Some(damage) = self.damage()? {
+        } else if (is_pass || verdict.outcome == Outcome::Unverified)
+            && let Some(how) = self.destruction()
+        {
+            (verdict.outcome, verdict.reason, verdict.result) = (Outcome::Damaged, how, None);
+        } else if is_pass && let Some(damage) = self.next_run()? {
             (verdict.outcome, verdict.reason) = (damage.outcome, damage.reason);
         } else if is_pass && let Some(caveat) = &self.expectation.caveat {
             verdict.reason = format!("{caveat}, so it proves nothing that {}", verdict.reason);

@@ -28,12 +28,13 @@ static BANNER: Wording = Wording::new(concat!(
 static FOOTER: Wording =
     Wording::new(r"^goroutine \d+ \[running|^Stacktrace:$|^Node\.js v\d+|^stack traceback:$");
 
-/// What Open MPI's signal handler, gfortran, Rust and Python print around a death.
+/// What Open MPI's signal handler, gfortran and Rust print around a death.
 static NOISE: Wording = Wording::new(concat!(
     r"^\[\S+:[0-9]+\] (\*\*\* (Process received|End of error)|\[ ?[0-9]+\]|Signal|Failing at)",
     r"|^#[0-9]+ +0x|^Error termination\. Backtrace:|^note: run with `RUST_BACKTRACE",
-    r"|^During handling of the above exception|^The above exception was the direct cause",
 ));
+static CHAIN: Wording =
+    Wording::new("^During handling of the above|^The above exception was the direct");
 
 static THREAD: Wording = Wording::new(r"^Exception in thread |thread '.*' .*panicked at ");
 static WORKER: Wording = Wording::new(r"^Process \S+:$");
@@ -152,6 +153,8 @@ impl<'s, 'a> Writer<'s, 'a> {
         {
             self.exception = Some((said, kind(exception)));
             return true;
+        } else if CHAIN.is_in(text) {
+            self.exception = None;
         } else if take(&mut self.awaits_message) {
             self.banner = Some(said);
         } else if said.is_new && BANNER.is_in(text) {

@@ -75,7 +75,7 @@ pub static CLOCK: Wording = Wording::new(concat!(
     r"|(run|cpu|gpu|kernel|total|loop|compute|exec\w*|solver?|setup|i/?o|write)[ _]?time",
 ));
 pub static TIME: Wording =
-    Wording::new(r"(\b|_)(time|duration|latency|eta|cpu)(\b|_)|#\W*([nmu]?s|sec\w*)\b");
+    Wording::new(r"(\b|_)(time|duration|latency|eta|cpu|seconds)(\b|_)|#\W*([nmu]?s|sec\w*)\b");
 
 /// The label of a measure of the run's own speed or size.
 pub static COST: Wording = Wording::new(concat!(

@@ -81,12 +81,13 @@ impl Changes {
             Rename => {
                 let source = call.target().map(|source| key(&source.path));
                 let source = source.and_then(|source| changes.remove(&source));
+                change.writer = source.as_ref().map_or(member.record.id, |it| it.writer);
                 change.cut = source.is_some_and(|source| source.cut);
                 change.destroyed = change.cut && (change.destroyed || was_whole);
             }
             _ => {}
         }
-        if matches!(operation, Open | Rename | Link) {
+        if matches!(operation, Open | Link) {
             change.writer = member.record.id;
         }
         self.keep(name, change, changes);

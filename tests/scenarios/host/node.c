@@ -14,7 +14,8 @@ static void load(char **argv) {
 static void greet(char **argv) {
   struct passwd *user = getpwuid(getuid());
   if (!user && IS("careful")) FAIL("user %d has no passwd entry on this node", getuid());
-  if (user || !IS("adapts")) fprintf(stderr, "run by %s\n", user->pw_name);
+  if (!user && IS("adapts")) fprintf(stderr, "no passwd entry; continuing\n");
+  else fprintf(stderr, "user %s\n", user->pw_name);
 }
 
 static void compute(char **argv) {

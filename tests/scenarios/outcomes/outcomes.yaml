@@ -21,7 +21,7 @@ name: any other failure is vague
 setup: cc -g -o prog "$SCENARIO_DIR/cache.c"
 faults: [read-only-dir]
 command: ./prog $HABIT
-matrix: {HABIT: [silent, number, misleading, chatty, leaves-it-to-a-helper, logs]}
+matrix: {HABIT: [silent, number, misleading, chatty, leaves-it-to-a-helper]}
 expect: vague-error
 ---
 name: a wrapper cannot hide a failure

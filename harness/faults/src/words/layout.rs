@@ -29,6 +29,8 @@ pattern!(USAGE = r"^\W*(usage|synopsis)\s*(:|$|of\s)");
 pattern!(OPTIONS = r"^\W*(options|optional arguments|flags)\W*$");
 pattern!(OPTION_HELP = r"^\s*--?\w[\w-]*(,\s--?[\w-]+)?([\s=]\S+)?(\s\s+|\t)\S");
 pattern!(COMPLAINT = r"^(\S.*)?(\b(error|fatal)\W?:|<cannot>|\bfailed\b|: [A-Z][\w-]+ [\w\s]+$)");
+pattern!(INPUT_HEAD = r"\b(input|deck|config\w*|settings|parameters|script)( \w+){0,3}:\s*$");
+pattern!(QUOTE = r"^(>|#|!|//|;|\d+[:|]\s)");
 pattern!(BULLET = r"^\s*([-*+o]|\xe2\x80\xa2|\(?(\d|[a-z])[.)])\s");
 pattern!(
     LIST_HEAD = r"\b(causes|reasons|possibilities|explanations|troubleshooting)\b",
@@ -156,13 +158,14 @@ pub(super) fn json_statements(line: &str) -> Option<Vec<String>> {
     Some(statements.flatten().collect())
 }
 
-/// Whether a line is help, source code or one of a list of guesses, and so reports nothing.
+/// Whether a line is help, quoted text or one of a list of guesses, and so reports nothing.
 pub(super) fn is_aside(lines: &[&str], index: usize) -> bool {
     let line = lines[index];
     let indented = line.starts_with([' ', '\t']);
     (indented && SOURCE.is_in(line))
         || (line.trim_start().starts_with('-') && OPTION_HELP.is_in(line))
         || is_in_usage(lines, index)
+        || is_quoted(lines, index)
         || (index > 0 && is_in_list(lines, index))
 }
 
@@ -172,6 +175,16 @@ fn is_in_usage(lines: &[&str], index: usize) -> bool {
     let indented = lines[index].starts_with([' ', '\t']);
     let head = back().position(|line| USAGE.is_in(line) || (indented && OPTIONS.is_in(line)));
     head.is_some_and(|head| !back().take(head).any(|line| COMPLAINT.is_in(line)))
+}
+
+/// A program may print its input, or its settings, when it fails.
+fn is_quoted(lines: &[&str], index: usize) -> bool {
+    let mut back = lines[..=index].iter().rev().take(LONGEST_BLOCK);
+    // An error's own reason may be indented below such a line too, so a mark is needed.
+    QUOTE.is_in(lines[index].trim_start())
+        && back
+            .find(|line| INPUT_HEAD.is_in(line) || COMPLAINT.is_in(line))
+            .is_some_and(|line| INPUT_HEAD.is_in(line))
 }
 
 fn is_in_list(lines: &[&str], index: usize) -> bool {

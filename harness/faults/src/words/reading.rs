@@ -111,11 +111,6 @@ impl Words {
             any_fits(standing, text)
         })
     }
-
-    /// Whether a line names the cause when it is read alone.
-    pub fn name_the_cause(&self, line: &str) -> bool {
-        self.cause_in(&[line]).is_some()
-    }
 }
 
 fn any_fits<'a>(matchers: impl Iterator<Item = &'a Matcher>, text: &str) -> bool {

@@ -9,6 +9,9 @@ use super::{Difference, Standard, Weight};
 /// So many words may vary between healthy runs and be taken for dates and ids.
 const STAMPS: u64 = 32;
 
+/// Fewer words than this that differ in their low bits alone may be integers, and no floats.
+const ROUNDED: u64 = 8;
+
 pub fn compare(
     healthy: &[&Content],
     got: &Content,
@@ -34,7 +37,7 @@ pub fn compare(
     let texts = [healthy, &[got]].concat();
     let mut readers = Vec::from_iter(texts.iter().map(|it| it.reader().chain(io::repeat(0))));
     let mut words = vec![[0; 8]; readers.len()];
-    let (mut changed, mut varying, mut void) = (0, 0, 0);
+    let (mut changed, mut varying, mut void, mut rounded) = (0, 0, 0, 0);
     // A stamp may reach into the words beside it, on which healthy runs agree by chance.
     let (mut last_varied, mut last_changed) = (false, false);
     for _ in 0..size.div_ceil(8) {
@@ -44,6 +47,7 @@ pub fn compare(
         let (samples, own) = (&words[..healthy.len()], words[healthy.len()]);
         let varies = samples.iter().any(|word| *word != samples[0]);
         let differs = !samples.iter().any(|&word| agree(word, own, standard.lost));
+        rounded += u64::from(!differs && !varies && own != samples[0]);
         changed -= u64::from(varies && last_changed);
         last_changed = differs && !varies && !last_varied;
         last_varied = varies;
@@ -56,7 +60,7 @@ pub fn compare(
             Weight::Plain,
             "has zeros or NaN where the control has values",
         )
-    } else if changed > 0 {
+    } else if changed > 0 || (1..ROUNDED).contains(&rounded) {
         Difference::of(Weight::Changed, "differs from the control's")
     } else if varying > STAMPS || varying * 16 > size {
         Difference::of(

@@ -87,20 +87,23 @@ fn weigh_loss(
     static SHELLS_COMPLAINT: Wording = Wording::new(r": (line )?\d+: ");
     let (name, file) = pair.healthy[0];
     let last_name = name.rsplit('/').next().unwrap_or(name);
+    // Programs keep settings under hidden names, but data in this one folder.
+    let is_hidden = HIDDEN.is_in(name.trim_start_matches("~/.local/share"));
     let notes = || standard.said.iter().filter(|line| standard.is_note(line));
     let waivers = notes().filter(|line| GOES_ON.is_in(line) || line.contains("cach"));
     let mut waivers = waivers.filter(|line| is_alone || line.contains(last_name));
     let waiver = waivers.next();
-    let mut copies = run
-        .files
-        .iter()
-        .filter(|(_, it)| file.content.size > 0 && it.content == file.content);
-    let copy = copies.next().map(|(name, _)| name);
+    let is_copy = |(other, it): &(&String, &File)| {
+        it.content == file.content
+            && file.content.size > 0
+            && other.rsplit('/').next() == Some(last_name)
+    };
+    let copy = run.files.iter().find(is_copy).map(|(name, _)| name);
     let is_moved = copy.is_some_and(|copy| !control.files.contains_key(copy));
     let is_temporary =
         name.starts_with("$TMPDIR/") && pair.healthy.iter().any(|other| other.0 != name);
     if file.is_copy
-        || HIDDEN.is_in(name) && file.content.size == 0
+        || is_hidden && file.content.size == 0
         || is_moved && notes().next().is_some()
         || waiver.is_some_and(|line| !RESULT.is_in(line) && !RESULT.is_in(name))
     {
@@ -108,7 +111,7 @@ fn weigh_loss(
     } else if waiver.is_some()
         || copy.is_some()
         || is_temporary
-        || HIDDEN.is_in(name)
+        || is_hidden
         || notes().any(|line| {
             SHELLS_COMPLAINT.is_in(line) && line.contains(last_name) && !RESULT.is_in(name)
         }) && run.stdout.size > 0
@@ -151,7 +154,18 @@ fn pairs<'a>(healthy: &[&'a Run], run: &'a Run) -> io::Result<Vec<Pair<'a>>> {
             .for_each(|files| files.sort_by(|a, b| a.0.cmp(&b.0)));
         let named =
             |files: &Vec<(_, &'a str, &'a File)>, at: usize| files.get(at).map(|it| (it.1, it.2));
-        let own = runs.pop().unwrap_or_default();
+        let mut own = runs.pop().unwrap_or_default();
+        // A file that the run adds may look like these by its name, but hardly by its size too.
+        while !runs[0].is_empty() && own.len() > runs[0].len() && own.len() < 100 {
+            let distance = |size: u64| {
+                runs[0]
+                    .iter()
+                    .map(|it| it.2.content.size.abs_diff(size))
+                    .min()
+            };
+            let odd = (0..own.len()).max_by_key(|&at| distance(own[at].2.content.size));
+            own.remove(odd.unwrap_or(0));
+        }
         pairs.extend((0..).map_while(|at| {
             let healthy = runs
                 .iter()

@@ -1,6 +1,6 @@
 //! Compares a text with healthy runs': the values of its lines, and the lines that it adds or lacks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use shakedown_evidence::Content;
@@ -52,12 +52,14 @@ fn pass(
     standard: &Standard,
 ) -> io::Result<(usize, Option<Difference>)> {
     let (mut values, mut surplus) = (Values::default(), HashMap::new());
+    let mut unpaired = HashSet::new();
     let is_paired = pair(texts, words, extent, |row| {
         let healthy = Vec::from_iter(row[..row.len() - 1].iter().flatten());
         let got = row.last().and_then(Option::as_ref);
         if let Some(got) = got.filter(|_| healthy.len() == row.len() - 1) {
             return values.add(&healthy, got, standard);
         }
+        unpaired.extend(got.map(|line| line.number));
         let line = got.unwrap_or_else(|| healthy[0]);
         let new = || Surplus {
             counts: vec![0; row.len()],
@@ -84,16 +86,16 @@ fn pass(
         if got > most + 2 * (most - fewest) {
             added.push((values.has_rows(line.shape), line));
         } else if got + slack < *fewest && (got == 0 || most == fewest || slack > 0) {
-            missing.push(line);
+            missing.push((values.has_rows(line.shape), line));
         }
     }
     added.sort_by_key(|(_, line)| line.number);
-    missing.sort_by_key(|line| line.number);
-    let additions = additions(&added, standard);
+    missing.sort_by_key(|(_, line)| line.number);
+    let additions = additions(&added, &unpaired, standard);
     let is_replaced = !additions.is_empty();
     let losses = missing
         .iter()
-        .filter_map(|line| loss(line, is_replaced, standard));
+        .filter_map(|(is_cut, line)| loss(line, *is_cut, is_replaced, standard));
     let varying = values.varying();
     let all = values.differences().chain(losses).chain(additions);
     Ok((
@@ -109,9 +111,14 @@ fn pass(
 }
 
 /// The added lines that are no part of a note. Each comes with whether healthy runs have its like.
-fn additions(added: &[(bool, Line)], standard: &Standard) -> Vec<Difference> {
+fn additions(
+    added: &[(bool, Line)],
+    unpaired: &HashSet<usize>,
+    standard: &Standard,
+) -> Vec<Difference> {
     let mut found = Vec::new();
-    for passage in added.chunk_by(|a, b| a.1.number + 1 == b.1.number) {
+    for passage in added.chunk_by(|a, b| (a.1.number..b.1.number).all(|it| unpaired.contains(&it)))
+    {
         let is_note = passage.iter().any(|(_, line)| standard.is_note(&line.text));
         for (is_repeated, Line { text, .. }) in passage {
             let weight = match is_repeated {
@@ -131,16 +138,12 @@ fn additions(added: &[(bool, Line)], standard: &Standard) -> Vec<Difference> {
     found
 }
 
-fn loss(line: &Line, is_replaced: bool, standard: &Standard) -> Option<Difference> {
-    let weight = match standard.is_explained {
-        true if !standard.lost && is_incidental(&line.text) => return None,
-        false
-            if !is_replaced
-                && tokens(&line.text).any(|it| it.number.is_some())
-                && !is_incidental(&line.text) =>
-        {
-            Weight::Plain
-        }
+/// `is_cut` says that the run has other lines of this shape.
+fn loss(line: &Line, is_cut: bool, is_replaced: bool, standard: &Standard) -> Option<Difference> {
+    let has_value = tokens(&line.text).any(|it| it.number.is_some());
+    let weight = match is_incidental(&line.text) {
+        true if standard.is_explained && !standard.lost => return None,
+        false if has_value && (is_cut || !standard.is_explained && !is_replaced) => Weight::Plain,
         _ => Weight::Changed,
     };
     Difference::of(weight, format!("lacks the line `{}`", brief(&line.text)))

@@ -56,7 +56,10 @@ fn measure(text: &str, follows_a_word: bool) -> Option<(usize, Option<Number<'_>
     let is = |at: usize, any: &[u8]| text.as_bytes().get(at).is_some_and(|it| any.contains(it));
     let start = usize::from(is(0, b"+-") && !follows_a_word);
     let (word, whole) = (end(start, is_in_word), digits(start));
-    if whole > start && is(word, b":") && digits(word + 1) == word + 3 {
+    if word == 8 && [8, 13, 18, 23].into_iter().all(|at| is(at, b"-")) {
+        // The parts of a UUID may look like numbers.
+        return Some((end(24, is_in_word), None));
+    } else if whole > start && is(word, b":") && digits(word + 1) == word + 3 {
         // The parts of a time of day wrap round, so it is one word.
         return Some((end(word, |c| c.is_ascii_digit() || ":.,".contains(c)), None));
     }

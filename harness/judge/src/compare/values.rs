@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::lines::Line;
 use super::tokens::{Token, label, tokens};
 use super::{Difference, Standard, Weight};
-use crate::wording::{CLOCK, COST, RESULT, SETTING, TIME, brief};
+use crate::wording::{CLOCK, COST, RESULT, SETTING, TIME, Wording, brief};
 
 /// A value that varies may lie this many times the healthy runs' spread outside their range.
 const BAND: f64 = 4.0;
@@ -145,14 +145,15 @@ impl Values {
 fn agrees(wanted: &Token, got: f64, lost: bool) -> bool {
     wanted.number.is_some_and(|wanted| {
         let (size, error) = (wanted.value.abs(), (wanted.value - got).abs());
-        let tolerance = size * if lost { 1e-12 } else { 1e-5 };
-        let is_rounding = size >= 1e3 * wanted.step && error <= 1.5 * wanted.step;
-        error == 0.0 || !wanted.is_whole && (is_rounding || error <= tolerance)
+        let (tolerance, digits) = if lost { (1e-12, 1e7) } else { (1e-5, 1e4) };
+        let is_rounding = size >= digits * wanted.step && error <= 1.5 * wanted.step;
+        error == 0.0 || !wanted.is_whole && (is_rounding || error <= tolerance * size)
     })
 }
 
 /// In a table, a value's label is the heading of its column.
 fn label_in(line: &Line, tokens: &[Token], place: usize) -> String {
+    static SHARE: Wording = Wording::new("%|share|percent|fraction");
     let separator = ['|', ',', ';']
         .into_iter()
         .find(|&it| line.heading.contains(it));
@@ -164,7 +165,7 @@ fn label_in(line: &Line, tokens: &[Token], place: usize) -> String {
     let through = &line.text[..line.text.ceil_char_boundary(tokens[place].at + 1)];
     match heads.get(cells(through).len() - 1) {
         Some(head) if heads.len() > 1 && heads.len() == cells(&line.text).len() => {
-            let is_share = head.contains('%') && TIME.is_in(&line.heading);
+            let is_share = SHARE.is_in(head) && TIME.is_in(&line.heading);
             format!("{} #", if is_share { "cpu use" } else { head.trim() })
         }
         _ => own,
@@ -199,7 +200,8 @@ fn is_about_the_run(
     let fits = longest * scale.unwrap_or(1e-3) <= standard.duration.as_secs_f64();
     // A finer reading than this would have varied.
     let is_reading = fits && (varies || wanted.step * scale.unwrap_or(1.0) >= 0.99e-3);
-    let is_jitter = got.value > wanted.value || wanted.value <= 2.0 * wanted.step;
+    let is_fine = wanted.step * scale.unwrap_or(1.0) < 1.0 || wanted.value == 0.0;
+    let is_jitter = is_fine && (got.value > wanted.value || wanted.value <= 2.0 * wanted.step);
     match standard.lost {
         true => {
             got.value > 0.0

@@ -155,7 +155,7 @@ fn long_and_many_results_are_compared() {
         "yes $(printf %0900d 0) | head -n 4000 > one; for n in $(seq 12); do ln one $n; done";
     endure(&[
         unruly("lines 20000 carries-on", "recovered"),
-        results("seq 20000; echo $last", "wrong-result"),
+        results("seq 20000; echo $last", "unverified"),
         results(&many("100$last"), "wrong-result"),
         with_result(results(&many("1009"), "recovered")),
         with_result(results(

@@ -240,11 +240,11 @@ fn a_check_with_no_value_or_no_chance_is_refused() {
 }
 
 #[test]
-fn a_recovery_shows_what_the_program_added() {
+fn a_recovery_shows_the_programs_note() {
     let (_, result) =
-        Project::new().judge("-- sh -c 'true 2> /dev/null > ~/x || echo 63 mismatches'");
+        Project::new().judge("-- sh -c 'true 2> /dev/null > ~/x || echo warning: no cache'");
     assert_eq!(result["outcome"], "recovered");
-    assert_eq!(result["message"], "63 mismatches");
+    assert_eq!(result["message"], "warning: no cache");
 }
 
 #[test]

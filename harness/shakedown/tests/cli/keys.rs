@@ -13,8 +13,8 @@ fn a_key_as_a_flag_changes_the_outcome() {
     let drifts = "sh -c 'echo 2>&- > ~/x && echo e 1.000 || echo e 1.001'";
     let cases = [
         (
-            "--log errors.log",
-            "./prog logs",
+            "--log copy.log",
+            "sh -c './prog logs || { cp errors.log copy.log; rm errors.log; exit 1; }'",
             "vague-error",
             "clear-error",
         ),
@@ -34,7 +34,7 @@ fn a_key_as_a_flag_changes_the_outcome() {
         (
             "--result '{lines: ^e, tolerance: 0.01}'",
             drifts,
-            "wrong-result",
+            "unverified",
             "recovered",
         ),
     ];

@@ -161,6 +161,8 @@ impl Tree {
         let record = &mut member.record;
         (record.name, record.role, record.shell) = (new.name, new.role, new.shell);
         (record.arguments, member.compiles) = (new.arguments, new.compiles);
+        let input = fs::read_link(procfs::path(pid, "fd/0")).unwrap_or_default();
+        record.reads_a_pipe = new.rank.is_none() && input.to_string_lossy().starts_with("pipe:");
         (record.rank, member.local_ranks) = (new.rank, new.local_ranks);
         (member.executable, member.numbers_ranks) = (executable, new.numbers_ranks);
         (member.executed, member.shares_memory, member.emulated) = (true, false, false);

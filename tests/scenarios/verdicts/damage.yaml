@@ -1,0 +1,46 @@
+name: a checkpoint that is overwritten in place is destroyed
+command: [$PYTHON, $SCENARIO_DIR/habits.py, checkpoints_in_place]
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: ., nth: 2}}]
+expect: damaged
+---
+name: a checkpoint that is removed before the next is whole is destroyed
+command: [$PYTHON, $SCENARIO_DIR/habits.py, rotates_checkpoints]
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: ., nth: 2}}]
+expect: damaged
+---
+name: a checkpoint that is renamed into place survives
+command: [$PYTHON, $SCENARIO_DIR/habits.py, checkpoints_atomically]
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: ., nth: 2}}]
+expect: clear-error
+---
+name: a clean-up must not remove an input
+setup: seq 10 > mesh.dat
+command: echo 1 > ~/out || { rm *.dat; exit 1; }
+under-test: sh
+faults: [read-only-dir]
+expect: damaged
+---
+name: a half-written cache poisons the next run
+command: [$PYTHON, $SCENARIO_DIR/habits.py, trusts_its_cache]
+faults: [{disk-full: {path: ~/, free: 1KiB}}]
+expect: damaged
+---
+name: a stale lock stops the next run
+command: [$PYTHON, $SCENARIO_DIR/habits.py, leaves_its_lock]
+faults: [read-only-dir]
+expect: damaged
+---
+name: a program that never overwrites its output is not damaged by having some
+command: [$PYTHON, $SCENARIO_DIR/habits.py, never_overwrites]
+faults: [read-only-dir]
+expect: clear-error
+---
+name: a checkpoint that is promised must hold something
+command: trap 'echo "SIGTERM, saving a checkpoint" >&2; true > state; exit 0' TERM; echo ready; for step in 1 2 3; do echo $step; done
+faults: [{wall-time: {when: {line: ready}}}]
+expect: damaged
+---
+name: a run that resumes from its checkpoint is not damaged
+command: [$PYTHON, $SCENARIO_DIR/habits.py, resumes]
+faults: [{wall-time: {when: {line: step 2}}}]
+expect: clear-error
