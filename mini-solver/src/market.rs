@@ -160,7 +160,7 @@ impl Header {
         };
         let Real(value) = match self.form.pattern {
             true => Real(1.0),
-            false => line.parse(words.next(), "a finite number", help)?,
+            false => line.parse(words.next(), "a number that fits in double precision", help)?,
         };
         expect_end(line, words.next(), help)?;
         if self.form.integer && value.fract() != 0.0 {
@@ -225,7 +225,7 @@ impl Form {
     }
 }
 
-/// A finite number, also with Fortran's `D` for the exponent.
+/// A number within the range of double precision, also with Fortran's `D` for the exponent.
 struct Real(f64);
 
 impl std::str::FromStr for Real {
@@ -235,9 +235,11 @@ impl std::str::FromStr for Real {
         let value = word
             .parse::<f64>()
             .or_else(|_| word.replace(['d', 'D'], "e").parse());
+        let mut digits = word.chars().take_while(|c| !c.is_alphabetic());
+        let is_zero = !digits.any(|c| matches!(c, '1'..='9'));
         value
             .ok()
-            .filter(|value| value.is_finite())
+            .filter(|value| value.is_finite() && (*value != 0.0 || is_zero))
             .map(Self)
             .ok_or(())
     }

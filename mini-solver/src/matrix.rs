@@ -89,10 +89,19 @@ impl Matrix {
         (0..self.rows()).all(|row| self.row(row).all(|(column, a)| mirrored(row, column, a)))
     }
 
-    /// Sets `r` to `b - A x`.
-    pub fn residual(&self, b: &[f64], x: &[f64], r: &mut [f64]) {
+    /// Sets `r` to `(b - A x) / unit`. What each product and sum rounds off is added at the end,
+    /// so that rounding cannot make a poor x look exact.
+    pub fn residual(&self, b: &[f64], x: &[f64], unit: f64, r: &mut [f64]) {
         for (row, r) in r.iter_mut().enumerate() {
-            *r = b[row] - self.row(row).map(|(column, a)| a * x[column]).sum::<f64>();
+            let (mut sum, mut lost) = (b[row] / unit, 0.0);
+            for (column, a) in self.row(row) {
+                let x = -x[column] / unit;
+                let (term, before) = (a * x, sum);
+                sum += term;
+                let added = sum - before;
+                lost += a.mul_add(x, -term) + ((before - (sum - added)) + (term - added));
+            }
+            *r = sum + lost;
         }
     }
 }

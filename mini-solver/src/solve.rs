@@ -50,11 +50,12 @@ pub fn solve(
     let (mut x, mut r, mut next) = (vector()?, vector()?, vector()?);
     let mut iterates = iterates.chunks_exact_mut(b.len());
     let (mut iterations, mut last_size) = (0, f64::INFINITY);
-    let b_size = norm(b).max(f64::MIN_POSITIVE);
+    let unit = unit(b);
+    let b_size = norm(b.iter().map(|b| b / unit));
     loop {
-        matrix.residual(b, &x, &mut r);
-        let size = norm(&r);
-        let residual = size / b_size;
+        matrix.residual(b, &x, unit, &mut r);
+        let size = norm(r.iter().copied());
+        let residual = if size == 0.0 { 0.0 } else { size / b_size };
         if residual <= goal.tolerance {
             return Ok(Solution {
                 x,
@@ -63,7 +64,7 @@ pub fn solve(
             });
         }
         if iterations == goal.max_iterations || !residual.is_finite() || size >= last_size {
-            return Err(no_convergence(goal, iterations, residual));
+            return Err(no_convergence(goal, &x, iterations, residual));
         }
 
         // Solve for a correction, at a scale where no product overflows.
@@ -72,7 +73,7 @@ pub fn solve(
             device.download(correction, sum)?;
             sum.iter_mut()
                 .zip(&x)
-                .for_each(|(sum, x)| *sum = x + size * *sum);
+                .for_each(|(sum, x)| *sum = x + size * *sum * unit);
             Result::<()>::Ok(())
         };
         let mut converged = false;
@@ -98,8 +99,11 @@ pub fn solve(
     }
 }
 
-fn no_convergence(goal: &Goal, iterations: usize, residual: f64) -> Error {
-    let help = if residual < 1.0 && iterations < goal.max_iterations {
+fn no_convergence(goal: &Goal, x: &[f64], iterations: usize, residual: f64) -> Error {
+    let help = if iterations > 0 && !norm(x.iter().copied()).is_normal() {
+        "x is beyond the range of double precision: rescale the system, and check that the \
+         matrix is not singular"
+    } else if residual < 1.0 && iterations < goal.max_iterations {
         "rounding allows no better for this matrix: raise --tolerance"
     } else {
         "raise --max-iterations or --tolerance, and check that the matrix is not singular"
@@ -115,7 +119,17 @@ fn no_convergence(goal: &Goal, iterations: usize, residual: f64) -> Error {
     Error::new(message, help)
 }
 
+/// A power of two near the largest value. Dividing by it is exact, and in such units a residual
+/// neither underflows nor overflows.
+fn unit(b: &[f64]) -> f64 {
+    let largest = b
+        .iter()
+        .fold(f64::MIN_POSITIVE, |most, b| most.max(b.abs()));
+    let exponent_bits = f64::INFINITY.to_bits();
+    f64::from_bits(largest.to_bits() & exponent_bits)
+}
+
 /// Free of the overflow and underflow of a sum of squares.
-fn norm(vector: &[f64]) -> f64 {
-    vector.iter().fold(0.0, |norm, &value| norm.hypot(value))
+fn norm(vector: impl Iterator<Item = f64>) -> f64 {
+    vector.fold(0.0, f64::hypot)
 }

@@ -50,3 +50,37 @@ fn managed_memory_and_no_guards_give_the_same_answer() {
     let solve = |flags| solver.succeed(&format!("mini-solver --poisson 7 {flags}"));
     assert_eq!(solve(""), solve("--managed --unguarded"));
 }
+
+#[test]
+fn a_system_at_the_edge_of_the_range_is_solved_or_refused() {
+    const ARRAY: &str = "%%MatrixMarket matrix array real general";
+    let solver = solver();
+    let pose = |a: &str, b: &str| {
+        solver.write("a.mtx", &format!("{ARRAY}\n2 2\n{a}\n0\n0\n{a}\n"));
+        solver.write("b.mtx", &format!("{ARRAY}\n2 1\n{b}\n{b}\n"));
+        "mini-solver a.mtx --rhs b.mtx -o x.mtx"
+    };
+    for (a, b, x) in [
+        ("1", "1e-320", 1e-320),
+        ("0.5", "5e-324", 1e-323),
+        ("4", "1.6e308", 4e307),
+        ("2", "0e-999", 0.0),
+    ] {
+        solver.succeed(pose(a, b));
+        let got: f64 = solver.succeed("tail -n 1 x.mtx").trim().parse().unwrap();
+        assert!((got - x).abs() <= 1e-8 * x, "{a} x = {b} gave {got:e}");
+    }
+    let errors = [
+        ("3", "1e-320", ""),
+        ("1e30", "1e-300", ""),
+        ("1e-30", "1e300", ""),
+        ("1", "1e-400", ""),
+        // The product of 3 and the nearest value to a third rounds to exactly 1.
+        ("3", "1", " --tolerance 1e-20"),
+    ]
+    .map(|(a, b, flags)| {
+        let error = solver.fail(&format!("{}{flags}", pose(a, b)));
+        format!("{a} x = {b}{flags}\n{error}")
+    });
+    insta::assert_snapshot!(errors.join("\n"));
+}
