@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::os::fd::IntoRawFd;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use tempfile::TempPath;
 
@@ -24,6 +25,19 @@ pub fn print(line: fmt::Arguments<'_>) -> Result<()> {
     written
         .and_then(|()| stdout.flush())
         .cannot("write to standard output")
+}
+
+/// Prints the help, the version or a usage error, and returns the status to exit with.
+pub fn print_usage(usage: &clap::Error) -> ExitCode {
+    let printed = usage.print().or_else(|error| match error.kind() {
+        // A reader such as `head` has seen what it wanted, and no result is lost.
+        io::ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(error),
+    });
+    match printed.cannot("print the usage") {
+        Ok(()) => ExitCode::from(usage.exit_code() as u8),
+        Err(error) => error.report(),
+    }
 }
 
 /// A file that appears whole or not at all: until [`commit`](Self::commit), the old one stands.

@@ -71,7 +71,7 @@ pub struct Problem {
     pub dt: Option<f64>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Output")]
 pub struct Files {
     /// Steps between two reports of the energies
@@ -110,7 +110,7 @@ pub struct Files {
     #[arg(value_parser = value_parser!(u64).range(1..))]
     pub checkpoint_every: u64,
 
-    /// Continue from the checkpoint
+    /// Continue from the checkpoint; without this, one that exists is an error
     #[arg(long, requires = "checkpoint")]
     pub restart: bool,
 

@@ -14,7 +14,7 @@ mod world;
 use std::process::ExitCode;
 
 use clap::Parser;
-use mini_common::{Cannot, Result};
+use mini_common::{Result, print_usage};
 
 use crate::cli::{Cli, Command};
 use crate::world::World;
@@ -27,10 +27,7 @@ fn main() -> ExitCode {
     };
     match cli {
         Ok(cli) => world.conclude(start(&cli, &world)),
-        Err(usage) => world.conclude_with(|| match usage.print().cannot("print the usage") {
-            Ok(()) => ExitCode::from(usage.exit_code() as u8),
-            Err(error) => error.report(),
-        }),
+        Err(usage) => world.conclude_with(|| print_usage(&usage)),
     }
 }
 

@@ -9,7 +9,9 @@ use mini_common::{Budget, Error, Result, guarded};
 use crate::cli::{self, Files};
 use crate::device::Simulation;
 use crate::setup::Setup;
-use crate::storage::{Aggregation, Checkpoint, Disk, History, Milestone, Series};
+use crate::storage::{
+    Aggregation, Checkpoint, Disk, History, Milestone, Series, refuse_to_overwrite,
+};
 use crate::world::World;
 
 /// Host memory for the kernels' code and the ranks' messages; output is counted apart.
@@ -24,6 +26,9 @@ pub fn run(args: &cli::Run, world: &World) -> Result<()> {
     catch_sigterm();
     let setup = Setup::new(&args.problem, world.size())?;
     let disk = &Disk::new(files.io_timeout);
+    if world.is_root() {
+        refuse_to_overwrite(disk, files)?;
+    }
     let aggregation = Aggregation::new(&setup, world, files.aggregators)?;
     let series = files.output.as_ref().map(|folder| Series {
         disk,

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use mini_common::{Error, Gpu, Options, Result, Text, say};
+use mini_common::{Error, Gpu, Options, Result, Text, print_usage, say};
 
 use crate::exchange::{Exchange, KERNELS};
 use crate::formula::Formula;
@@ -40,7 +40,10 @@ fn main() -> ExitCode {
         formula,
         plan,
         options,
-    } = Arguments::parse();
+    } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) => return print_usage(&usage),
+    };
     options.run(&KERNELS, || {
         run(&formula.unwrap_or_default(), plan, &options)
     })

@@ -11,7 +11,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, value_parser};
-use mini_common::{AtomicFile, Cannot, Error, Gpu, Options, Result, filled, say};
+use mini_common::{
+    AtomicFile, Cannot, Error, Gpu, Options, Result, Role, filled, print_usage, require_distinct,
+    say,
+};
 
 use crate::device::{Device, KERNELS};
 use crate::krylov::Method;
@@ -68,12 +71,29 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    arguments.options.run(&KERNELS, || run(&arguments))
+    match Arguments::try_parse() {
+        Ok(arguments) => arguments.options.run(&KERNELS, || run(&arguments)),
+        Err(usage) => print_usage(&usage),
+    }
+}
+
+fn given<'a>(files: [(&'a str, &'a Option<PathBuf>); 2]) -> Vec<Role<'a>> {
+    let named = files.map(|(role, path)| Some((role, path.as_deref()?)));
+    named.into_iter().flatten().collect()
 }
 
 fn run(arguments: &Arguments) -> Result<ExitCode> {
     // Whatever can be refused cheaply comes first. The driver's memory counts in the budget too.
+    require_distinct(
+        &given([
+            ("the matrix", &arguments.matrix),
+            ("the right-hand side", &arguments.rhs),
+        ]),
+        &given([
+            ("the solution", &arguments.output),
+            ("the iterates", &arguments.iterates),
+        ]),
+    )?;
     let output = arguments
         .output
         .as_deref()

@@ -209,7 +209,7 @@ impl<'a> Checkpoint<'a> {
     fn damaged(&self, how: impl Display) -> Error {
         self.refusal(
             format!("the checkpoint is damaged: {how}"),
-            "restore it from a backup, or drop --restart to start again",
+            "restore it from a backup, or delete it and drop --restart to start again",
         )
     }
 

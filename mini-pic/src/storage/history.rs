@@ -10,7 +10,7 @@ use mini_common::{AtomicFile, Result, close};
 use super::Disk;
 use crate::device::Energies;
 
-const COLUMNS: &str = "step,time,kinetic,electric,magnetic,total";
+pub const COLUMNS: &str = "step,time,kinetic,electric,magnetic,total";
 
 pub struct History<'a> {
     disk: &'a Disk,

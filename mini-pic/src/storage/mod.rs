@@ -9,6 +9,7 @@ mod disk;
 mod hdf5;
 mod history;
 mod openpmd;
+mod overwrite;
 mod shared_file;
 
 pub use aggregation::{Aggregation, Gathered};
@@ -16,6 +17,7 @@ pub use checkpoint::{Checkpoint, Milestone};
 pub use disk::Disk;
 pub use history::History;
 pub use openpmd::Series;
+pub use overwrite::refuse_to_overwrite;
 
 const _: () = assert!(
     cfg!(target_endian = "little"),

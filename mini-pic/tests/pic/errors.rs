@@ -27,3 +27,8 @@ fn a_machine_that_lacks_something_is_named() {
         "mkfifo stuck; mini-pic --history stuck --io-timeout 1",
     ]));
 }
+
+#[test]
+fn the_help_may_be_cut_short_but_not_lost() {
+    mini_pic().check_help("mini-pic");
+}

@@ -153,3 +153,29 @@ fn a_terminal_gets_a_progress_bar() {
     assert!(pic.succeed(&script).contains(" left"));
     assert!(!pic.succeed(&format!("{RUN} 2>&1")).contains(" left"));
 }
+
+#[test]
+fn no_file_is_written_over_by_mistake() {
+    let pic = mini_pic();
+    pic.succeed(&format!(
+        "{RUN} -s 4 --checkpoint saved --history energy.csv && ln -s new link && echo mine > notes"
+    ));
+    let contents = || pic.succeed("ls -A && cksum saved energy.csv notes");
+    let before = contents();
+    let runs = [
+        "--checkpoint saved --history energy.csv",
+        "--checkpoint notes",
+        "--history notes",
+        "--checkpoint saved --restart --history ./saved",
+        "--checkpoint new --history link",
+        "--checkpoint a/new --history a/b/../new.part",
+        "--checkpoint out/data_1.h5 -o ./out",
+        "--history energy.csv >> energy.csv",
+    ]
+    .map(|flags| format!("{RUN} -s 1 {flags}"));
+    insta::assert_snapshot!(pic.transcript(&runs.each_ref().map(String::as_str)));
+    assert_eq!(contents(), before);
+    pic.succeed(&format!(
+        ": > empty && {RUN} -s 1 --checkpoint empty --history energy.csv && test -s empty"
+    ));
+}

@@ -20,7 +20,7 @@ fn the_number_of_ranks_changes_no_bit() {
     pic.succeed(&format!("{four} -s 5 --aggregators 2"));
     pic.succeed(&format!("{four} -s 12 -o 4 --restart"));
     pic.succeed(&dumps("identical [1234]/data_12.h5"));
-    pic.succeed(&format!("{four} -s 12 -o unbroken"));
+    pic.succeed(&format!("rm saved && {four} -s 12 -o unbroken"));
     pic.succeed("cmp 4/data_12.h5 unbroken/data_12.h5");
 }
 

@@ -41,3 +41,8 @@ fn the_host_refuses() {
         "SLURM_MEM_PER_NODE=512 mini-sat f.cnf --threads 4 --arena 200",
     ]));
 }
+
+#[test]
+fn the_help_may_be_cut_short_but_not_lost() {
+    sat().check_help("mini-sat");
+}

@@ -106,3 +106,26 @@ fn the_gpu_or_its_toolkit_is_lacking() {
     let user = solver.succeed("printf mini-solver-$(id -u)");
     insta::assert_snapshot!(transcript.replace(&user, "mini-solver-[UID]"));
 }
+
+#[test]
+fn no_output_replaces_an_input_or_another_output() {
+    let solver = solver();
+    let matrix = format!("{REAL}1 1 1\n1 1 2\n");
+    solver.write("a.mtx", &matrix);
+    solver.succeed("ln -s a.mtx soft && ln a.mtx hard");
+    insta::assert_snapshot!(solver.transcript(&[
+        "mini-solver a.mtx -o ./a.mtx",
+        "mini-solver soft --iterates hard",
+        "mini-solver - -o a.mtx < a.mtx",
+        "mini-solver --poisson 1 --rhs a.mtx -o soft",
+        "mini-solver a.mtx -o x.mtx --iterates ./x.mtx",
+        "mini-solver --poisson 1 -o /dev/stdout >> a.mtx",
+    ]));
+    assert_eq!(solver.succeed("cat a.mtx"), matrix);
+    solver.succeed("mini-solver a.mtx --rhs a.mtx -o /dev/null --iterates /dev/null");
+}
+
+#[test]
+fn the_help_may_be_cut_short_but_not_lost() {
+    solver().check_help("mini-solver");
+}

@@ -66,6 +66,20 @@ impl Workload {
         masked.unwrap_or_else(|| error.into_owned())
     }
 
+    /// A closed pipe is no error for `--help`, and a full disk is one.
+    #[track_caller]
+    pub fn check_help(&self, program: &str) {
+        let (_, closed) = std::io::pipe().expect("a pipe can be made");
+        let output = self.command(program).arg("--help").stdout(closed).output();
+        let output = output.expect("the workload is built");
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{output:?}"
+        );
+        let error = self.fail(&format!("{program} --help > /dev/full"));
+        assert!(error.contains("no space left"), "{error}");
+    }
+
     /// Each script with its error, for a snapshot.
     #[track_caller]
     pub fn transcript(&self, scripts: &[&str]) -> String {
