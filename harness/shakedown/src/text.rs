@@ -2,8 +2,16 @@
 
 use std::io;
 
-/// GitHub's runner takes this for a command anywhere in a line, and `::` at the start of one.
-pub const LOG_COMMAND: &str = "##[";
+/// GitHub, Azure Pipelines and TeamCity take these for commands anywhere in a line. GitHub also
+/// takes `::` at the start of one.
+const LOG_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
+
+/// Writes the bracket of each log command another way.
+pub fn defuse(text: &str, bracket: &str) -> String {
+    LOG_COMMANDS.iter().fold(text.into(), |text, command| {
+        text.replace(command, &command.replace('[', bracket))
+    })
+}
 
 /// Whether a character moves, reorders or breaks the text around it, or may not stand in XML.
 pub fn is_unprintable(c: char) -> bool {
@@ -25,22 +33,20 @@ pub fn printable(text: &str) -> String {
             _ => shown.push(c),
         }
     }
-    shown.replace(LOG_COMMAND, r"##\[")
+    defuse(&shown, r"\[")
 }
 
 /// Whole lines, of which a CI log takes none for a command. Their colours stay.
 pub fn inert(lines: &str) -> String {
-    let defuse = |line: &str| {
+    let disarm = |line: &str| {
         let plain = anstream::adapter::strip_str(line).to_string();
         let is_command = plain.trim_start().starts_with("::");
-        if !is_command && !plain.contains(LOG_COMMAND) {
+        if !is_command && !LOG_COMMANDS.iter().any(|command| plain.contains(command)) {
             return line.to_owned();
         }
-        plain
-            .replacen("::", r"\::", is_command.into())
-            .replace(LOG_COMMAND, r"##\[")
+        defuse(&plain.replacen("::", r"\::", is_command.into()), r"\[")
     };
-    lines.split_inclusive(['\n', '\r']).map(defuse).collect()
+    lines.split_inclusive(['\n', '\r']).map(disarm).collect()
 }
 
 /// At most `limit` characters.
@@ -69,12 +75,9 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
                 _ => format!("\\{byte:03o}"),
             });
             let escaped: String = escaped.collect();
-            format!("$'{}'", escaped.replace(LOG_COMMAND, r"##\133"))
+            format!("$'{}'", defuse(&escaped, r"\133"))
         } else {
-            format!(
-                "'{}'",
-                word.replace('\'', r"'\''").replace(LOG_COMMAND, "##''[")
-            )
+            format!("'{}'", defuse(&word.replace('\'', r"'\''"), "''["))
         }
     };
     words
@@ -114,6 +117,8 @@ mod tests {
             "two\nlines\x1b[0m\\é",
             "##[x]",
             "##[x]\n",
+            "##vso[x] ##teamcity[y]",
+            "##vso[x]\n",
             "right\u{202e}tfel",
             "~",
         ];

@@ -1,10 +1,11 @@
 //! Where results go. A closed pipe is no error; a full disk is.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
+use crate::report::is_replaceable;
 use crate::text::inert;
 
 pub fn print(text: &str) -> Result<()> {
@@ -34,7 +35,7 @@ impl Destination {
             return Ok(destination);
         }
         // `--json *.log`, meant as a flag and the inputs, is an easy slip.
-        if path.is_file() && !is_replaceable(path) {
+        if path.is_file() && !is_replaceable(path).cannot(format!("read {}", path.display()))? {
             return Err(Error::usage(
                 format!(
                     "a report would be written over {}, which is no earlier report",
@@ -72,20 +73,6 @@ impl Destination {
             fs::write(&self.0, text).cannot(format!("write {}", self.0.display()))
         }
     }
-}
-
-/// Whether a file is empty, or begins as one of our reports does.
-fn is_replaceable(file: &Path) -> bool {
-    const BEGINNINGS: [&[u8]; 3] = [br#"{"version":1,"#, b"<?xml", b"<!DOCTYPEhtml>"];
-    let mut start = Vec::new();
-    let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
-    start.retain(|byte| !byte.is_ascii_whitespace());
-    read.is_ok_and(|read| {
-        read == 0
-            || BEGINNINGS
-                .iter()
-                .any(|beginning| start.starts_with(beginning))
-    })
 }
 
 /// Leaves an old file as it is, and no new one.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::text::{LOG_COMMAND, is_unprintable};
+use crate::text::{defuse, is_unprintable};
 
 /// Fields may be added within a version; none is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -12,11 +12,14 @@ pub fn document(body: impl Serialize) -> String {
     #[derive(Serialize)]
     struct Document<T> {
         version: u32,
+        /// Marks the file as one that a later report may replace.
+        generator: &'static str,
         #[serde(flatten)]
         body: T,
     }
     let text = serde_json::to_string_pretty(&Document {
         version: VERSION,
+        generator: "shakedown",
         body,
     });
     safe_to_print(&text.expect("reports hold only text, numbers and lists")) + "\n"
@@ -32,5 +35,5 @@ fn safe_to_print(json: &str) -> String {
             safe.push(c);
         }
     }
-    safe.replace(LOG_COMMAND, r"##\u005b")
+    defuse(&safe, r"\u005b")
 }

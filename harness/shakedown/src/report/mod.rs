@@ -8,9 +8,11 @@ pub mod json;
 pub mod junit;
 mod model;
 mod output;
+mod recognise;
 mod secrets;
 mod summary;
 pub mod terminal;
 
 pub use model::{FaultReport, Frame, Report, Status, frames};
+pub use recognise::is_replaceable;
 pub use summary::Summary;

@@ -2,6 +2,7 @@
 
 mod github;
 mod page;
+mod replacing;
 mod running;
 mod text;
 
@@ -123,7 +124,7 @@ fn the_replay_command_gives_the_same_result() {
 fn a_report_that_cannot_be_written_stops_the_run_before_it_starts() {
     let project = Project::new();
     let scenario = "{command: touch $SCENARIO_DIR/ran, faults: [], expect: not-triggered}";
-    let old = r#"{"version": 1, "scenarios": []}"#;
+    let old = r#"{"version": 1, "generator": "shakedown", "scenarios": []}"#;
     project.write("s.yaml", scenario).write("old.json", old);
     std::os::unix::fs::symlink("absent/r", project.path("dangling")).unwrap();
     let touch = format!("-- touch {}", project.path("ran").display());

@@ -21,7 +21,10 @@ fn a_listing_has_what_selects_each_scenario() {
         "faults": [{"name": "read-only-dir"}, {"name": "missing-nvcc"}],
         "tags": [],
     });
-    assert_eq!(listing, json!({"version": 1, "scenarios": [entry]}));
+    assert_eq!(
+        listing,
+        json!({"version": 1, "generator": "shakedown", "scenarios": [entry]})
+    );
     assert_eq!(project.run("run --list --exact --name care").code, Some(2));
     assert_eq!(
         project.run("run --name x --fault no-gpu -- true").code,

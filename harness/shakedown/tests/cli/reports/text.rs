@@ -9,7 +9,7 @@ use crate::project::{Project, Ran};
 
 const AWKWARD: [&str; 8] = [
     "::error::a",
-    " ::stop-commands::b ##[error]c",
+    " ::stop-commands::b ##[error]c ##vso[task.complete] ##teamcity[buildStop]",
     "</pre></details></td><script>document.title='d'</script><img src=e onerror=alert(1)>",
     "",
     "[f](g) **h** `i` ``` | ![j](k) @l &amp; ]]> %0A",
@@ -26,7 +26,13 @@ fn commands_in(ran: &Ran) -> Vec<String> {
         .replace_all(&(ran.stdout.clone() + &ran.stderr), "")
         .into_owned();
     let is_obeyed = |c: char| c != '\n' && c.is_control() || "\u{202e}\u{2066}\u{2028}".contains(c);
-    assert!(!log.contains(is_obeyed) && !log.contains("##["), "{log:?}");
+    assert!(
+        !log.contains(is_obeyed)
+            && !["##[", "##vso[", "##teamcity["]
+                .iter()
+                .any(|it| log.contains(it)),
+        "{log:?}"
+    );
     let commands = log
         .lines()
         .filter(|line| line.trim_start().starts_with("::"));
