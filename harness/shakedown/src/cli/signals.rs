@@ -1,4 +1,5 @@
-//! Ctrl-C ends the runs, removes their folders, and only then ends the harness.
+//! Ctrl-C, or another signal to stop, ends the runs, removes their folders, and only then ends the
+//! harness.
 
 use std::ffi::c_int;
 use std::process::ExitCode;
@@ -18,8 +19,17 @@ pub fn stop_runs_on_signals() {
         // SAFETY: the handler stores an atomic and calls an async-signal-safe function.
         let _ = unsafe { signal(kind, SigHandler::Handler(interrupt)) };
     }
-    // `nohup` ignores it.
-    handle_unless_ignored(Signal::SIGHUP, interrupt);
+    // `nohup` ignores the first. Schedulers and limits send the last four.
+    for kind in [
+        Signal::SIGHUP,
+        Signal::SIGQUIT,
+        Signal::SIGUSR1,
+        Signal::SIGUSR2,
+        Signal::SIGXCPU,
+        Signal::SIGALRM,
+    ] {
+        handle_unless_ignored(kind, interrupt);
+    }
 }
 
 /// Makes a write past `ulimit -f` an error, and not a death. Unlike an ignored signal, a handled one

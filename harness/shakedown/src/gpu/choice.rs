@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use super::{Probe, libraries};
 use crate::error::{Context, Error, Result};
+use crate::run::Claim;
 use crate::scenario::{Devices, GpuKind, Spec};
 use crate::text::count;
 
@@ -68,7 +69,7 @@ pub struct Driver {
     probe: Option<Probe>,
     /// NVIDIA's own, on a card.
     is_real: bool,
-    folder: OnceLock<TempDir>,
+    folder: OnceLock<(TempDir, Option<Claim>)>,
     linked: Mutex<bool>,
 }
 
@@ -215,11 +216,12 @@ impl Driver {
 
     /// The same folder, which is empty until the [libraries](Self::libraries) are asked for.
     pub fn folder(&self) -> Result<&Path> {
-        if let Some(folder) = self.folder.get() {
+        if let Some((folder, _)) = self.folder.get() {
             return Ok(folder.path());
         }
         let folder = TempDir::with_prefix("lib-").cannot(set_up())?;
-        Ok(self.folder.get_or_init(|| folder).path())
+        let claim = Claim::on(folder.path());
+        Ok(self.folder.get_or_init(|| (folder, claim)).0.path())
     }
 
     /// Gives a run the devices that it asks for, and no others.

@@ -1,6 +1,7 @@
 //! Runs scenarios as experiments. It prints nothing: each finished scenario is [`Judged`].
 
 mod ancestry;
+mod claim;
 mod environment;
 mod experiment;
 mod globs;
@@ -15,6 +16,7 @@ mod stage;
 mod trial;
 mod workspace;
 
+pub use claim::Claim;
 pub use environment::{Env, find_program, inherited};
 pub use experiment::Judged;
 pub use inputs::stays_below;

@@ -8,6 +8,7 @@ use crate::error::{Context, Result};
 pub struct Workspace {
     root: PathBuf,
     keep: bool,
+    _claim: Option<super::Claim>,
 }
 
 /// Where a run's folders are, or were.
@@ -44,7 +45,11 @@ impl Workspace {
                 .rand_bytes(8)
                 .tempdir_in(parent)?
                 .keep();
-            let workspace = Self { root, keep: false };
+            let workspace = Self {
+                _claim: super::Claim::on(&root),
+                root,
+                keep: false,
+            };
             [
                 workspace.run_dir(),
                 workspace.home(),

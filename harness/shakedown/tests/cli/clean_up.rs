@@ -1,14 +1,20 @@
-//! However a run ends, none of its processes is left.
+//! However a run ends, none of its processes or files is left.
 
+use std::collections::BTreeSet;
+use std::convert::identity;
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{SigHandler, Signal, kill, signal};
 use nix::unistd::Pid;
 
 use crate::project::Project;
+
+/// Chooses who runs a command.
+type Wrap = fn(Command) -> Command;
 
 /// A daemon in a session of its own, and a shell that ignores polite requests.
 const STUBBORN: &str = "\
@@ -57,23 +63,94 @@ fn after_a_timeout() {
     assert_eq!(project.leftovers(), 0);
 }
 
+/// Starts a run that makes a segment as Open MPI does, and waits until it is under way.
+fn start(project: &Project, wrap: Wrap) -> (Child, PathBuf) {
+    let unique = project.path("").file_name().unwrap().to_owned();
+    let segment = PathBuf::from(format!("/dev/shm/vader_segment.{}", unique.display()));
+    let scenario = STUBBORN.replace(
+        "  trap",
+        &format!("  echo x > {}\n  trap", segment.display()),
+    );
+    let mut command = wrap(project.write("s.yaml", &scenario).command("run s.yaml"));
+    // A shell that starts the tests in the background leaves this one ignored.
+    // SAFETY: this is one system call, and installs no handler.
+    unsafe { command.pre_exec(|| Ok(_ = signal(Signal::SIGQUIT, SigHandler::SigDfl))) };
+    let harness = command.stdout(Stdio::null()).spawn().unwrap();
+    eventually("the run starts", || pids(project).len() == 2);
+    assert!(pids(project).iter().any(is_alive) && segment.exists());
+    (harness, segment)
+}
+
+fn end(project: &Project, mut harness: Child, signal: Signal) {
+    kill(Pid::from_raw(harness.id() as i32), signal).unwrap();
+    assert_eq!(harness.wait().unwrap().signal(), Some(signal as i32));
+    eventually("the run's processes end", || {
+        !pids(project).iter().any(is_alive)
+    });
+}
+
+/// The segment, and the harness's own note of it.
+fn in_shared_memory(segment: &Path) -> usize {
+    let name = segment.file_name().unwrap().to_str().unwrap();
+    let files = fs::read_dir("/dev/shm").unwrap().flatten();
+    files
+        .filter(|file| file.file_name().to_string_lossy().ends_with(name))
+        .count()
+}
+
 #[test]
 fn after_a_signal_to_the_harness() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL] {
+    use Signal::{SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGXCPU};
+    for signal in [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGXCPU] {
         let project = Project::new();
-        let mut harness = project
-            .write("s.yaml", STUBBORN)
-            .command("run s.yaml")
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
-        eventually("the run starts", || pids(&project).len() == 2);
-        assert!(pids(&project).iter().any(is_alive));
-        kill(Pid::from_raw(harness.id() as i32), signal).unwrap();
-        assert_eq!(harness.wait().unwrap().signal(), Some(signal as i32));
-        eventually("the run's processes end", || {
-            !pids(&project).iter().any(is_alive)
-        });
-        assert!(signal == Signal::SIGKILL || project.leftovers() == 0);
+        let (harness, segment) = start(&project, identity);
+        end(&project, harness, signal);
+        assert_eq!(
+            (project.leftovers(), in_shared_memory(&segment)),
+            (0, 0),
+            "{signal}"
+        );
     }
+}
+
+#[test]
+fn after_sigkill_at_the_next_start() {
+    check_the_next_start(identity);
+}
+
+fn after_sigkill_as_an_ordinary_user() {
+    check_the_next_start(|command| testkit::with_tmpfs(&command, &[]));
+}
+
+testkit::tests_in_namespaces!(after_sigkill_as_an_ordinary_user);
+
+fn check_the_next_start(wrap: Wrap) {
+    let project = Project::new();
+    let run = |arguments| wrap(project.command(arguments)).output().unwrap();
+    let names = || -> BTreeSet<_> {
+        let entries = fs::read_dir(project.path("tmp")).unwrap();
+        entries.map(|entry| entry.unwrap().file_name()).collect()
+    };
+    project.write("tmp/runAbCd1234/work/mine", "");
+    run("run --keep --fault read-only-dir -- ./prog clear");
+    let kept = names();
+    assert_eq!(kept.len(), 2, "{kept:?}");
+
+    let (harness, segment) = start(&project, wrap);
+    let live = names();
+    assert!(run("exec true").status.success());
+    assert_eq!((names(), in_shared_memory(&segment)), (live, 2));
+
+    // This stands for a later job that has a segment of the same name.
+    let in_use = fs::File::open(&segment).unwrap();
+    end(&project, harness, Signal::SIGKILL);
+    assert_ne!(names(), kept);
+    assert!(run("exec true").status.success());
+    assert_eq!(names(), kept);
+    assert!(segment.exists());
+
+    drop(in_use);
+    eventually("the segment goes", || {
+        run("exec true").status.success() && in_shared_memory(&segment) == 0
+    });
 }
