@@ -17,6 +17,7 @@ mod gpu;
 mod report;
 mod run;
 mod scenario;
+mod secrets;
 mod suite;
 mod text;
 mod yaml;

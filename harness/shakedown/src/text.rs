@@ -6,6 +6,9 @@ use std::io;
 /// takes `::` at the start of one.
 const LOG_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
 
+/// No argument can hold this, so a pair of them in a word encloses the name of a variable.
+pub const VARIABLE_MARK: char = '\0';
+
 /// Writes the bracket of each log command another way.
 pub fn defuse(text: &str, bracket: &str) -> String {
     LOG_COMMANDS.iter().fold(text.into(), |text, command| {
@@ -57,7 +60,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
-/// A line that a shell splits into exactly these words.
+/// A line that a shell expands to exactly these words.
 pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let quote = |word: &str| {
         if !word.is_empty()
@@ -80,9 +83,21 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
             format!("'{}'", defuse(&word.replace('\'', r"'\''"), "''["))
         }
     };
+    let with_variables = |word: &str| -> String {
+        let parts = word
+            .split(VARIABLE_MARK)
+            .zip([false, true].into_iter().cycle());
+        let quoted = parts.map(|(part, is_name)| match part {
+            // A record may come from anyone, and its replay command is there to be pasted.
+            _ if is_name && crate::scenario::is_name(part) => format!("\"${part}\""),
+            "" if !word.is_empty() => String::new(),
+            _ => quote(part),
+        });
+        quoted.collect()
+    };
     words
         .into_iter()
-        .map(|word| quote(word.as_ref()))
+        .map(|word| with_variables(word.as_ref()))
         .collect::<Vec<_>>()
         .join(" ")
 }

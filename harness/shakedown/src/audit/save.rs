@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use shakedown_evidence::{Outcome, Run};
 use shakedown_faults::find;
-use shakedown_judge::suggest;
 
 use crate::error::{Context, Result};
 use crate::report::Report;
 use crate::run::Judged;
+use crate::secrets::{Secrets, suggest};
 use crate::yaml::{self, Node, Value};
 
 /// A folder for scenarios. Nothing in it is ever overwritten.
@@ -64,6 +64,7 @@ impl Shelf {
     /// The scenario expects what the program should do, and marks what it does today as known.
     pub fn put(&self, document: &Node, report: &Report, result: Option<&str>) -> Result<()> {
         let fault = report.faults.first().map_or("scenario", |fault| fault.name);
+        let document = &Secrets::of_the_caller().document(document);
         let mut keys =
             Vec::from_iter(find(fault).map(|fault| ("about", Node::scalar(fault.summary))));
         for (key, value) in document.entries() {

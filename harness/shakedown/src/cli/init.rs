@@ -10,6 +10,7 @@ use super::output;
 use crate::audit::Shelf;
 use crate::error::{Context, Error, Result};
 use crate::run::{Options, Runner, inherited};
+use crate::secrets::{Secrets, suggest};
 use crate::text::{printable, shell_line};
 use crate::yaml::{self, Node};
 
@@ -76,7 +77,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
             "A program that never writes to its home is `not-triggered`. For the faults that apply:\n  \
              shakedown audit --save {} -- {}\n",
             shell_line([folder.display().to_string()]),
-            shell_line(&arguments.command)
+            shell_line(Secrets::of_the_caller().words(&arguments.command))
         );
     }
     output::print(&next).map(|()| 0)
@@ -94,9 +95,7 @@ fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
     )?;
     let scenario = Keys::default().scenario(&[], words, &Variables::default())?;
     let result = match runner.healthy_runs(&scenario)? {
-        Ok(runs) => {
-            shakedown_judge::suggest(&Vec::from_iter(&runs)).cannot("read a run's output")?
-        }
+        Ok(runs) => suggest(&Vec::from_iter(&runs)).cannot("read a run's output")?,
         Err(judged) => {
             output::warn(&format!(
                 "The scenario has no `result`: {}",
@@ -115,7 +114,7 @@ fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
 
 /// As `run --fault` would start it: with copies of the files that it names.
 fn command_and_inputs(words: &[String], shelf: &Shelf) -> Result<String> {
-    let document = Keys::default().document(&[], words)?;
+    let document = Secrets::of_the_caller().document(&Keys::default().document(&[], words)?);
     let keys = ["command", "files"].into_iter().filter_map(|key| {
         let value = document.get(key)?;
         let is_empty = value.value == yaml::Value::List(Vec::new());

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
 use crate::report::is_replaceable;
+use crate::secrets::{self, Secrets};
 use crate::text::inert;
 
 pub fn print(text: &str) -> Result<()> {
@@ -20,8 +21,9 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn warn(text: &str) {
+    let text = Secrets::of_the_caller().text(text);
     // There is nowhere left to report this failing.
-    let _ = writeln!(anstream::stderr(), "{}", inert(text));
+    let _ = writeln!(anstream::stderr(), "{}", inert(&text));
 }
 
 /// A report's file, or `-` for standard output.
@@ -91,6 +93,8 @@ fn try_to_write(path: &Path) -> io::Result<()> {
 
 /// Prints a result for people, unless its JSON takes standard output.
 pub fn present(text: &str, json_to: Option<&Path>, json: impl serde::Serialize) -> Result<()> {
+    let json = serde_json::to_value(json).expect("results hold only text, numbers and lists");
+    let (text, json) = &secrets::for_a_result(text, json);
     let destination = Destination::optional(json_to)?;
     if !destination.as_ref().is_some_and(Destination::is_stdout) {
         print(text)?;

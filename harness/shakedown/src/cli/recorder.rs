@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use shakedown_evidence::Trial;
 use shakedown_evidence::record::Writer;
 
+use super::output;
 use crate::error::{Context, Error, Result};
+use crate::secrets;
+use crate::text::printable;
 
 pub struct Recorder {
     path: PathBuf,
@@ -29,7 +32,17 @@ impl Recorder {
     }
 
     pub fn add(&mut self, trial: &Trial) {
-        if let Ok(Err(error)) = self.writer.as_mut().map(|writer| writer.add(trial)) {
+        let add = |writer: &mut Writer<_>| {
+            let (trial, is_faithful) = secrets::for_a_record(trial)?;
+            if !is_faithful {
+                output::warn(&format!(
+                    "warning: the verdict of {} depends on a secret, so its record may get another",
+                    printable(&trial.subject.name)
+                ));
+            }
+            writer.add(&trial)
+        };
+        if let Ok(Err(error)) = self.writer.as_mut().map(add) {
             self.writer = Err(error);
         }
     }

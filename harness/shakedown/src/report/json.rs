@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::secrets::Secrets;
 use crate::text::{defuse, is_unprintable};
 
 /// Fields may be added within a version; none is removed or changes its meaning.
@@ -17,12 +18,14 @@ pub fn document(body: impl Serialize) -> String {
         #[serde(flatten)]
         body: T,
     }
+    let mut body = serde_json::to_value(body).expect("reports hold only text, numbers and lists");
+    Secrets::of_the_caller().json(&mut body);
     let text = serde_json::to_string_pretty(&Document {
         version: VERSION,
         generator: "shakedown",
         body,
     });
-    safe_to_print(&text.expect("reports hold only text, numbers and lists")) + "\n"
+    safe_to_print(&text.expect("a JSON value can be written")) + "\n"
 }
 
 /// The same values, with escapes for what a terminal or a CI log would obey.

@@ -9,7 +9,6 @@ pub mod junit;
 mod model;
 mod output;
 mod recognise;
-mod secrets;
 mod summary;
 pub mod terminal;
 

@@ -9,7 +9,8 @@ use shakedown_faults::{Fault, signal_name};
 
 use shakedown_judge::{self as judge, Verdict, describe, fatal_signal};
 
-use super::{output, secrets};
+use super::output;
+use crate::secrets;
 use crate::text::{count, shell_line, shorten};
 use crate::yaml::Place;
 
@@ -143,6 +144,7 @@ impl Status {
 impl Report {
     pub fn new(trial: &Trial, verdict: Verdict) -> Self {
         const MAX_THREADS: usize = 64;
+        let (trial, verdict) = secrets::for_a_report(trial, verdict);
         let (subject, expectation) = (trial.subject.clone(), &trial.expectation);
         let as_expected =
             expectation.outcomes.contains(&verdict.outcome) && verdict.unmet.is_empty();
@@ -173,7 +175,7 @@ impl Report {
             });
         let faults = trial.faults.iter().enumerate();
         let diagnostics = shown.iter().flat_map(|run| run.diagnostics.clone());
-        secrets::withheld(Self {
+        Self {
             name: subject.name,
             command: subject.command,
             outcome: verdict.outcome,
@@ -217,7 +219,7 @@ impl Report {
                     document,
                     index,
                 }),
-        })
+        }
     }
 
     pub fn status(&self) -> Status {

@@ -7,9 +7,9 @@ use std::path::Path;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-/// How the JSON, the JUnit report and the page begin.
+/// How the JSON, a record, the JUnit report and the page begin.
 const SIGNATURE: &str = r#"(?x-u) ^ (
-    \{ \s* "version": \s* \d+, \s* "generator": \s* "shakedown"
+    \{ \s* "version": \s* \d+, \s* ("generator": \s* "shakedown" | "format": \s* "shakedown-record")
   | <\?xml [^>]* > \s* <testsuites \s name="shakedown" \s
   | <!DOCTYPE \s html><html \s lang="en"><head> (<meta [^>]* >)* <title>shakedown: \s \d+ \s passed
 )"#;

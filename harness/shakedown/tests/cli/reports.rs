@@ -4,6 +4,7 @@ mod github;
 mod page;
 mod replacing;
 mod running;
+mod secrets;
 mod text;
 
 use std::fs;

@@ -21,10 +21,22 @@ fn the_first_releases_reports_are_replaced() {
 }
 
 #[test]
+fn a_record_replaces_a_record() {
+    let project = Project::new();
+    for habit in ["segv", "clear"] {
+        project.run(&format!(
+            "run --record r --fault read-only-dir -- ./prog {habit}"
+        ));
+    }
+    assert_eq!(project.run("judge r").code, Some(0));
+}
+
+#[test]
 fn a_users_file_of_the_same_format_stays() {
     let project = Project::new();
     for (flag, text) in [
         ("json", r#"{"version": 1, "dt": 0.1}"#),
+        ("record", r#"{"version":1,"format":"netcdf"}"#),
         ("json", "{\n  \"version\": 1,\n  \"dt\": 0.1\n}\n"),
         (
             "json",
