@@ -2,8 +2,19 @@
 
 use std::io;
 
-/// GitHub's runner takes this for a command anywhere in a line, and `::` at the start of one.
-pub const LOG_COMMAND: &str = "##[";
+/// GitHub, Azure Pipelines and TeamCity take these for commands anywhere in a line. GitHub also
+/// takes `::` at the start of one.
+const LOG_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
+
+/// No argument can hold this, so a pair of them in a word encloses the name of a variable.
+pub const VARIABLE_MARK: char = '\0';
+
+/// Writes the bracket of each log command another way.
+pub fn defuse(text: &str, bracket: &str) -> String {
+    LOG_COMMANDS.iter().fold(text.into(), |text, command| {
+        text.replace(command, &command.replace('[', bracket))
+    })
+}
 
 /// Whether a character moves, reorders or breaks the text around it, or may not stand in XML.
 pub fn is_unprintable(c: char) -> bool {
@@ -25,22 +36,20 @@ pub fn printable(text: &str) -> String {
             _ => shown.push(c),
         }
     }
-    shown.replace(LOG_COMMAND, r"##\[")
+    defuse(&shown, r"\[")
 }
 
 /// Whole lines, of which a CI log takes none for a command. Their colours stay.
 pub fn inert(lines: &str) -> String {
-    let defuse = |line: &str| {
+    let disarm = |line: &str| {
         let plain = anstream::adapter::strip_str(line).to_string();
         let is_command = plain.trim_start().starts_with("::");
-        if !is_command && !plain.contains(LOG_COMMAND) {
+        if !is_command && !LOG_COMMANDS.iter().any(|command| plain.contains(command)) {
             return line.to_owned();
         }
-        plain
-            .replacen("::", r"\::", is_command.into())
-            .replace(LOG_COMMAND, r"##\[")
+        defuse(&plain.replacen("::", r"\::", is_command.into()), r"\[")
     };
-    lines.split_inclusive(['\n', '\r']).map(defuse).collect()
+    lines.split_inclusive(['\n', '\r']).map(disarm).collect()
 }
 
 /// At most `limit` characters.
@@ -51,7 +60,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
-/// A line that a shell splits into exactly these words.
+/// A line that a shell expands to exactly these words.
 pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let quote = |word: &str| {
         if !word.is_empty()
@@ -69,17 +78,26 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
                 _ => format!("\\{byte:03o}"),
             });
             let escaped: String = escaped.collect();
-            format!("$'{}'", escaped.replace(LOG_COMMAND, r"##\133"))
+            format!("$'{}'", defuse(&escaped, r"\133"))
         } else {
-            format!(
-                "'{}'",
-                word.replace('\'', r"'\''").replace(LOG_COMMAND, "##''[")
-            )
+            format!("'{}'", defuse(&word.replace('\'', r"'\''"), "''["))
         }
+    };
+    let with_variables = |word: &str| -> String {
+        let parts = word
+            .split(VARIABLE_MARK)
+            .zip([false, true].into_iter().cycle());
+        let quoted = parts.map(|(part, is_name)| match part {
+            // A record may come from anyone, and its replay command is there to be pasted.
+            _ if is_name && crate::scenario::is_name(part) => format!("\"${part}\""),
+            "" if !word.is_empty() => String::new(),
+            _ => quote(part),
+        });
+        quoted.collect()
     };
     words
         .into_iter()
-        .map(|word| quote(word.as_ref()))
+        .map(|word| with_variables(word.as_ref()))
         .collect::<Vec<_>>()
         .join(" ")
 }
@@ -114,6 +132,8 @@ mod tests {
             "two\nlines\x1b[0m\\é",
             "##[x]",
             "##[x]\n",
+            "##vso[x] ##teamcity[y]",
+            "##vso[x]\n",
             "right\u{202e}tfel",
             "~",
         ];

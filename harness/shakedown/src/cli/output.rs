@@ -1,10 +1,12 @@
 //! Where results go. A closed pipe is no error; a full disk is.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
+use crate::report::is_replaceable;
+use crate::secrets::{self, Secrets};
 use crate::text::inert;
 
 pub fn print(text: &str) -> Result<()> {
@@ -19,8 +21,9 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn warn(text: &str) {
+    let text = Secrets::of_the_caller().text(text);
     // There is nowhere left to report this failing.
-    let _ = writeln!(anstream::stderr(), "{}", inert(text));
+    let _ = writeln!(anstream::stderr(), "{}", inert(&text));
 }
 
 /// A report's file, or `-` for standard output.
@@ -34,7 +37,7 @@ impl Destination {
             return Ok(destination);
         }
         // `--json *.log`, meant as a flag and the inputs, is an easy slip.
-        if path.is_file() && !is_replaceable(path) {
+        if path.is_file() && !is_replaceable(path).cannot(format!("read {}", path.display()))? {
             return Err(Error::usage(
                 format!(
                     "a report would be written over {}, which is no earlier report",
@@ -74,20 +77,6 @@ impl Destination {
     }
 }
 
-/// Whether a file is empty, or begins as one of our reports does.
-fn is_replaceable(file: &Path) -> bool {
-    const BEGINNINGS: [&[u8]; 3] = [br#"{"version":1,"#, b"<?xml", b"<!DOCTYPEhtml>"];
-    let mut start = Vec::new();
-    let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
-    start.retain(|byte| !byte.is_ascii_whitespace());
-    read.is_ok_and(|read| {
-        read == 0
-            || BEGINNINGS
-                .iter()
-                .any(|beginning| start.starts_with(beginning))
-    })
-}
-
 /// Leaves an old file as it is, and no new one.
 fn try_to_write(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
@@ -104,6 +93,8 @@ fn try_to_write(path: &Path) -> io::Result<()> {
 
 /// Prints a result for people, unless its JSON takes standard output.
 pub fn present(text: &str, json_to: Option<&Path>, json: impl serde::Serialize) -> Result<()> {
+    let json = serde_json::to_value(json).expect("results hold only text, numbers and lists");
+    let (text, json) = &secrets::for_a_result(text, json);
     let destination = Destination::optional(json_to)?;
     if !destination.as_ref().is_some_and(Destination::is_stdout) {
         print(text)?;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::text::{LOG_COMMAND, is_unprintable};
+use crate::secrets::Secrets;
+use crate::text::{defuse, is_unprintable};
 
 /// Fields may be added within a version; none is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -12,14 +13,19 @@ pub fn document(body: impl Serialize) -> String {
     #[derive(Serialize)]
     struct Document<T> {
         version: u32,
+        /// Marks the file as one that a later report may replace.
+        generator: &'static str,
         #[serde(flatten)]
         body: T,
     }
+    let mut body = serde_json::to_value(body).expect("reports hold only text, numbers and lists");
+    Secrets::of_the_caller().json(&mut body);
     let text = serde_json::to_string_pretty(&Document {
         version: VERSION,
+        generator: "shakedown",
         body,
     });
-    safe_to_print(&text.expect("reports hold only text, numbers and lists")) + "\n"
+    safe_to_print(&text.expect("a JSON value can be written")) + "\n"
 }
 
 /// The same values, with escapes for what a terminal or a CI log would obey.
@@ -32,5 +38,5 @@ fn safe_to_print(json: &str) -> String {
             safe.push(c);
         }
     }
-    safe.replace(LOG_COMMAND, r"##\u005b")
+    defuse(&safe, r"\u005b")
 }
