@@ -15,7 +15,7 @@ use crate::{Content, Run, Spool, Trial};
 
 const VERSION: u32 = 1;
 const FORMAT: &str = "shakedown-record";
-const PIECE: u64 = 1 << 20;
+const PIECE: u64 = 32 << 10;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -29,6 +29,7 @@ enum Entry {
     /// A piece of the next content.
     Text(String),
     Base64(String),
+    Zeros(u16),
     /// The pieces since the last content make up this one.
     Content(Content),
     Run(Box<Run>),
@@ -88,6 +89,7 @@ impl<W: Write> Writer<W> {
             let mut piece = Vec::new();
             reader.by_ref().take(PIECE).read_to_end(&mut piece)?;
             self.line(&match str::from_utf8(&piece) {
+                _ if piece.iter().all(|&byte| byte == 0) => Entry::Zeros(piece.len() as u16),
                 Ok(text) if !text.contains('\0') => Entry::Text(text.into()),
                 _ => Entry::Base64(BASE64_STANDARD.encode(piece)),
             })?;
@@ -105,7 +107,8 @@ impl<W: Write> Writer<W> {
 pub fn read(mut file: impl BufRead, folder: PathBuf) -> io::Result<(Vec<Trial>, usize)> {
     let mut first = Vec::new();
     file.by_ref().take(256).read_until(b'\n', &mut first)?;
-    let header = serde_json::from_slice(&first).ok();
+    let header =
+        serde_json::from_slice(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&first)).ok();
     match header.filter(|header: &Header| header.format == FORMAT) {
         None => return Err(io::Error::other("it is not a file that --record wrote")),
         Some(Header { version, .. }) if version > VERSION => {
@@ -122,6 +125,7 @@ pub fn read(mut file: impl BufRead, folder: PathBuf) -> io::Result<(Vec<Trial>, 
         let lacking = || damaged("it refers to something that the record lacks");
         match serde_json::from_str(&line?).map_err(|error| damaged(&error.to_string()))? {
             Entry::Text(text) => spool.write_all(text.as_bytes())?,
+            Entry::Zeros(count) => spool.write_all(&vec![0; count.into()])?,
             Entry::Base64(text) => {
                 let bytes = BASE64_STANDARD.decode(text);
                 spool.write_all(&bytes.map_err(|error| damaged(&error.to_string()))?)?;

@@ -31,6 +31,9 @@ pub struct Subject {
     pub card: Option<String>,
     /// The words of the command that runs it again.
     pub replay: Vec<String>,
+    /// The scenario's variables, as `--env` flags, in which to look for secrets. No record has them.
+    #[serde(skip)]
+    pub variables: Vec<String>,
     pub file: Option<String>,
     /// Which document of that file it is, and which node of the document.
     pub place: Option<(usize, usize)>,

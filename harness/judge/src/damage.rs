@@ -158,9 +158,8 @@ impl Case<'_> {
                 compare::output(&healthy, restart, &standard)?.map(|it| (it.weight, it.what))
             }
         };
-        Ok(found.map(|(weight, what)| match weight {
-            Weight::Doubt => (Outcome::Unverified, format!("cannot be checked: {what}")),
-            _ => (Outcome::Damaged, format!("goes wrong: {what}")),
-        }))
+        // What cannot be compared is no worse than it would be after a control.
+        let found = found.filter(|(weight, _)| *weight > Weight::Doubt);
+        Ok(found.map(|(_, what)| (Outcome::Damaged, format!("goes wrong: {what}"))))
     }
 }

@@ -38,12 +38,19 @@ pub fn ending<'a>(
     let has_failed = !expectation.accepts(run.end);
     let is_program = programs(control.unwrap_or(run));
     let steps = steps(run, &is_program);
-    let may_abort = control.is_some() && expectation.raises.iter().any(|it| it == "abort");
-    let is_crash = |process: &Process, run| {
-        is_program(process)
-            && crashed(process, run)
-            && !(may_abort && fatal_signal(process) == Some(SIGABRT))
+    let is_declared = |process: &Process| {
+        let is_thrown = |name: &str| {
+            let mut own = run.lines.iter().filter(|line| line.process == process.id);
+            own.any(|line| {
+                line.text.starts_with("terminate called")
+                    && line.text.ends_with(&format!("{name}'"))
+            })
+        };
+        let mut habits = expectation.raises.iter().filter(|_| control.is_some());
+        fatal_signal(process) == Some(SIGABRT) && habits.any(|it| it == "abort" || is_thrown(it))
     };
+    let is_crash =
+        |process: &Process| is_program(process) && crashed(process, run) && !is_declared(process);
     // What crashes in healthy runs too, as a probe of the CPU may, is not the fault's doing.
     let crashes = |run: &Evidence, name: &str| {
         run.processes
@@ -63,7 +70,7 @@ pub fn ending<'a>(
         Ending::Hang
     } else if let Some(process) = first(&was_killed) {
         Ending::Killed(process)
-    } else if let Some(process) = first(&|process| is_crash(process, run) && is_new(process)) {
+    } else if let Some(process) = first(&|process| is_crash(process) && is_new(process)) {
         Ending::Crashed(process)
     } else if has_failed {
         Ending::Failed(run.end, None)

@@ -7,32 +7,38 @@ use shakedown_evidence::{Declared, NEUTRAL_NAME, Run};
 
 use crate::compare::tokens::{label, tokens};
 use crate::compare::{declared, is_incidental};
-use crate::wording::{CACHE, CLOCK, COST, SETTING, TIME};
+use crate::wording::{CACHE, CLOCK, COST, RESULT, SETTING, TIME};
 
 const TOLERANCE: f64 = 1e-5;
-const MOST: usize = 12;
+const MOST: usize = 8;
+const TABLE: &str = r"^[-+\d\s.,e]*\d[-+\d\s.,e]*$";
 
 /// In YAML, on one line. `None` if they agree on no value and no file.
 pub fn suggest(controls: &[&Run]) -> io::Result<Option<String>> {
     let Some((first, others)) = controls.split_first() else {
         return Ok(None);
     };
-    let (mut tried, mut lines, mut files) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut candidates, mut files) = (Vec::new(), Vec::new());
     for line in first.stdout.lines().take(10_000) {
         for pattern in patterns(&line?) {
-            if lines.len() < MOST && tried.len() < 8 * MOST && !tried.contains(&pattern) {
-                let result = Declared {
-                    lines: vec![pattern.clone()],
-                    tolerance: TOLERANCE,
-                };
-                let agrees = |run: &&Run| {
-                    declared::compare(&result, first, run).is_ok_and(|it| it.is_none())
-                };
-                lines.extend(others.iter().all(agrees).then(|| pattern.clone()));
-                tried.push(pattern);
-            }
+            candidates.extend(
+                (candidates.len() < 20 * MOST && !candidates.contains(&pattern)).then_some(pattern),
+            );
         }
     }
+    // A banner comes first, and results later.
+    candidates.reverse();
+    candidates.sort_by_key(|pattern| pattern != TABLE && !RESULT.is_in(pattern));
+    let is_steady = |pattern: &String| {
+        let result = Declared {
+            lines: vec![pattern.clone()],
+            tolerance: TOLERANCE,
+        };
+        others
+            .iter()
+            .all(|run| declared::compare(&result, first, run).is_ok_and(|it| it.is_none()))
+    };
+    let lines = Vec::from_iter(candidates.into_iter().filter(is_steady).take(MOST));
     for (name, file) in &first.files {
         let agrees = |run: &&Run| {
             let other = run.files.get(name).map(|it| &it.content);
@@ -43,7 +49,7 @@ pub fn suggest(controls: &[&Run]) -> io::Result<Option<String>> {
         let is_work =
             file.content.size > 0 && !file.is_copy && !CACHE.is_in(name) && !name.starts_with('(');
         files.extend(
-            (is_work && files.len() < MOST && others.iter().all(agrees)).then(|| name.clone()),
+            (is_work && files.len() < 4 * MOST && others.iter().all(agrees)).then(|| name.clone()),
         );
     }
     let lists = [("lines", lines), ("files", files)]
@@ -72,7 +78,7 @@ fn patterns(line: &str) -> Vec<String> {
     } else if all.first().is_some_and(|it| it.number.is_some())
         && !line.contains(|c: char| c.is_alphabetic() && c != 'e')
     {
-        return vec![r"^[-+\d\s.,e]*\d[-+\d\s.,e]*$".into()];
+        return vec![TABLE.into()];
     }
     let mut from = 0;
     let numbers = all

@@ -57,6 +57,7 @@ pub struct Uncaught<'s, 'a> {
 #[derive(Default)]
 struct Writer<'s, 'a> {
     in_traceback: bool,
+    is_ignored: bool,
     awaits_message: bool,
     /// A thread has died, which the process's exit code need not show.
     lost_a_thread: bool,
@@ -66,7 +67,7 @@ struct Writer<'s, 'a> {
     /// Its last new line that is not indented.
     heading: Option<&'s Said<'a>>,
     banner: Option<&'s Said<'a>>,
-    place: Option<String>,
+    place: Option<(String, String)>,
     /// Of chained exceptions the last, which got out. Of a group, those in it that are not proper.
     exception: Option<(&'s Said<'a>, String)>,
 }
@@ -99,14 +100,17 @@ pub fn read<'s, 'a>(case: &'s Case<'a>, has_failed: bool) -> Reading<'s, 'a> {
             _ => (writer.banner?, None),
         };
         let by = said.by;
+        let own_folder = format!("/{}/work/", case.run.folder);
+        let place = writer.place.map(|(function, at)| {
+            format!(
+                "{function} at {}",
+                at.rsplit(&own_folder).next().unwrap_or(&at)
+            )
+        });
         let died = !case.expectation.accepts(by.end) && by.ended_by != Some(Sender::Supervisor);
         let counts =
             writer.lost_a_thread || died && (has_failed || steps.iter().all(|it| it.id != by.id));
-        (said.is_new && is_program(by) && counts).then_some(Uncaught {
-            said,
-            kind,
-            place: writer.place,
-        })
+        (said.is_new && is_program(by) && counts).then_some(Uncaught { said, kind, place })
     });
     Reading {
         uncaught: uncaught.min_by_key(|it| it.said.line.at),
@@ -125,7 +129,12 @@ impl<'s, 'a> Writer<'s, 'a> {
         let text = tagged.map_or(&*said.text, |(_, rest)| rest);
         let kind = |text: &str| text.split(": ").next().unwrap_or(text).trim().to_owned();
         self.lost_a_thread |= said.is_new && THREAD.is_in(text) && !text.contains("main");
-        if text.contains("Traceback (most recent call last)") {
+        // Python reports a destructor's error with a traceback, and goes on.
+        if text.starts_with("Exception ignored") {
+            self.is_ignored = true;
+        } else if self.is_ignored {
+            self.is_ignored = text.starts_with([' ', '\t']) || text.starts_with("Traceback");
+        } else if text.contains("Traceback (most recent call last)") {
             let follows_a_worker = self.heading.is_some_and(|it| WORKER.is_in(&it.text));
             self.is_handled = said.line.voice == Voice::Handled && !follows_a_worker;
             self.in_traceback = true;
@@ -152,6 +161,13 @@ impl<'s, 'a> Writer<'s, 'a> {
             .or((said.line.voice == Voice::Uncaught && self.exception.is_none()).then_some(text))
         {
             self.exception = Some((said, kind(exception)));
+            return true;
+        } else if let Some((line, _)) = self
+            .exception
+            .as_mut()
+            .filter(|_| text.starts_with("  what():"))
+        {
+            *line = said;
             return true;
         } else if CHAIN.is_in(text) {
             self.exception = None;
@@ -194,10 +210,10 @@ fn named_in(text: &str) -> Option<&str> {
         .or_else(ruby)
 }
 
-/// `function at file:line`, from a traceback's frame that is in no installed library.
-fn place(frame: &str) -> Option<String> {
+/// The function and `file:line`, from a traceback's frame that is in no installed library.
+fn place(frame: &str) -> Option<(String, String)> {
     let (file, rest) = frame.split_once("File \"")?.1.split_once("\", line ")?;
     let (line, function) = rest.split_once(", in ")?;
     let is_installed = file.contains("/lib/python") || file.starts_with("<frozen");
-    (!is_installed).then(|| format!("{function} at {file}:{line}"))
+    (!is_installed).then(|| (function.into(), format!("{file}:{line}")))
 }

@@ -87,7 +87,7 @@ pub static COST: Wording = Wording::new(concat!(
 /// The name of a file that the program can make again.
 pub static CACHE: Wording = Wording::new(concat!(
     r"caches?(\.\w+)?(/|$)|(^|/)\.[^/]*cache|(^|/)\.(nv|triton|cupy|vexcl)/|\.(pyc|lock|pid)$",
-    r"|wisdom(\.\w+)?$",
+    r"|wisdom(\.\w+)?$|^(\$TMPDIR|/tmp|~/\.).*([0-9a-f]{24}|torchinductor_)",
 ));
 
 /// At most a line of the terminal.

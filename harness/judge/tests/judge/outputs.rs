@@ -208,3 +208,30 @@ fn a_declared_result_may_differ_by_its_tolerance() {
     );
     assert_eq!(drifting.outcome, ControlFailed);
 }
+
+#[test]
+fn floats_that_vary_in_healthy_runs_are_found_at_any_offset() {
+    let file = |nth: usize, slip: f64| {
+        let value = |at: usize| {
+            (at as f64).sqrt() * (1.0 + (nth * at % 7) as f64 * 1e-11)
+                + if at == 50 { slip } else { 0.0 }
+        };
+        let bytes = Vec::from_iter(
+            b"\0odd\0"
+                .iter()
+                .copied()
+                .chain((1..200).flat_map(|at| value(at).to_le_bytes())),
+        );
+        run("").edit(|run| {
+            _ = run.files.insert(
+                "state".into(),
+                File {
+                    content: content(bytes),
+                    ..File::default()
+                },
+            )
+        })
+    };
+    assert_eq!(outcomes(|nth| file(nth % 5, 0.0), file(6, 0.0)), SAME);
+    assert_eq!(outcomes(|nth| file(nth % 5, 0.0), file(6, 0.001)), CHANGED);
+}

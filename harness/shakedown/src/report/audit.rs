@@ -107,7 +107,7 @@ pub fn sweep_totals(totals: &SweepTotals) -> String {
 
 /// The innermost frame that is the program's own, as far as can be told.
 pub fn own_frame(backtrace: &[Frame]) -> Option<&Frame> {
-    const LIBRARIES: [&str; 7] = [
+    const LIBRARIES: [&str; 8] = [
         "libc.",
         "libc-",
         "libstdc++",
@@ -115,6 +115,7 @@ pub fn own_frame(backtrace: &[Frame]) -> Option<&Frame> {
         "libcuda",
         "python",
         "libpython",
+        "ld-",
     ];
     // Standard libraries, bindings, and the stubs that nvcc writes for a launch.
     const FUNCTIONS: [&str; 7] = [

@@ -241,12 +241,14 @@ impl Experiment<'_> {
             Pending::Restart => runs.restart = Some(restart(stage, control)?.into()),
             Pending::Controls(count) => {
                 let wanted = count.max(runs.controls.len()) - 1;
+                // Those that other scenarios have run may already explain the difference.
                 let latest = runs
                     .restart
                     .iter()
                     .chain(&runs.faulted)
                     .map(|run| run.serial)
                     .max();
+                let latest = latest.filter(|_| count <= runs.controls.len());
                 let mut more = control.more.lock().unwrap_or_else(PoisonError::into_inner);
                 while more.len() < wanted || more.last().map(|run| run.serial) < latest {
                     match self.rehearse(&self.stage(self.scenarios[0])?)? {

@@ -22,6 +22,22 @@ pub fn trial(scenario: &Scenario, driver: &Driver) -> Trial {
         rehearsed_hits: 0,
         hazards: Vec::new(),
     };
+    let known = Env::from_iter(
+        scenario
+            .variables
+            .iter()
+            .map(|(name, value)| (name.into(), value.into())),
+    );
+    let variables = spec
+        .env
+        .iter()
+        .filter_map(|(name, value)| Some((name, value.as_ref()?.expand_lossy(&known))));
+    let variables = variables.chain(
+        scenario
+            .variables
+            .iter()
+            .map(|(name, value)| (name, value.clone())),
+    );
     Trial {
         subject: Subject {
             name: scenario.name.clone(),
@@ -29,6 +45,9 @@ pub fn trial(scenario: &Scenario, driver: &Driver) -> Trial {
             gpu: driver.gpu.to_string(),
             card: driver.card().map(String::from),
             replay: [&replay, &scenario.replay[..]].concat(),
+            variables: variables
+                .map(|(name, value)| format!("--env={name}={value}"))
+                .collect(),
             file: scenario
                 .file
                 .as_ref()

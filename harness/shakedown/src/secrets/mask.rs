@@ -59,7 +59,11 @@ impl Secrets {
             .chain(control_restarts);
         let subject = &trial.subject;
         Self::in_runs(
-            &[&subject.replay, std::slice::from_ref(&subject.command)],
+            &[
+                &subject.replay,
+                &subject.variables,
+                std::slice::from_ref(&subject.command),
+            ],
             runs.map(|run| &**run),
         )
     }

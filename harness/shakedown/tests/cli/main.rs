@@ -1,6 +1,7 @@
 //! The command, as a user meets it.
 
 mod audit;
+mod audit_findings;
 mod authoring;
 mod clean_up;
 mod commands;
@@ -10,6 +11,7 @@ mod findings;
 mod full_disk;
 mod keys;
 mod project;
+mod record;
 mod reports;
 mod slurm;
 mod start_up;

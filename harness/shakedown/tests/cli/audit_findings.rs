@@ -1,0 +1,153 @@
+//! What an audit finds in a program's own code, and how it tells of that.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::project::Project;
+
+/// `habits.py` says what each habit does.
+fn python(habit: &str) -> String {
+    let script = testkit::root().join("tests/scenarios/verdicts/habits.py");
+    format!(
+        "'{}' '{}' {habit}",
+        testkit::python().display(),
+        script.display()
+    )
+}
+
+fn with_outcome<'a>(report: &'a Value, outcome: &str) -> Vec<&'a str> {
+    let results = report["scenarios"].as_array().unwrap().iter();
+    results
+        .filter(|it| it["outcome"] == outcome)
+        .map(|it| it["name"].as_str().unwrap())
+        .collect()
+}
+
+fn cuda(source: &str) -> String {
+    testkit::compile("nvcc", source, &["-cudart", "shared"])
+        .display()
+        .to_string()
+}
+
+#[test]
+fn it_finds_damage_with_no_scenario() {
+    for (habit, is_damaging) in [
+        ("checkpoints_in_place", true),
+        ("rotates_checkpoints", true),
+        ("trusts_its_cache", true),
+        ("leaves_its_lock", true),
+        ("checkpoints_atomically", false),
+    ] {
+        let report = Project::new()
+            .run(&format!("audit --json - -- {}", python(habit)))
+            .json();
+        assert_eq!(
+            !with_outcome(&report, "damaged").is_empty(),
+            is_damaging,
+            "{habit}: {report:#}"
+        );
+    }
+}
+
+#[test]
+fn a_program_that_checks_no_call_passes_no_fault_at_its_start_or_later() {
+    let program = cuda("tests/scenarios/verdicts/estimate.cu");
+    let report = Project::new()
+        .run(&format!("audit --json - -- '{program}' prints"))
+        .json();
+    assert!(
+        with_outcome(&report, "wrong-result").contains(&"gpu-lost: {nth: 2}"),
+        "{report:#}"
+    );
+    assert!(
+        report["scenarios"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|it| it["passed"] == false),
+        "{report:#}"
+    );
+    assert_eq!(report["caveat"], Value::Null);
+}
+
+#[test]
+fn no_gpu_fault_passes_if_the_control_launched_no_kernel() {
+    let project = Project::new();
+    let script = "import ctypes, sys\nif ctypes.CDLL('libcuda.so.1').cuInit(0): sys.exit('no CUDA device found')";
+    project.write("probe.py", script);
+    let ran = project.run(&format!(
+        "audit -- '{}' probe.py",
+        testkit::python().display()
+    ));
+    assert!(
+        ran.stdout
+            .starts_with("Note: the healthy run launched no kernel"),
+        "{}",
+        ran.stdout
+    );
+    assert!(
+        ran.code == Some(3) && ran.stdout.contains("UNSURE unverified     no-gpu"),
+        "{}",
+        ran.stdout
+    );
+}
+
+#[test]
+fn the_memory_limit_falls_after_the_imports() {
+    let project = Project::new();
+    let script = "import sys\nballast = bytearray(200 << 20)\nimport _decimal\n\
+        try: data = bytearray(40 << 20)\nexcept MemoryError: sys.exit('not enough memory for the data')";
+    project.write("grow.py", script);
+    let report = project
+        .run(&format!(
+            "audit --json - -- '{}' grow.py",
+            testkit::python().display()
+        ))
+        .json();
+    let clear = with_outcome(&report, "clear-error");
+    assert!(
+        clear.iter().any(|name| name.starts_with("host-memory")),
+        "{report:#}"
+    );
+}
+
+#[test]
+fn findings_of_one_habit_are_grouped_with_the_flag_that_declares_it() {
+    let project = Project::new();
+    let shown = project
+        .run(&format!("audit -- {}", python("raises")))
+        .stdout;
+    assert_eq!(shown.matches("FAIL crash").count(), 1, "{shown}");
+    for row in [
+        "also under │ disk-full",
+        "--raises OSError",
+        "it was raised in raises at ",
+        "habits.py:",
+    ] {
+        assert!(shown.contains(row), "{row}: {shown}");
+    }
+    let declared = project.run(&format!("audit --raises OSError -- {}", python("raises")));
+    assert_eq!(declared.code, Some(0), "{}", declared.stdout);
+}
+
+#[test]
+fn init_and_save_write_a_result_of_what_is_steady() {
+    let project = Project::new();
+    project.run("init first.yaml -- ./prog timed");
+    project.run("audit --save saved -- ./prog timed");
+    for name in ["first.yaml", "saved/read-only-dir.yaml"] {
+        let text = fs::read_to_string(project.path(name)).unwrap();
+        let result = text
+            .lines()
+            .find(|line| line.starts_with("result: "))
+            .unwrap();
+        assert!(
+            result.contains("'answer\\s")
+                && result.contains("answer.txt")
+                && !result.contains("took"),
+            "{text}"
+        );
+        assert_eq!(project.run(&format!("run {name}")).code, Some(0), "{text}");
+    }
+}
