@@ -8,6 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_faults::Injection;
 
+use crate::Overlay;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
     /// The first word is looked up in the `PATH` of `env`.
@@ -21,6 +23,8 @@ pub struct Job {
     /// A private folder, out of the program's sight, for files that injectors make up. It need
     /// not exist yet.
     pub scratch: PathBuf,
+    /// Keeps the job from changing files outside its own folders.
+    pub overlay: Option<Overlay>,
     /// When the loader opens a library that has a namesake in this folder, it gets that one,
     /// whatever the program's RPATH or `LD_LIBRARY_PATH`, and also by absolute path.
     pub libraries: Option<PathBuf>,

@@ -13,6 +13,7 @@ use std::sync::Once;
 use nix::unistd::{geteuid, gettid};
 
 use crate::calls::{Call, State};
+use crate::overlay::Layer;
 
 const FOLDER: &str = "/dev/shm";
 const LIST_PREFIX: &str = "shakedown-leftovers.";
@@ -61,9 +62,9 @@ impl Leftovers {
         if call.open_flags() & libc::O_CREAT != 0
             && let Some(path) = call.written_path().and_then(|path| path.to_str())
             && is_segment(path)
-            && call
-                .target()
-                .is_some_and(|file| matches!(file.state, State::Absent))
+            && call.target().is_some_and(|file| {
+                matches!(file.state, State::Absent) && file.layer == Layer::Direct
+            })
         {
             self.files.push(path.into());
             // Without the list, only the clean-up after SIGKILL is lost.

@@ -3,7 +3,7 @@
 //! [`run`] traces the command on one thread. There `watch` takes each event from the
 //! tracer, keeps the `tree` of processes and the `output` up to date, and shows every trapped
 //! call to the injectors in `inject`. An injector asks its `fault` whether to strike, and the
-//! fault's `gate` knows the schedule.
+//! fault's `gate` knows the schedule. Last, the `overlay` keeps the call from the user's files.
 
 mod calls;
 mod changes;
@@ -15,6 +15,7 @@ mod job;
 mod leftovers;
 mod liaison;
 mod output;
+mod overlay;
 mod relay;
 mod requests;
 mod room;
@@ -31,6 +32,7 @@ pub use inject::is_syscall;
 pub use job::{Job, Streams};
 pub use liaison::{Liaison, Orders};
 pub use output::StreamFiles;
+pub use overlay::{Overlay, Share};
 pub use room::check_room;
 pub use run::{probe, run, run_after, run_with};
 pub use shakedown_tracer::{interrupt, is_interrupted};

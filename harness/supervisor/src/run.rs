@@ -84,6 +84,7 @@ pub fn probe() -> Result<(), String> {
             env: &Default::default(),
             dir: "".as_ref(),
             streams: shakedown_tracer::Streams::Inherit,
+            known_calls_only: false,
         };
         let mut tracer = Tracer::spawn(&command, &[])?;
         loop {

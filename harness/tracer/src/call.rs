@@ -92,6 +92,22 @@ impl Entry {
         self.await_exit();
     }
 
+    /// Whether an argument is no longer the program's own.
+    pub fn has_changed(&self, arg: usize) -> bool {
+        *arguments(&mut { self.thread.registers().0 })[arg] != self.call.args[arg]
+    }
+
+    /// Whether the call has been given its result, and will be skipped.
+    pub fn is_answered(&self) -> bool {
+        self.thread.registers().call().is_none()
+    }
+
+    /// Has the kernel carry out another call, with the same arguments.
+    pub fn set_number(&mut self, number: Sysno) {
+        self.thread.edit_registers().orig_rax = number.id() as u64;
+        self.await_exit();
+    }
+
     /// Points an argument at a copy of `bytes`, which is put below the thread's stack.
     pub fn substitute(&mut self, arg: usize, bytes: &[u8]) -> io::Result<()> {
         let copy = self.lend(bytes)?;
@@ -111,7 +127,7 @@ impl Entry {
             1,
             libc::SECCOMP_FILTER_FLAG_TSYNC | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW,
         );
-        self.thread.edit_registers().orig_rax = Sysno::seccomp.id() as u64;
+        self.set_number(Sysno::seccomp);
         self.repeats = true;
         Ok(())
     }
@@ -132,7 +148,12 @@ pub struct Exit {
 
 impl Exit {
     pub(crate) fn new(mut thread: Stopped, call: Syscall) -> Self {
-        if Syscall::of(&thread).is_none_or(|made| made.args != call.args) {
+        let made = Syscall::of(&thread);
+        if made.is_some_and(|made| made.number != call.number) {
+            // The kernel restarts an interrupted call by this number.
+            thread.edit_registers().orig_rax = call.number.id() as u64;
+        }
+        if made.is_none_or(|made| made.args != call.args) {
             let registers = arguments(thread.edit_registers());
             for (register, original) in registers.into_iter().zip(call.args) {
                 *register = original;

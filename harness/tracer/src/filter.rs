@@ -16,6 +16,7 @@ enum Condition {
     Always,
     Equals { arg: u32, value: u32 },
     AnyBit { arg: u32, mask: u32 },
+    NoBit { arg: u32, mask: u32 },
 }
 
 impl Trap {
@@ -37,6 +38,13 @@ impl Trap {
         let condition = Condition::AnyBit { arg, mask };
         Self { call, condition }
     }
+
+    /// Only when argument `arg` has none of these bits.
+    pub const fn when_no_bit(call: Sysno, arg: u32, mask: i32) -> Self {
+        let mask = mask as u32;
+        let condition = Condition::NoBit { arg, mask };
+        Self { call, condition }
+    }
 }
 
 const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
@@ -45,6 +53,18 @@ const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 const NUMBER: u32 = 0;
 const ARCH: u32 = 4;
 const ARGS: u32 = 16;
+
+/// Goes before a filter, and fails the calls that no trap can name: those of the 32-bit
+/// interfaces, and those that are newer than our table.
+pub(crate) fn refuse_unknown_calls() -> [sock_filter; 5] {
+    [
+        load(ARCH),
+        branch(BPF_JEQ, AUDIT_ARCH_X86_64, 0, 2),
+        load(NUMBER),
+        branch(BPF_JGE, Sysno::last().id() as u32 + 1, 0, 1),
+        finish(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+    ]
+}
 
 pub(crate) fn compile(traps: &[Trap]) -> Vec<sock_filter> {
     let mut traps = traps.to_vec();
@@ -106,12 +126,13 @@ fn decide(same_call: &[Trap]) -> Vec<sock_filter> {
     let stop = finish(libc::SECCOMP_RET_TRACE);
     let mut body = Vec::new();
     for trap in same_call {
-        let (arg, test, operand) = match trap.condition {
+        let (arg, test) = match trap.condition {
             Condition::Always => return vec![stop],
-            Condition::Equals { arg, value } => (arg, BPF_JEQ, value),
-            Condition::AnyBit { arg, mask } => (arg, BPF_JSET, mask),
+            Condition::Equals { arg, value } => (arg, branch(BPF_JEQ, value, 0, 1)),
+            Condition::AnyBit { arg, mask } => (arg, branch(BPF_JSET, mask, 0, 1)),
+            Condition::NoBit { arg, mask } => (arg, branch(BPF_JSET, mask, 1, 0)),
         };
-        body.extend([load(ARGS + 8 * arg), branch(test, operand, 0, 1), stop]);
+        body.extend([load(ARGS + 8 * arg), test, stop]);
     }
     body.push(finish(libc::SECCOMP_RET_ALLOW));
     body
@@ -167,9 +188,10 @@ mod tests {
 
     fn any_trap() -> impl Strategy<Value = Trap> {
         let call = prop::sample::select(Sysno::iter().collect::<Vec<_>>());
-        (call, 0..3, 0..3_u32, 0..4).prop_map(|(call, kind, arg, operand)| match kind {
+        (call, 0..4, 0..3_u32, 0..4).prop_map(|(call, kind, arg, operand)| match kind {
             0 => Trap::always(call),
             1 => Trap::when_equal(call, arg, operand),
+            2 => Trap::when_no_bit(call, arg, operand),
             _ => Trap::when_any_bit(call, arg, operand),
         })
     }
@@ -188,6 +210,7 @@ mod tests {
                     Condition::Always => true,
                     Condition::Equals { arg, value } => args[arg as usize] == value,
                     Condition::AnyBit { arg, mask } => args[arg as usize] & mask != 0,
+                    Condition::NoBit { arg, mask } => args[arg as usize] & mask == 0,
                 };
                 let expected = match traps.iter().any(asks) {
                     true => libc::SECCOMP_RET_TRACE,

@@ -22,6 +22,8 @@ pub struct Command<'a> {
     /// An empty path means the caller's.
     pub dir: &'a Path,
     pub streams: Streams<'a>,
+    /// Calls that no [`Trap`] can name give `ENOSYS`, so that none goes round the traps.
+    pub known_calls_only: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +62,11 @@ impl Launch {
         });
         let variables = command.env.iter();
         let variables = variables.map(|(name, value)| [&**name, value].join(OsStr::new("=")));
+        let mut filter = Vec::new();
+        if command.known_calls_only {
+            filter.extend(filter::refuse_unknown_calls());
+        }
+        filter.extend(filter::compile(traps));
         Ok(Self {
             parent: std::process::id(),
             dir: CString::new(command.dir.as_os_str().as_bytes())?,
@@ -67,7 +74,7 @@ impl Launch {
                 Streams::Inherit => None,
                 Streams::Detached(streams) => Some(streams.map(|fd| fd.as_raw_fd())),
             },
-            filter: filter::compile(traps),
+            filter,
             candidates: candidates.collect::<io::Result<_>>()?,
             argv: Strings::new(command.argv)?,
             env: Strings::new(variables)?,

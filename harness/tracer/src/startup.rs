@@ -81,11 +81,15 @@ impl Startup {
         self.edited = true;
     }
 
+    pub fn set_args(&mut self, args: Vec<OsString>) {
+        self.args = args;
+        self.edited = true;
+    }
+
     /// Has the process execute `program` at once, with these arguments and its variables.
     pub fn replace_program(&mut self, program: &Path, args: Vec<OsString>) {
         self.replacement = Some(program.into());
-        self.args = args;
-        self.edited = true;
+        self.set_args(args);
     }
 
     /// Writes the changes, if there are any, to the thread that it was read from.

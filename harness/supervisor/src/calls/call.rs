@@ -2,23 +2,27 @@
 
 use std::cell::{Cell, OnceCell};
 use std::ffi::OsStr;
+use std::fs::Metadata;
+use std::io;
 use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use shakedown_tracer::{Entry, Stopped, Syscall, Sysno, procfs};
 
-use super::resolve::{Location, State};
+use super::resolve::{Location, State, Walk};
 use super::table::{Follow, LOCK_COMMANDS, Operand, Operation, Row, row_of};
+use crate::overlay::{Layer, Overlay};
 
 pub struct Call<'a> {
     pub thread: &'a Stopped,
     syscall: Syscall,
     row: Option<&'static Row>,
+    overlay: Option<&'a Overlay>,
     written: OnceCell<Option<PathBuf>>,
     targets: OnceCell<Vec<Target>>,
     unreadable: Cell<bool>,
+    mistake: Cell<Option<i32>>,
 }
 
 /// A file that a call names.
@@ -27,10 +31,31 @@ pub struct Target {
     location: Location,
     /// The argument that holds its path. `None` for a descriptor.
     pub path_arg: Option<usize>,
+    pub ending: Ending,
+}
+
+/// How a path was written at its end, which some calls care about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Name,
+    Slash,
+    /// `.` or `..`, which are no entries that could be removed or renamed.
+    Dots,
+}
+
+impl Ending {
+    fn of(written: &Path) -> Self {
+        let mut steps = written.as_os_str().as_bytes().rsplit(|&byte| byte == b'/');
+        match steps.clone().find(|step| !step.is_empty()) {
+            Some(b"." | b"..") => Self::Dots,
+            _ if steps.next() == Some(b"") => Self::Slash,
+            _ => Self::Name,
+        }
+    }
 }
 
 impl<'a> Call<'a> {
-    pub fn new(entry: &'a Entry) -> Self {
+    pub fn new(entry: &'a Entry, overlay: Option<&'a Overlay>) -> Self {
         let syscall = *entry.call();
         let other_fcntl =
             syscall.number == Sysno::fcntl && !LOCK_COMMANDS.contains(&syscall.int(1));
@@ -38,9 +63,11 @@ impl<'a> Call<'a> {
             thread: entry,
             syscall,
             row: row_of(syscall.number).filter(|_| !other_fcntl),
+            overlay,
             written: OnceCell::new(),
             targets: OnceCell::new(),
             unreadable: Cell::new(false),
+            mistake: Cell::new(None),
         }
     }
 
@@ -51,6 +78,11 @@ impl<'a> Call<'a> {
     /// The process would not let us see the call's arguments.
     pub fn was_unreadable(&self) -> bool {
         self.unreadable.get()
+    }
+
+    /// The errno for the argument that left it without [targets](Self::targets).
+    pub fn mistake(&self) -> Option<i32> {
+        self.mistake.get()
     }
 
     /// 0 unless it opens a file.
@@ -108,20 +140,43 @@ impl<'a> Call<'a> {
     /// The file behind one of the thread's descriptors.
     pub fn descriptor(&self, fd: i32) -> Option<Location> {
         let link = procfs::path(self.thread.tid(), format_args!("fd/{fd}"));
-        self.checked(Location::of_descriptor(&link))
+        self.checked(Location::of_descriptor(&link, self.overlay))
+            .or_else(|| match self.mistake.get() {
+                Some(libc::ENOENT) => self.mistaken(libc::EBADF),
+                _ => None,
+            })
+    }
+
+    /// What `at` stands for, which is a descriptor or `AT_FDCWD`.
+    pub fn base(&self, at: i32) -> Option<Location> {
+        if at != libc::AT_FDCWD {
+            return self.descriptor(at);
+        }
+        let link = procfs::path(self.thread.tid(), "cwd");
+        self.checked(Location::of_descriptor(&link, self.overlay))
     }
 
     /// Where `written` leads for this thread, from the folder `at` or `AT_FDCWD`.
     pub fn locate(&self, at: i32, written: &Path, follow: bool) -> Option<Location> {
-        let from = match at {
-            _ if written.is_absolute() => "/".into(),
-            libc::AT_FDCWD => {
-                self.checked(fs::read_link(procfs::path(self.thread.tid(), "cwd")))?
-            }
-            _ => self.descriptor(at)?.path,
+        let walk = Walk {
+            follow,
+            thread: Some(self.thread),
+            overlay: self.overlay,
         };
-        let found = || Location::find(from.clone(), written, follow, Some(self.thread));
-        from.is_absolute().then(found)
+        if written.is_absolute() {
+            return Some(walk.from("/".into(), written));
+        }
+        let base = self.base(at)?;
+        if !base.metadata().is_some_and(Metadata::is_dir) {
+            return self.mistaken(libc::ENOTDIR);
+        }
+        let mut found = match base.layer {
+            // Something else may be in its place by now, even a link.
+            Layer::Removed => walk.from("/".into(), &base.path.join(written)),
+            _ => walk.from(base.path, written),
+        };
+        found.detours |= base.detours;
+        Some(found)
     }
 
     /// The path in the socket address at `arg`, whose length is the next argument.
@@ -135,29 +190,50 @@ impl<'a> Call<'a> {
     }
 
     fn find(&self, operand: Operand) -> Option<Target> {
-        let by_descriptor = |fd| Some((self.descriptor(fd)?, None));
-        let by_path = |at, arg, follow| {
-            let written = if Some(arg) == self.path_arg() {
-                self.written_path().map(Path::to_owned)
-            } else {
-                self.read_path(arg)
-            };
-            match written {
-                Some(path) => Some((self.locate(at, &path, self.follows(follow))?, Some(arg))),
-                // With no path, the call is about the descriptor itself.
-                None => by_descriptor(at),
+        let (at, arg, follow) = match operand {
+            Operand::Fd(arg) => return self.descriptor(self.int(arg)).map(Target::unnamed),
+            Operand::Path(arg, follow) => (libc::AT_FDCWD, arg, follow),
+            Operand::At(arg, follow) => (self.int(arg), arg + 1, follow),
+            Operand::SocketAddress(arg) if self.number == Sysno::bind => {
+                (libc::AT_FDCWD, arg, Follow::No)
             }
+            Operand::SocketAddress(arg) => (libc::AT_FDCWD, arg, Follow::Yes),
         };
-        let (location, path_arg) = match operand {
-            Operand::Fd(arg) => by_descriptor(self.int(arg))?,
-            Operand::Path(arg, follow) => by_path(libc::AT_FDCWD, arg, follow)?,
-            Operand::At(arg, follow) => by_path(self.int(arg), arg + 1, follow)?,
-            Operand::SocketAddress(arg) => {
-                let path = self.socket_path(arg)?;
-                (self.locate(libc::AT_FDCWD, &path, false)?, Some(arg))
+        let written = match operand {
+            Operand::SocketAddress(_) => Some(self.socket_path(arg)?),
+            _ if Some(arg) == self.path_arg() => self.written_path().map(Path::to_owned),
+            _ => self.read_path(arg),
+        };
+        let Some(mut written) = written else {
+            let about_base = self.needs_no_path(arg, follow);
+            return about_base.then(|| self.base(at))?.map(Target::unnamed);
+        };
+        let ending = Ending::of(&written);
+        if ending == Ending::Slash
+            && let Operation::Create | Operation::Remove | Operation::Rename = self.row?.0
+        {
+            // These calls mean the entry itself, though it be a link.
+            written = written.components().collect();
+        }
+        Some(Target {
+            location: self.locate(at, &written, self.follows(follow))?,
+            path_arg: Some(arg),
+            ending,
+        })
+    }
+
+    /// Whether the call, with no path in `arg`, is about its descriptor.
+    fn needs_no_path(&self, arg: usize, follow: Follow) -> bool {
+        match (self.number, follow) {
+            (Sysno::utimensat | Sysno::futimesat, _) if self.args[arg] == 0 => {
+                self.int(0) != libc::AT_FDCWD
             }
-        };
-        Some(Target { location, path_arg })
+            (Sysno::readlinkat, _) => true,
+            (_, Follow::Unless(flags) | Follow::If(flags)) => {
+                self.int(flags) & libc::AT_EMPTY_PATH != 0
+            }
+            _ => false,
+        }
     }
 
     fn follows(&self, follow: Follow) -> bool {
@@ -176,7 +252,15 @@ impl<'a> Call<'a> {
 
     fn read_path(&self, arg: usize) -> Option<PathBuf> {
         let text = self.checked(self.thread.read_string(self.pointer(arg)))?;
-        (!text.is_empty()).then(|| text.into())
+        match text.len() {
+            0 => self.mistaken(libc::ENOENT),
+            _ => Some(text.into()),
+        }
+    }
+
+    fn mistaken<T>(&self, errno: i32) -> Option<T> {
+        self.mistake.set(Some(errno));
+        None
     }
 
     fn checked<T>(&self, result: io::Result<T>) -> Option<T> {
@@ -184,7 +268,17 @@ impl<'a> Call<'a> {
         if result.as_ref().is_err_and(denied) {
             self.unreadable.set(true);
         }
-        result.ok()
+        result.map_or_else(|error| self.mistaken(error.raw_os_error()?), Some)
+    }
+}
+
+impl Target {
+    fn unnamed(location: Location) -> Self {
+        Self {
+            location,
+            path_arg: None,
+            ending: Ending::Name,
+        }
     }
 }
 

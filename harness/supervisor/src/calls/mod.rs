@@ -4,6 +4,6 @@ mod call;
 mod resolve;
 mod table;
 
-pub use call::{Call, Target};
-pub use resolve::{Location, State, canonical};
+pub use call::{Call, Ending, Target};
+pub use resolve::{Location, State, Walk, canonical};
 pub use table::{LOADER_OPENS, Operation, opens_with, traps_for};

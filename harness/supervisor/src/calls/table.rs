@@ -97,13 +97,17 @@ const TABLE: &[Row] = {
         (Inspect, &[Path(0, Yes)], &[stat, chdir, getxattr, listxattr]),
         (Inspect, &[Path(0, No)], &[lstat, readlink, lgetxattr, llistxattr]),
         (Inspect, &[At(0, No)], &[readlinkat]),
-        (Inspect, &[At(0, Unless(2))], &[statx]),
+        (Inspect, &[Path(1, Yes)], &[inotify_add_watch]),
+        (Inspect, &[SocketAddress(1)], &[connect]),
+        (Inspect, &[SocketAddress(4)], &[sendto]),
+        (Inspect, &[At(0, If(4))], &[name_to_handle_at]),
+        (Inspect, &[At(0, Unless(2))], &[statx, getxattrat, listxattrat]),
         (Inspect, &[At(0, Unless(3))], &[newfstatat]),
         (InspectFileSystem, &[Path(0, Yes)], &[statfs]),
         (InspectFileSystem, &[Fd(0)], &[fstatfs]),
         (Execute, &[Path(0, Yes)], &[execve]),
         (Execute, &[At(0, Unless(4))], &[execveat]),
-        (List, &[Fd(0)], &[getdents64]),
+        (List, &[Fd(0)], &[getdents, getdents64]),
         (Sync, &[Fd(0)], &[fsync, fdatasync, syncfs, sync_file_range]),
         (Lock, &[Fd(0)], &[flock, fcntl]),
     ]
@@ -136,6 +140,8 @@ pub fn traps_for(wanted: impl Fn(Operation) -> bool) -> Vec<Trap> {
         for &call in *calls {
             match call {
                 Sysno::fcntl => traps.extend(LOCK_COMMANDS.map(|c| Trap::when_equal(call, 1, c))),
+                // Most sends are on a connected socket, and have no address.
+                Sysno::sendto => traps.push(Trap::when_any_bit(call, 5, !0)),
                 _ => traps.push(Trap::always(call)),
             }
         }

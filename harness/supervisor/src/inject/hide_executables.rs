@@ -7,7 +7,7 @@
 //! Does not model the absence of a copy or a hard link under another name.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -34,11 +34,11 @@ impl HideExecutables {
     }
 
     /// The hidden executable that `location` is, or leads through.
-    fn hidden(&self, location: &Location) -> Option<PathBuf> {
+    fn hidden(&self, call: &Call<'_>, location: &Location) -> Option<PathBuf> {
         location.metadata()?;
         let mut way = location.links.iter().chain([&location.path]);
         let named = |name: &OsStr| self.names.iter().any(|hidden| hidden == name);
-        way.find(|path| path.file_name().is_some_and(named) && is_executable(path))
+        way.find(|path| path.file_name().is_some_and(named) && is_executable(call, path))
             .cloned()
     }
 
@@ -46,10 +46,13 @@ impl HideExecutables {
         let mut head = [0; 256];
         let read = script
             .is_file()
-            .then(|| File::open(&script.path)?.read(&mut head))?;
+            .then(|| File::open(&script.stored)?.read(&mut head))?;
         let line = head[..read.ok()?].strip_prefix(b"#!")?.trim_ascii_start();
         let interpreter = OsStr::from_bytes(line.split(u8::is_ascii_whitespace).next()?);
-        self.hidden(&call.locate(libc::AT_FDCWD, interpreter.as_ref(), true)?)
+        self.hidden(
+            call,
+            &call.locate(libc::AT_FDCWD, interpreter.as_ref(), true)?,
+        )
     }
 }
 
@@ -70,12 +73,12 @@ impl Injector for HideExecutables {
             let present = self
                 .names
                 .iter()
-                .filter(|name| is_executable(&folder.join(name)));
+                .filter(|name| is_executable(call, &folder.join(name)));
             return self.listings.omit(call, present.cloned().collect());
         }
         call.written_path()?;
         let target = call.target()?;
-        let hidden = match self.hidden(target) {
+        let hidden = match self.hidden(call, target) {
             None if operation == Operation::Execute => self.hidden_interpreter(call, target),
             hidden => hidden,
         }?;
@@ -93,7 +96,8 @@ fn looks_for_files(operation: Operation) -> bool {
     matches!(operation, Execute | Access | Inspect | Open | List)
 }
 
-fn is_executable(path: &Path) -> bool {
-    let executable = |file: Metadata| file.is_file() && file.mode() & 0o111 != 0;
-    fs::metadata(path).is_ok_and(executable)
+fn is_executable(call: &Call<'_>, path: &Path) -> bool {
+    let executable = |file: &Metadata| file.is_file() && file.mode() & 0o111 != 0;
+    let found = call.locate(libc::AT_FDCWD, path, true);
+    found.is_some_and(|found| found.metadata().is_some_and(executable))
 }

@@ -24,7 +24,7 @@ pub struct HidePath {
 impl HidePath {
     pub fn new(path: &Path) -> Self {
         Self {
-            paths: [false, true].map(|follow| Location::find("/".into(), path, follow, None).path),
+            paths: [false, true].map(|follow| Location::find(path, follow).path),
             listings: Listings::default(),
         }
     }

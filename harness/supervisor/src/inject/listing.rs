@@ -1,9 +1,7 @@
-//! Takes names out of what `getdents64` returns.
+//! Takes names out of what a listing returns.
 
 use std::collections::HashMap;
-use std::ffi::{CStr, OsString};
-use std::mem::offset_of;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use shakedown_tracer::{Exit, Pid};
@@ -11,6 +9,7 @@ use shakedown_tracer::{Exit, Pid};
 use super::Action;
 use crate::calls::Call;
 use crate::fault::Fault;
+use crate::overlay::split_entries;
 
 /// The listings under way, by thread: the folder, and the names to leave out of it.
 ///
@@ -33,20 +32,13 @@ impl Listings {
         let mut entries = vec![0; exit.result().ok()? as usize];
         exit.read(buffer, &mut entries).ok()?;
 
-        let (mut rest, mut kept) = (&entries[..], Vec::new());
-        while !rest.is_empty() {
-            let length = rest
-                .get(offset_of!(libc::dirent64, d_reclen)..)?
-                .first_chunk()?;
-            let (entry, later) = rest.split_at_checked(u16::from_ne_bytes(*length).into())?;
-            let name = entry.get(offset_of!(libc::dirent64, d_name)..)?;
-            let name = CStr::from_bytes_until_nul(name).ok()?.to_bytes();
-            let hidden = names.iter().find(|hidden| hidden.as_bytes() == name);
-            let omit = |name| fault.answers(exit.pid(), "getdents64", folder.join(name).display());
+        let (call, mut kept) = (exit.call().number, Vec::new());
+        for (name, entry) in split_entries(&entries, call) {
+            let hidden = names.iter().find(|hidden| *hidden == name);
+            let omit = |name| fault.answers(exit.pid(), call.name(), folder.join(name).display());
             if !hidden.is_some_and(omit) {
                 kept.extend(entry);
             }
-            rest = later;
         }
         if kept.len() < entries.len() {
             exit.write(buffer, &kept).ok()?;

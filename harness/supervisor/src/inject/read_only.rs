@@ -52,7 +52,7 @@ impl ReadOnly {
                 let stored = target
                     .metadata()
                     .is_some_and(|it| it.is_file() || it.is_dir());
-                stored && may_write(&target.path)
+                stored && may_write(&target.stored)
             }
             _ => false,
         };
@@ -148,7 +148,7 @@ fn refuses_open(target: &Location, flags: i32) -> bool {
         State::Present(file) if !file.is_file() => false,
         State::Present(_) if has(O_CREAT | O_EXCL) || has(libc::O_DIRECTORY) => false,
         State::Present(_) => {
-            has(O_TRUNC) || (flags & libc::O_ACCMODE != libc::O_RDONLY && may_write(&target.path))
+            has(O_TRUNC) || (flags & libc::O_ACCMODE != libc::O_RDONLY && may_write(&target.stored))
         }
     }
 }

@@ -57,7 +57,7 @@ impl Watch<'_> {
             return self.scene.tracer.proceed(entry);
         }
 
-        let call = Call::new(&entry);
+        let call = Call::new(&entry, self.scene.job.overlay.as_ref());
         // A shell copies its streams only to put them back after a redirection.
         let member = self.scene.tree.get(entry.pid());
         if member.is_some_and(|member| !member.record.shell && member.role() != Role::Launcher)
@@ -102,13 +102,24 @@ impl Watch<'_> {
             self.awaited.insert(entry.tid(), awaited);
         }
         match decision.delay {
-            None => self.scene.tracer.proceed(entry),
+            None => self.proceed(entry),
             Some(delay) => {
                 let until = Instant::now().checked_add(delay);
                 self.held.push(Held { entry, until });
                 self.tick();
             }
         }
+    }
+
+    /// The overlay comes last, since a call that a fault fails or holds must have no effect yet.
+    fn proceed(&mut self, mut entry: Entry) {
+        if let Some(guard) = &mut self.guard
+            && let Err(refusal) = guard.on_call(&mut entry, &self.scene.tree)
+        {
+            self.scene.gap(refusal, false);
+            self.scene.tracer.kill_all();
+        }
+        self.scene.tracer.proceed(entry);
     }
 
     fn hits(&self) -> u64 {
@@ -183,7 +194,8 @@ impl Watch<'_> {
     }
 
     pub fn on_exit(&mut self, mut exit: Exit) {
-        let Some(awaited) = self.awaited.remove(&exit.tid()) else {
+        let has_result = (self.guard.as_mut()).is_none_or(|guard| guard.on_return(&mut exit));
+        let Some(awaited) = self.awaited.remove(&exit.tid()).filter(|_| has_result) else {
             return exit.resume();
         };
         for index in awaited.injectors {
@@ -239,7 +251,7 @@ impl Watch<'_> {
                 }
                 held.entry.fail(libc::EINTR);
             }
-            self.scene.tracer.proceed(held.entry);
+            self.proceed(held.entry);
         }
         next
     }

@@ -14,6 +14,7 @@ use crate::gate::{Gate, Occasion};
 use crate::inject::{Armed, Injector, Start};
 use crate::leftovers::Leftovers;
 use crate::output::{LineBuffering, Lines, StandardStreams, Voices};
+use crate::overlay::{self, Guard};
 use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
@@ -43,6 +44,7 @@ pub struct Watch<'a> {
     pub leftovers: Leftovers,
     /// `None` where nothing will be judged.
     pub changes: Option<Changes>,
+    pub guard: Option<Guard>,
     pub link: Option<Link<'a>>,
 }
 
@@ -96,6 +98,9 @@ impl Watch<'_> {
             Event::Exiting(thread, status) => {
                 self.held.retain(|held| held.entry.tid() != thread.tid());
                 self.awaited.remove(&thread.tid());
+                if let Some(guard) = &mut self.guard {
+                    guard.on_thread_ended(thread.tid());
+                }
                 self.requests.on_exiting(&thread, &mut self.scene);
                 self.suspects.on_exiting(&thread, status, &mut self.scene);
                 if status != Status::Exited(0) {
@@ -129,6 +134,9 @@ impl Watch<'_> {
             return thread.resume();
         }
         let started = Startup::read(&thread).and_then(|mut startup| {
+            if let Some(guard) = &mut self.guard {
+                guard.on_start(pid, &mut startup);
+            }
             let now = self.scene.now();
             let begins_rank = self.scene.tree.exec(pid, &startup, self.scene.job, now);
             if begins_rank {
@@ -166,6 +174,9 @@ impl Watch<'_> {
         if relay.is_some_and(|relay| !relay.admit(thread.pid(), signal)) {
             return thread.resume_without_signal();
         }
+        if self.guard.is_some() {
+            overlay::forbid_core_file(thread.pid());
+        }
         signals::note_sender(&thread, signal, &mut self.scene);
         self.suspects.on_signal(&thread, signal, &mut self.scene);
         self.requests
@@ -186,6 +197,9 @@ impl Watch<'_> {
             self.lines.flush(member.record.id);
         }
         self.streams.on_ended(pid);
+        if let Some(guard) = &mut self.guard {
+            guard.on_ended(pid);
+        }
         self.scene.tree.end(pid, end, now);
         if pid == self.scene.tracer.root() && self.command_ended.is_none() {
             (self.scene.evidence.end, self.scene.evidence.duration) = (end, now);

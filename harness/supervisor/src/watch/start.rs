@@ -14,6 +14,7 @@ use crate::changes::Changes;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
 use crate::output::{LineBuffering, Lines, Pipes, StandardStreams, Voices};
+use crate::overlay::Guard;
 use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::scene::Scene;
@@ -82,11 +83,14 @@ pub fn start<'a>(
         env: &env,
         dir: &job.dir,
         streams,
+        known_calls_only: job.overlay.is_some(),
     };
     let started = Instant::now();
     let changes = (pipes.is_some() || liaison.is_some()).then(Changes::default);
     let mut traps = traps(job, &gates, &injectors);
     traps.extend(changes.iter().flat_map(|_| Changes::traps()));
+    let guard = Guard::of(job, liaison.is_some());
+    traps.extend(guard.iter().flat_map(|_| Guard::traps()));
     let tracer = Tracer::spawn(&command, &traps)?;
     let root = tracer.root();
     Ok(Watch {
@@ -115,6 +119,7 @@ pub fn start<'a>(
         hit_seen: false,
         leftovers: Default::default(),
         changes,
+        guard,
     })
 }
 

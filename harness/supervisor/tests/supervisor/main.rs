@@ -8,6 +8,7 @@ mod files;
 mod libraries;
 mod memory;
 mod output;
+mod overlay;
 mod preparation;
 mod read_only;
 mod requests;

@@ -13,6 +13,7 @@ use super::store::Store;
 use crate::calls::{Call, Operation, Target, canonical, opens_with, traps_for};
 use crate::fault::Fault;
 use crate::inject::{Action, Injector};
+use crate::overlay::Layer;
 
 pub struct LimitSpace {
     disk: PathBuf,
@@ -74,7 +75,14 @@ impl LimitSpace {
     }
 
     fn change(&self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Change> {
+        let is_original = || (call.targets().last()).is_some_and(|it| it.layer == Layer::Original);
         match call.operation()? {
+            // Or the results of an earlier real run would make room for just this one's.
+            Operation::Open | Operation::Truncate | Operation::Remove | Operation::Rename
+                if is_original() =>
+            {
+                None
+            }
             Operation::Open if call.open_flags() & libc::O_TRUNC != 0 => {
                 Some(Change::Truncate(self.file(call.target())?.clone(), 0))
             }
