@@ -9,6 +9,7 @@ use shakedown_faults::{MemoryMeasure, find};
 
 use super::survey::Probe;
 use super::{Candidate, Survey};
+use crate::run::is_byte_code;
 
 /// Less growth than this after start-up is not the program's data.
 const LEAST_GROWTH: u64 = 16 << 20;
@@ -36,9 +37,7 @@ pub fn derive(survey: &Survey, ranks: u32) -> Vec<Candidate> {
 
 fn files(survey: &Survey) -> Vec<Candidate> {
     let (changes, files) = (&survey.run.trace.changes, &survey.run.files);
-    let written = changes
-        .keys()
-        .filter(|name| !name.starts_with('/') || !name.contains("/__pycache__"));
+    let written = changes.keys().filter(|name| !is_byte_code(name.as_ref()));
     let folders: BTreeSet<_> = written.map(|name| folder_of(survey, name)).collect();
     // A folder that was made only to hold another is covered by the fault on that one.
     let holds_another = |folder: &&String| {

@@ -72,10 +72,7 @@ impl Shelf {
                 value.value == Value::List(Vec::new()) || value.value == Value::Map(Vec::new());
             match key.text().unwrap_or_default() {
                 _ if is_empty => {}
-                key @ ("command" | "files") => {
-                    keys.push((key, self.relocated(value, key == "files")))
-                }
-                key => keys.push((key, value.clone())),
+                key => keys.push((key, self.moved(key, value))),
             }
         }
         if document.get("expect").is_none() {
@@ -97,8 +94,24 @@ impl Shelf {
         )
     }
 
-    /// Names the project's files from the scenario's folder, so that any checkout will do.
-    pub fn relocated(&self, node: &Node, is_input: bool) -> Node {
+    /// A key's value, with the project's files named from the scenario's folder, so that any
+    /// checkout will do.
+    pub fn moved(&self, key: &str, value: &Node) -> Node {
+        let origin = &self.origin.1;
+        match (key, &value.value) {
+            ("command" | "files", _) => self.relocated(value, key == "files"),
+            ("dir", _) => Node::scalar(origin.trim_end_matches('/')),
+            ("writable", Value::List(paths)) => Node::list(paths.iter().map(|path| {
+                match path.text().filter(|text| !text.starts_with(['/', '~'])) {
+                    Some(text) => Node::scalar(format!("{origin}{text}")),
+                    None => self.relocated(path, false),
+                }
+            })),
+            _ => value.clone(),
+        }
+    }
+
+    fn relocated(&self, node: &Node, is_input: bool) -> Node {
         let (absolute, relative) = &self.origin;
         let path = |text: &str| match text.strip_prefix(absolute) {
             Some(below) => Node::scalar(format!("{relative}{below}")),

@@ -81,14 +81,6 @@ impl Survey {
         }))
     }
 
-    /// The files outside the run's folders that it changed, and that a fault could damage.
-    pub fn writes_outside(&self) -> Vec<&str> {
-        let changed = self.run.trace.changes.keys().map(String::as_str);
-        changed
-            .filter(|name| name.starts_with('/') && !name.contains("/__pycache__"))
-            .collect()
-    }
-
     /// Why the run cannot show how the program meets a GPU's faults, if it cannot.
     pub fn caveat(&self) -> Option<String> {
         let trace = &self.run.trace;

@@ -68,7 +68,20 @@ pub struct SweepSite {
 }
 
 pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
-    let found = |probe| survey.met(probe).into_iter().flat_map(|met| &met.sites);
+    // The loader opens the libraries in the program's folder, and its errors are not the program's.
+    let is_own = |site: &&Site| {
+        !site
+            .backtrace
+            .first()
+            .is_some_and(|it| it.object.starts_with("ld-"))
+    };
+    let found = |probe| {
+        survey
+            .met(probe)
+            .into_iter()
+            .flat_map(|met| &met.sites)
+            .filter(is_own)
+    };
     let at = |site: &Site, fault: Candidate, nth: u64, lasts_anyway: bool| {
         let for_good = fault.with("nth", nth);
         let for_good = if ranks > 1 {

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::flags::{Variables, assignment};
-use super::named_files::NamedFiles;
 use crate::error::{Context, Error, Result};
 use crate::scenario::{RUN_VARIABLES, Scenario};
 use crate::yaml::{self, Node, Problem};
@@ -33,7 +32,10 @@ pub struct Keys {
     /// A command to run first, without faults
     #[arg(long, value_name = "COMMAND")]
     setup: Vec<String>,
-    /// An input to copy into the run's directory
+    /// A file or folder that runs may really change, in place of a private copy
+    #[arg(long, value_name = "PATH")]
+    pub writable: Vec<String>,
+    /// An input from elsewhere to copy into the run's directory
     #[arg(long, value_name = "PATH")]
     file: Vec<String>,
     /// A variable for the run
@@ -83,21 +85,18 @@ impl Keys {
     }
 
     pub fn document(&self, faults: &[String], command: &[String]) -> Result<Node> {
-        let mut named = NamedFiles::default();
         let words = command.iter().enumerate().map(|(index, word)| {
             let before = index.checked_sub(1).map(|before| &*command[before]);
-            Node::scalar(template(&named.bring_in(word, before.is_none()), before))
+            Node::scalar(template(word, before))
         });
         let words = Node::list(words);
-        self.setup
-            .iter()
-            .for_each(|command| named.bring_in_named_by(command));
         let texts = |texts: &[String]| Node::list(texts.iter().map(Node::scalar));
         let given = self
             .file
             .iter()
             .map(|file| yaml_or(file, || Node::scalar(escape(file))));
-        let files: Result<Vec<_>> = named.nodes().map(Ok).chain(given).collect();
+        let files: Result<Vec<_>> = given.collect();
+        let writable = self.writable.iter().map(|path| Node::scalar(escape(path)));
 
         let mut keys = vec![
             ("command", words),
@@ -110,6 +109,8 @@ impl Keys {
                         .collect::<Result<Vec<_>>>()?,
                 ),
             ),
+            ("dir", Node::scalar(".")),
+            ("writable", Node::list(writable)),
             ("files", Node::list(files?)),
             ("exit-ok", texts(&self.exit_ok)),
             ("setup", texts(&self.setup)),
@@ -152,6 +153,7 @@ impl Keys {
         let lists = [
             ("exit-ok", &self.exit_ok),
             ("setup", &self.setup),
+            ("writable", &self.writable),
             ("file", &self.file),
             ("raises", &self.raises),
             ("under-test", &self.under_test),

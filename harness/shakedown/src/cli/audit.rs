@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Write the scenarios here; of a sweep, only the findings
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
-    /// Go on although the program writes outside the run's own folders
+    /// Let the program really write outside the run's directory: the same as --writable /
     #[arg(long)]
     allow_writes: bool,
     /// Runs at a time [default: the number of cores; on a real GPU, 1]
@@ -58,7 +58,9 @@ pub struct Arguments {
     keys: Keys,
 }
 
-pub fn main(arguments: Arguments) -> Result<u8> {
+pub fn main(mut arguments: Arguments) -> Result<u8> {
+    let everything = arguments.allow_writes.then(|| "/".into());
+    arguments.keys.writable.extend(everything);
     let started = Instant::now();
     let mut publisher = Publisher::prepare(&arguments.reports)?;
     let on_stderr = publisher.takes_stdout();
@@ -91,7 +93,6 @@ pub fn main(arguments: Arguments) -> Result<u8> {
                 )
             }
             Ok(survey) => {
-                arguments.refuse_writes_outside(&survey)?;
                 let (candidates, sites) =
                     arguments.plan(&survey, healthy.spec.ranks.map_or(1, u32::from))?;
                 let wants_results = shelf.is_some() && healthy.spec.result.is_none();
@@ -149,19 +150,6 @@ impl Arguments {
         scenario.name = fault.unwrap_or(scenario.name);
         (scenario.pins_managed, scenario.is_guess) = (true, true);
         Ok(scenario)
-    }
-
-    fn refuse_writes_outside(&self, survey: &Survey) -> Result<()> {
-        match &survey.writes_outside()[..] {
-            paths @ [_, ..] if !self.allow_writes => Err(Error::usage(
-                format!(
-                    "the healthy run has written outside its own folders, where a fault could leave damage:\n  - {}",
-                    paths.join("\n  - ")
-                ),
-                "give it relative paths, which lead into the run's directory, or pass --allow-writes",
-            )),
-            _ => Ok(()),
-        }
     }
 
     fn plan(&self, survey: &Survey, ranks: u32) -> Result<(Vec<Candidate>, Vec<SweepSite>)> {

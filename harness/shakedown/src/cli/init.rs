@@ -26,7 +26,8 @@ pub struct Arguments {
     command: Vec<String>,
 }
 
-const EXAMPLE: &str = "command: mkdir -p ~/.cache/example\n";
+const EXAMPLE: &str = "# It starts in a fresh directory, with a fresh home. `files:` copies inputs in.\n\
+    command: mkdir -p ~/.cache/example\n";
 
 pub fn main(arguments: Arguments) -> Result<u8> {
     let is_file = arguments
@@ -52,7 +53,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     let shelf = Shelf::open(folder, &here)?;
     let command = match &arguments.command[..] {
         [] => EXAMPLE.into(),
-        words => command_and_inputs(words, &shelf)?,
+        words => command_and_folder(words, &shelf)?,
     };
     let result = match &arguments.command[..] {
         [] => String::new(),
@@ -60,7 +61,6 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     };
     let text = format!(
         "about: Compute nodes mount the home directory read-only.\n\
-         # It starts in a fresh directory, with a fresh home. `files:` copies inputs in.\n\
          {command}\
          # `shakedown faults` lists the others.\n\
          faults:\n  - read-only-dir: {{ path: ~ }}\n\
@@ -112,13 +112,16 @@ fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
     Ok(result.map(key).unwrap_or_default())
 }
 
-/// As `run --fault` would start it: with copies of the files that it names.
-fn command_and_inputs(words: &[String], shelf: &Shelf) -> Result<String> {
+/// As `run --fault` would start it: in this folder.
+fn command_and_folder(words: &[String], shelf: &Shelf) -> Result<String> {
     let document = Secrets::of_the_caller().document(&Keys::default().document(&[], words)?);
-    let keys = ["command", "files"].into_iter().filter_map(|key| {
-        let value = document.get(key)?;
-        let is_empty = value.value == yaml::Value::List(Vec::new());
-        (!is_empty).then(|| (key, shelf.relocated(value, key == "files")))
+    let [command, dir] = ["command", "dir"].map(|key| {
+        let value = document
+            .get(key)
+            .map(|value| (key, shelf.moved(key, value)));
+        yaml::emit(&Node::map(value))
     });
-    Ok(yaml::emit(&Node::map(keys)))
+    Ok(format!(
+        "{command}# It starts here, with a fresh home. What it changes is a private copy.\n{dir}"
+    ))
 }

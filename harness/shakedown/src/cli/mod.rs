@@ -16,7 +16,6 @@ mod init;
 mod input;
 mod judge;
 mod lint;
-mod named_files;
 mod output;
 mod publish;
 mod recorder;

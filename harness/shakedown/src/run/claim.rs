@@ -14,6 +14,7 @@ use nix::libc;
 use nix::unistd::geteuid;
 
 use super::removal::remove;
+use super::workspace::remove_shared_memory;
 
 /// Another harness may remove the empty register just as this one is about to use it.
 const ATTEMPTS: usize = 8;
@@ -87,7 +88,10 @@ fn lock(folder: &Path) -> io::Result<(File, PathBuf)> {
 fn remove_if_abandoned(folder: &Path, entry: &Path) -> io::Result<()> {
     match lock(folder) {
         // The entry is read under the lock, because a harness that keeps a folder unlists it first.
-        Ok((_lock, inode)) if entry.read_link()? == inode => remove(folder),
+        Ok((_lock, inode)) if entry.read_link()? == inode => {
+            remove_shared_memory(folder);
+            remove(folder);
+        }
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         _ => {}
     }

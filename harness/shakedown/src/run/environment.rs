@@ -41,6 +41,9 @@ const PRIVATE_FOLDERS: [&str; 3] = [
     "CUDA_CACHE_PATH",
 ];
 
+/// Where a batch script expects to have been submitted from.
+const SUBMISSION_FOLDERS: [&str; 3] = ["SLURM_SUBMIT_DIR", "PBS_O_WORKDIR", "LS_SUBCWD"];
+
 /// The caller's environment, with search paths that still work from another directory.
 pub fn inherited() -> Env {
     let mut inherited: Env = env::vars_os().collect();
@@ -73,6 +76,9 @@ pub(super) fn build(
     env.extend(IN_REAL_HOME.map(|(name, dir)| (name.into(), real_home.join(dir).into())));
     env.extend(LAUNCHER_DEFAULTS.map(|(name, value)| (name.into(), value.into())));
     env.extend(PRIVATE_FOLDERS.map(|name| (name.into(), workspace.private().into())));
+    if let Some(folder) = &workspace.overlay.borrowed {
+        env.extend(SUBMISSION_FOLDERS.map(|name| (name.into(), folder.into())));
+    }
     env.extend(
         inherited
             .iter()

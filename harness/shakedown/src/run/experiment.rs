@@ -55,6 +55,8 @@ pub fn control_key(scenario: &Scenario) -> String {
         &spec.command,
         &spec.shell,
         &spec.env,
+        &spec.dir,
+        &spec.writable,
         &spec.files,
         &spec.setup,
     );
@@ -121,7 +123,7 @@ impl Experiment<'_> {
         control: Result<Arc<Run>, Obstacle>,
     ) -> Judged {
         let mut judged = Judged::without_a_run(scenario, self.driver, control);
-        judged.verdict = stage.excuse(judged.verdict);
+        judged.verdict = stage.excuse(judged.verdict, &judged.trial);
         judged
     }
 

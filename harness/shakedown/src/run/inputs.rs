@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use super::Env;
+use super::workspace::Workspace;
 use crate::scenario::Input;
 use crate::text::reason;
 
@@ -13,9 +14,9 @@ pub fn place(
     input: &Input,
     env: &Env,
     scenario_dir: &Path,
-    root: &Path,
-    run_dir: &Path,
+    workspace: &Workspace,
 ) -> io::Result<Result<(), String>> {
+    let (run_dir, overlay) = (workspace.run_dir(), &workspace.overlay);
     let written = PathBuf::from(input.from.expand(env));
     let from = match scenario_dir.join(&written).canonicalize() {
         Ok(from) => from,
@@ -36,24 +37,23 @@ pub fn place(
         None if stays_below(&written) => run_dir.join(&written),
         None => run_dir.join(name),
     };
-    // Through `..` or an earlier input's link, a copy could overwrite the user's own files.
-    let existing = to
-        .ancestors()
-        .skip(1)
-        .find_map(|folder| folder.canonicalize().ok());
-    if !to.strip_prefix(root).is_ok_and(stays_below)
-        || !existing.is_some_and(|folder| folder.starts_with(root))
-    {
+    if overlay.borrowed.is_some() && overlay.stored(&to).as_ref() == Some(&from) {
+        return Ok(Ok(()));
+    }
+    let folder = overlay.canonical(to.parent().unwrap_or(&run_dir));
+    let is_within = |own: &Path| {
+        to.strip_prefix(own).is_ok_and(stays_below) && (folder.starts_with(own) || to == own)
+    };
+    if !is_within(workspace.root()) && !is_within(&run_dir) {
         return Ok(Err(format!(
             "the input {} would go outside the run's folders",
             written.display()
         )));
     }
-    fs::create_dir_all(to.parent().unwrap_or(run_dir))?;
     let placed = if input.link {
-        symlink(&from, &to)
+        make_way(&to, workspace).and_then(|place| symlink(&from, place))
     } else {
-        copy(&from, &to, root)
+        copy(&from, &to, workspace)
     };
     match placed {
         Err(error)
@@ -78,22 +78,47 @@ pub fn stays_below(path: &Path) -> bool {
         .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
+/// Where to put a new file. A writable folder is the program's to change, and not an input's.
+fn make_way(path: &Path, workspace: &Workspace) -> io::Result<PathBuf> {
+    let overlay = &workspace.overlay;
+    let is_private =
+        |place: &Path| place.starts_with(&overlay.own) || place.starts_with(&overlay.memory);
+    let refusal = || {
+        io::Error::other(format!(
+            "{} is writable, and so really yours",
+            path.display()
+        ))
+    };
+    if !is_private(&overlay.place_of(path.parent().unwrap_or(path))) {
+        return Err(refusal());
+    }
+    let place = overlay.make_way(path)?;
+    if !is_private(&place) {
+        return Err(refusal());
+    } else if place.is_symlink() || place.is_file() {
+        fs::remove_file(&place)?;
+    }
+    Ok(place)
+}
+
 /// Follows links, so that nothing in the copy leads back to an original.
-fn copy(from: &Path, to: &Path, root: &Path) -> io::Result<()> {
+fn copy(from: &Path, to: &Path, workspace: &Workspace) -> io::Result<()> {
     let walk = walkdir::WalkDir::new(from).follow_links(true).into_iter();
-    for entry in walk.filter_entry(|entry| entry.path() != root) {
+    for entry in walk.filter_entry(|entry| entry.path() != workspace.root()) {
         let entry = entry?;
         let target = match entry.depth() {
             0 => to.into(),
             _ => to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?),
         };
-        if target.is_symlink() || target.is_file() {
-            fs::remove_file(&target)?;
-        }
         if entry.file_type().is_dir() {
-            fs::create_dir_all(&target)?;
+            let there = workspace.overlay.stored(&target);
+            if !there.is_some_and(|it| it.is_dir())
+                || workspace.overlay.canonical(&target) != target
+            {
+                fs::create_dir(make_way(&target, workspace)?)?;
+            }
         } else if entry.file_type().is_file() {
-            fs::copy(entry.path(), &target)?;
+            fs::copy(entry.path(), make_way(&target, workspace)?)?;
         } else {
             return Err(io::Error::other(format!(
                 "{} is no ordinary file",

@@ -14,6 +14,7 @@ mod removal;
 pub mod site;
 mod stage;
 mod trial;
+mod wanted;
 mod workspace;
 
 pub use claim::Claim;
@@ -21,5 +22,5 @@ pub use environment::{Env, find_program, inherited};
 pub use experiment::Judged;
 pub use inputs::stays_below;
 pub use pool::{Options, Runner};
-pub use stage::{stands_in_managed, tidy, variables};
+pub use stage::{is_byte_code, stands_in_managed, tidy, variables};
 pub use workspace::Folders;

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use shakedown_evidence::{End, Evidence, Gap, Role};
-use shakedown_supervisor::{Job, check_room};
+use shakedown_supervisor::{Job, Share, check_room};
 
 use super::environment::{Env, find_program};
 use crate::error::Result;
@@ -51,6 +51,8 @@ fn launch(spec: &Spec, job: &Job) -> Result<Evidence> {
         });
         let program = own.or_else(|| find_program(OsStr::new(PROGRAM), &job.env, &job.dir));
         let agent = [program.map_or(PROGRAM.into(), Into::into), "agent".into()];
+        // Or an agent on this node would clear away what later commands are to see.
+        let _share = job.overlay.as_ref().map(Share::take);
         return Ok(shakedown_agent::run(job, launcher_words, &agent)?);
     }
     let mut evidence = shakedown_supervisor::run(job)?;

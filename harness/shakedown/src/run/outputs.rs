@@ -16,7 +16,7 @@ use shakedown_supervisor::StreamFiles;
 use walkdir::WalkDir;
 
 use super::stage::Stage;
-use super::workspace::{Folders, Workspace};
+use super::workspace::Workspace;
 use super::{ancestry, globs};
 use crate::error::{Context, Result};
 use crate::scenario::{Comparison, Template};
@@ -25,11 +25,16 @@ use crate::scenario::{Comparison, Template};
 const ROOM_FOR_NAMES: usize = 4 << 20;
 const THE_REST: &str = "(the rest of its many files)";
 
-const OUTSIDE: &str =
-    "it lies outside the run's folders, where the control's copy would pass for the faulted run's";
+const OUTSIDE: &str = "it is a file of yours, so the control's would pass for the faulted run's";
 
-/// The files that are there before the command begins, by name.
-pub struct Given(HashMap<String, Stamp>);
+/// What is there before the command begins.
+#[derive(Default)]
+pub struct Given {
+    /// By name. The user's own files are not listed.
+    files: HashMap<String, Stamp>,
+    /// Those of the user's files that the setup has removed.
+    hidden: HashSet<PathBuf>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 struct Stamp {
@@ -51,19 +56,57 @@ impl Stamp {
 impl Given {
     pub fn in_the(workspace: &Workspace) -> Self {
         let folders = workspace.folders();
-        let files = walk(&folders)
-            .filter_map(|(path, file)| Some((folders.name_of(&path)?, Stamp::of(&file))));
-        Self(files.collect())
+        let files = walk(workspace)
+            .filter_map(|(path, _, file)| Some((folders.name_of(&path)?, Stamp::of(&file))));
+        Self {
+            files: files.collect(),
+            hidden: workspace.overlay.hidden().into_iter().collect(),
+        }
+    }
+
+    /// The user's file at `path`, if the command found one there.
+    fn original(&self, path: &Path) -> Option<Metadata> {
+        let is_hidden = path.ancestors().any(|it| self.hidden.contains(it));
+        let file = path.symlink_metadata().ok();
+        file.filter(|file| !is_hidden && !file.is_dir())
+    }
+
+    /// What the file at `place`, which the run knows as `path`, was before the command.
+    fn stamp(&self, name: &str, (path, place, now): &Found) -> Option<Stamp> {
+        let copied = || {
+            let original = self.original(path).filter(|_| path != place)?;
+            // A copy has another inode, however little it has been changed.
+            Some(Stamp {
+                inode: now.ino(),
+                ..Stamp::of(&original)
+            })
+        };
+        self.files.get(name).copied().or_else(copied)
     }
 }
 
-/// The files and links in a run's folders, in a steady order.
-fn walk(folders: &Folders) -> impl Iterator<Item = (PathBuf, Metadata)> {
-    let entries = folders
-        .named
-        .iter()
-        .flat_map(|(_, folder)| WalkDir::new(folder).sort_by_file_name());
+/// A file's path as the run knows it, where it really is, and what it is.
+type Found = (PathBuf, PathBuf, Metadata);
+
+/// The files and links in a run's folders and among its private copies, in a steady order.
+fn walk(workspace: &Workspace) -> impl Iterator<Item = Found> {
+    let own = workspace.folders().named.map(|(_, folder)| folder);
+    let own = own
+        .into_iter()
+        .filter(|it| it.starts_with(workspace.root()));
+    let folders = own.chain(workspace.overlay.mirrors());
+    folders.flat_map(files_in).map(|(place, file)| {
+        let path = workspace.overlay.known_as(&place);
+        (path.unwrap_or_else(|| place.clone()), place, file)
+    })
+}
+
+fn files_in(folder: PathBuf) -> impl Iterator<Item = (PathBuf, Metadata)> {
+    let entries = WalkDir::new(folder)
+        .follow_root_links(false)
+        .sort_by_file_name();
     let files = entries
+        .into_iter()
         .flatten()
         .filter(|it| it.file_type().is_file() || it.path_is_symlink());
     files.filter_map(|it| Some((it.path().into(), it.metadata().ok()?)))
@@ -133,8 +176,16 @@ pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
         spool: Spool::new(stage.workspace.private()),
         own_name: AhoCorasick::new([&folder]).expect("one short pattern fits"),
     };
-    let changes = std::mem::take(&mut trace.changes).into_iter();
+    let changes = std::mem::take(&mut trace.changes);
+    let overlay = &stage.workspace.overlay;
+    let is_real = |path: &PathBuf| !path.starts_with(root) && overlay.place_of(path) == *path;
+    let mut really_written = Vec::new();
+    if !overlay.writable.is_empty() {
+        let written = changes.iter().filter(|(_, it)| !it.refused || it.cut);
+        really_written.extend(written.map(|(path, _)| PathBuf::from(path)).filter(is_real));
+    }
     trace.changes = changes
+        .into_iter()
         .filter_map(|(path, change)| Some((folders.name_of(path.as_ref())?, change)))
         .collect();
     let mut run = Run {
@@ -147,7 +198,7 @@ pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
     let mut keep = || {
         let [stdout, stderr] = StreamFiles::paths(&stage.stdout());
         (run.stdout, run.stderr) = (store.file(&stdout, true)?, store.file(&stderr, true)?);
-        files(stage, &folders, &mut store, &mut run)
+        files(stage, &really_written, &mut store, &mut run)
     };
     keep().cannot(format!("keep a run's output in {}", root.display()))?;
     if let Some(comparison) = &stage.spec().result {
@@ -156,38 +207,46 @@ pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
     Ok(run)
 }
 
-fn files(stage: &Stage, folders: &Folders, store: &mut Store, run: &mut Run) -> io::Result<()> {
-    let no_files = HashMap::new();
-    let given = stage.given.get().map_or(&no_files, |given| &given.0);
+fn files(
+    stage: &Stage,
+    really_written: &[PathBuf],
+    store: &mut Store,
+    run: &mut Run,
+) -> io::Result<()> {
+    let (folders, overlay) = (stage.workspace.folders(), &stage.workspace.overlay);
+    let nothing = Given::default();
+    let given = stage.given.get().unwrap_or(&nothing);
     let changes = &run.trace.changes;
     let logs = stage
         .spec()
         .logs
         .iter()
         .flat_map(|pattern| matching(stage, pattern));
-    let logs: HashSet<_> = logs.filter_map(|path| folders.name_of(&path)).collect();
-    let outside = changes
-        .iter()
-        .filter(|(name, it)| name.starts_with('/') && (!it.refused || it.cut));
-    let outside = outside.filter_map(|(name, _)| {
-        Some((
-            name.into(),
-            fs::metadata(name).ok().filter(Metadata::is_file)?,
-        ))
+    let logs: HashSet<_> = logs
+        .filter_map(|(path, _)| folders.name_of(&path))
+        .collect();
+    let real = really_written.iter().filter_map(|path| {
+        let file = fs::metadata(path).ok().filter(Metadata::is_file)?;
+        Some((path.clone(), path.clone(), file))
     });
 
-    let (mut gone, mut replaced) = (HashSet::<&String>::from_iter(given.keys()), HashMap::new());
-    let changed = walk(folders).chain(outside).filter_map(|(path, file)| {
-        let (name, now) = (folders.name_of(&path)?, Stamp::of(&file));
+    let originals = overlay.hidden().into_iter().flat_map(files_in);
+    let originals = originals
+        .filter_map(|(path, _)| Some((folders.name_of(&path)?, given.original(&path)?.len())));
+    let listed = given.files.iter().map(|(name, it)| (name.clone(), it.size));
+    let mut gone: HashMap<_, _> = originals.chain(listed).collect();
+    let mut replaced = HashMap::new();
+    let changed = walk(&stage.workspace).chain(real).filter_map(|found| {
+        let (name, now) = (folders.name_of(&found.0)?, Stamp::of(&found.2));
         gone.remove(&name);
-        if let Some(&before) = given.get(&name) {
+        if let Some(before) = given.stamp(&name, &found) {
             let was_emptied = changes.get(&name).is_some_and(|it| it.destroyed);
             (was_emptied || now != before).then_some(())?;
             if was_emptied || now.inode != before.inode || now.size <= before.size {
                 replaced.insert(name.clone(), before.size);
             }
         }
-        Some((name, path))
+        Some((name, found.1))
     });
     let mut files = BTreeMap::new();
     for (name, content) in store.files(changed, false)? {
@@ -215,6 +274,9 @@ fn files(stage: &Stage, folders: &Folders, store: &mut Store, run: &mut Run) -> 
             let is_input = folders
                 .name_of(&source)
                 .is_some_and(|it| !written.contains(&it));
+            let Some(source) = overlay.stored(&source) else {
+                continue;
+            };
             let is_alike = source
                 .metadata()
                 .is_ok_and(|it| it.is_file() && it.len() == file.content.size);
@@ -223,8 +285,7 @@ fn files(stage: &Stage, folders: &Folders, store: &mut Store, run: &mut Run) -> 
     }
     run.removed = gone
         .into_iter()
-        .filter(|name| given[*name].size > 0)
-        .cloned()
+        .filter_map(|(name, size)| (size > 0).then_some(name))
         .collect();
     run.files = files;
     Ok(())
@@ -240,17 +301,24 @@ fn declared(stage: &Stage, comparison: &Comparison, store: &mut Store) -> Result
     for pattern in &comparison.files {
         let mut paths = Vec::from_iter(matching(stage, pattern));
         paths.sort();
+        // What an earlier real run left is no result of this one.
+        paths.retain(|(_, place)| !is_mere_copy(place, &stage.workspace));
+        let is_users = |(_, place): &(PathBuf, PathBuf)| {
+            let real = place.canonicalize().unwrap_or_default();
+            !real.starts_with(&folders.root) && !real.starts_with(&stage.workspace.overlay.memory)
+        };
         if paths.is_empty() {
-            items.push(item(pattern.as_str(), Err("there is no such file".into())));
-        } else if paths.iter().any(|it| {
-            it.canonicalize()
-                .is_ok_and(|it| !it.starts_with(&folders.root))
-        }) {
+            let why = match stage.workspace.overlay.stored(&stage.resolve(pattern)) {
+                Some(file) if file.is_file() => "the run did not write it",
+                _ => "there is no such file",
+            };
+            items.push(item(pattern.as_str(), Err(why.into())));
+        } else if paths.iter().any(is_users) {
             items.push(item(pattern.as_str(), Err(OUTSIDE.into())));
         } else {
             let named = paths
                 .into_iter()
-                .filter_map(|path| Some((folders.name_of(&path)?, path)));
+                .filter_map(|(path, place)| Some((folders.name_of(&path)?, place)));
             let files = store
                 .files(named, true)
                 .cannot(format!("read {}", pattern.as_str()))?;
@@ -279,6 +347,25 @@ fn declared(stage: &Stage, comparison: &Comparison, store: &mut Store) -> Result
     Ok(items)
 }
 
-fn matching(stage: &Stage, pattern: &Template) -> impl Iterator<Item = PathBuf> + use<> {
-    globs::files(stage.resolve(pattern))
+fn is_mere_copy(place: &Path, workspace: &Workspace) -> bool {
+    let stamp = |path: &Path| {
+        path.metadata()
+            .ok()
+            .map(|it| (it.len(), it.modified().ok()))
+    };
+    let original = workspace.overlay.known_as(place);
+    original.is_some_and(|original| stamp(&original) == stamp(place))
+}
+
+/// Each by the run's path, and by its real one. Of the user's files, only the private copies.
+fn matching(stage: &Stage, pattern: &Template) -> impl Iterator<Item = (PathBuf, PathBuf)> + use<> {
+    let (overlay, pattern) = (&stage.workspace.overlay, stage.resolve(pattern));
+    let base = pattern.ancestors().find(|it| overlay.stored(it).is_some());
+    let base = base.unwrap_or(&pattern).to_owned();
+    let place = overlay.place_of(&base);
+    let moved = |path: &Path, from: &Path, to: &Path| {
+        PathBuf::from_iter(to.iter().chain(path.strip_prefix(from).unwrap_or(path)))
+    };
+    let found = globs::files(moved(&pattern, &base, &place));
+    found.map(move |file| (moved(&file, &place, &base), file))
 }

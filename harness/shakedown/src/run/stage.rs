@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use shakedown_evidence::{End, Evidence, Obstacle, Outcome};
+use shakedown_evidence::{End, Evidence, Obstacle, Outcome, Trial};
 use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
 use shakedown_judge::{Verdict, failure};
 use shakedown_supervisor::{Job, Streams};
@@ -14,7 +14,7 @@ use shakedown_wire::GpuEffect;
 use super::environment::{self, Env, find_program};
 use super::outputs::Given;
 use super::workspace::Workspace;
-use super::{inputs, nodes, site};
+use super::{inputs, nodes, site, wanted};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::scenario::{CommandLine, Scenario, Spec, Template};
@@ -34,8 +34,20 @@ pub struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     pub fn new(scenario: &'a Scenario, driver: &'a Driver, inherited: &'a Env) -> Result<Self> {
-        let workspace = Workspace::new(&nodes::site(&scenario.spec, inherited))?;
+        let spec = &scenario.spec;
+        let start = spec
+            .dir
+            .as_ref()
+            .map(|it| scenario.dir.join(it).canonicalize());
+        let start = start.transpose().cannot("find the folder to start in")?;
+        let mut workspace = Workspace::new(&nodes::site(spec, inherited), start)?;
         let env = environment::build(scenario, inherited, &workspace, driver, &Env::new())?;
+        // An unset variable must not turn into the scenario's whole folder.
+        let writable = spec.writable.iter().map(|path| path.expand(&env));
+        let writable = writable.filter(|path| !path.is_empty());
+        workspace.overlay.writable = writable
+            .map(|path| workspace.overlay.canonical(&scenario.dir.join(path)))
+            .collect();
         Ok(Self {
             scenario,
             driver,
@@ -77,9 +89,9 @@ impl<'a> Stage<'a> {
 
     /// Brings in the `files` and runs the `setup`. An obstacle means that the run cannot begin.
     pub fn prepare(&self) -> Result<Option<Obstacle>> {
-        let (root, run_dir) = (self.workspace.root(), self.workspace.run_dir());
+        let run_dir = self.workspace.run_dir();
         for input in &self.spec().files {
-            let placed = inputs::place(input, &self.env, &self.scenario.dir, root, &run_dir);
+            let placed = inputs::place(input, &self.env, &self.scenario.dir, &self.workspace);
             if let Err(reason) = placed.cannot(format!(
                 "copy {} to {}",
                 input.from.as_str(),
@@ -111,11 +123,12 @@ impl<'a> Stage<'a> {
     }
 
     /// Adds what these folders may have done to a run that failed without a fault.
-    pub fn excuse(&self, mut verdict: Verdict) -> Verdict {
+    pub fn excuse(&self, mut verdict: Verdict, trial: &Trial) -> Verdict {
         if verdict.outcome == Outcome::ControlFailed {
             let obstacle = self.workspace.root().parent().and_then(site::obstacle);
             let note = obstacle.map(|why| format!("{why}: if that matters, {}", site::REMEDY));
             verdict.notes.extend(note);
+            verdict.notes.extend(wanted::note(self, trial));
         }
         verdict
     }
@@ -138,6 +151,18 @@ impl<'a> Stage<'a> {
                 devices_opened: &control.devices,
             }),
         });
+        if let Some(folder) = control.and_then(|it| self.written_elsewhere(it)) {
+            for effect in &mut injection.effects {
+                match effect {
+                    Effect::LimitSpace { path, .. }
+                        if Some(&*path) == self.workspace.overlay.borrowed.as_ref() =>
+                    {
+                        path.clone_from(&folder)
+                    }
+                    _ => {}
+                }
+            }
+        }
         // An `env` entry that is made of a fault's variable changes with it.
         let forced = variables([&injection]);
         if !forced.is_empty() {
@@ -160,6 +185,20 @@ impl<'a> Stage<'a> {
                 }));
         }
         Ok(injection)
+    }
+
+    /// The folder outside that holds a run's results, if it wrote none to its directory.
+    fn written_elsewhere(&self, run: &Evidence) -> Option<PathBuf> {
+        let written = run.changes.keys().map(Path::new).filter(|name| {
+            !name.starts_with("~") && !name.starts_with("$TMPDIR") && !is_byte_code(name)
+        });
+        let mut folders = written.map(|name| name.parent().filter(|_| name.is_absolute()));
+        let first = folders.next()??;
+        let shared = folders.try_fold(first, |shared, folder| {
+            let folder = folder?;
+            shared.ancestors().find(|it| folder.starts_with(it))
+        });
+        shared.map(Path::to_owned)
     }
 
     /// An absolute path without `.` and `..`, from one relative to the run's directory.
@@ -273,6 +312,7 @@ impl<'a> Stage<'a> {
                     .map_or(DEFAULT_TIMEOUT, |given| given.0),
             ),
             scratch: self.workspace.private(),
+            overlay: Some(self.workspace.overlay.clone()).filter(|it| !it.is_idle()),
             libraries: Some(self.driver.libraries()?.into()),
             stand_in_managed: self.scenario.pins_managed || stands_in_managed(self.spec()),
             ..Job::default()
@@ -293,6 +333,11 @@ pub fn stands_in_managed(spec: &Spec) -> bool {
         .iter()
         .flat_map(|entry| entry.0.injection(&setting).effects);
     effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+}
+
+/// Python writes these beside any module that it imports, and does without them.
+pub fn is_byte_code(file: &Path) -> bool {
+    file.iter().any(|step| step == "__pycache__")
 }
 
 /// The variables that these faults set.

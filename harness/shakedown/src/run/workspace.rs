@@ -1,12 +1,18 @@
 //! A run's own folders. Their names are neutral, so that no path in a message names a cause.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use nix::unistd::geteuid;
+use shakedown_supervisor::Overlay;
 
 use crate::error::{Context, Result};
 
 pub struct Workspace {
     root: PathBuf,
+    /// How the run sees everything else.
+    pub overlay: Overlay,
     keep: bool,
     _claim: Option<super::Claim>,
 }
@@ -21,8 +27,11 @@ pub struct Folders {
 impl Folders {
     /// A file as a scenario would name it. `None` for one of the harness's own.
     pub fn name_of(&self, path: &Path) -> Option<String> {
+        let is_own = path.starts_with(&self.root);
         let within = |(name, folder): &(&str, PathBuf)| {
-            Some(Path::new(name).join(path.strip_prefix(folder).ok()?))
+            // The user's folder may hold the run's own.
+            let below = path.strip_prefix(folder).ok();
+            Some(Path::new(name).join(below.filter(|_| folder.starts_with(&self.root) == is_own)?))
         };
         match self.named.iter().find_map(within) {
             Some(name) => Some(
@@ -31,13 +40,14 @@ impl Folders {
                     .to_string_lossy()
                     .into(),
             ),
-            None => (!path.starts_with(&self.root)).then(|| path.to_string_lossy().into()),
+            None => (!is_own).then(|| path.to_string_lossy().into()),
         }
     }
 }
 
 impl Workspace {
-    pub fn new(site: &Path) -> Result<Self> {
+    /// `borrowed` is a folder of the user's to start in, in place of an empty one.
+    pub fn new(site: &Path, borrowed: Option<PathBuf>) -> Result<Self> {
         let create = || {
             let parent = site.canonicalize()?;
             let root = tempfile::Builder::new()
@@ -45,13 +55,21 @@ impl Workspace {
                 .rand_bytes(8)
                 .tempdir_in(parent)?
                 .keep();
+            let overlay = Overlay {
+                own: root.clone(),
+                upper: root.join("outside"),
+                memory: shared_memory_of(&root),
+                writable: Vec::new(),
+                borrowed,
+            };
             let workspace = Self {
                 _claim: super::Claim::on(&root),
                 root,
+                overlay,
                 keep: false,
             };
             [
-                workspace.run_dir(),
+                workspace.root.join("work"),
                 workspace.home(),
                 workspace.tmp(),
                 workspace.private(),
@@ -68,7 +86,7 @@ impl Workspace {
     }
 
     pub fn run_dir(&self) -> PathBuf {
-        self.root.join("work")
+        (self.overlay.borrowed.clone()).unwrap_or_else(|| self.root.join("work"))
     }
 
     pub fn home(&self) -> PathBuf {
@@ -96,17 +114,36 @@ impl Workspace {
         }
     }
 
-    /// Leaves the folders in place.
+    /// Leaves the folders in place. Returns the one with what the run wrote to its directory.
     pub fn keep(&mut self) -> PathBuf {
         self.keep = true;
-        self.run_dir()
+        let written = self.overlay.place_of(&self.run_dir());
+        match written.starts_with(&self.root) && written.exists() {
+            true => written,
+            false => self.root.clone(),
+        }
     }
 }
 
 impl Drop for Workspace {
     fn drop(&mut self) {
+        remove_shared_memory(&self.root);
         if !self.keep {
             super::removal::remove(&self.root);
         }
+    }
+}
+
+/// Where the run with this root keeps what it writes to `/dev/shm`.
+fn shared_memory_of(root: &Path) -> PathBuf {
+    let name = root.file_name().unwrap_or_default();
+    Path::new("/dev/shm").join(name).with_added_extension("shm")
+}
+
+pub fn remove_shared_memory(root: &Path) {
+    let folder = shared_memory_of(root);
+    // Anybody may take a name there.
+    if (folder.symlink_metadata()).is_ok_and(|it| it.uid() == geteuid().as_raw()) {
+        super::removal::remove(&folder);
     }
 }

@@ -44,6 +44,12 @@ pub struct Spec {
     /// Variables. `null` unsets one.
     #[serde(default)]
     pub env: IndexMap<String, Option<Template>>,
+    /// A folder to start in, from the scenario's folder. The run's changes to it are private. By
+    /// default, an empty one.
+    pub dir: Option<String>,
+    /// Files and folders, from the scenario's folder, that runs may really change.
+    #[serde(default)]
+    pub writable: Vec<Template>,
     /// Inputs to copy into the run's directory.
     #[serde(default)]
     pub files: Vec<Input>,
@@ -129,7 +135,7 @@ pub struct Input {
     /// that is absolute or has `..`, its last name.
     #[serde(default, deserialize_with = "given")]
     pub to: Option<Template>,
-    /// Link to it, and do not copy. The run can then change the original.
+    /// Link to it, and do not copy. It is copied if the run changes it.
     #[serde(default)]
     pub link: bool,
 }

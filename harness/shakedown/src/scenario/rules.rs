@@ -11,7 +11,7 @@ const MAX_DEVICES: u32 = 64;
 const MAX_RANKS: u32 = 1_000_000;
 
 /// Lists of names, as opposed to lists of commands or messages, in which a comma is common.
-const LISTS_OF_NAMES: [&str; 8] = [
+const LISTS_OF_NAMES: [&str; 9] = [
     "exit-ok",
     "faults",
     "files",
@@ -20,6 +20,7 @@ const LISTS_OF_NAMES: [&str; 8] = [
     "requires",
     "tags",
     "under-test",
+    "writable",
 ];
 
 /// Optional checks, which a comment in place of the value would turn off unnoticed.
@@ -135,6 +136,12 @@ pub fn check(spec: &Spec, dir: &Path) -> Result<(), (&'static [&'static str], Pr
         .is_some_and(|timeout| timeout.0.is_zero())
     {
         return fail(&["timeout"], "no run fits in a timeout of 0".into());
+    }
+    if let Some(start) = spec.dir.as_ref().filter(|it| !dir.join(it).is_dir()) {
+        return fail(
+            &["dir"],
+            format!("there is no folder `{start}` in {}", dir.display()),
+        );
     }
     // An input may come with what the scenario requires, or be named by a variable.
     let inputs = spec

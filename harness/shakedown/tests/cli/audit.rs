@@ -156,7 +156,7 @@ fn saved_scenarios_pass_with_todays_failures_as_known() {
     );
     let saved = fs::read_to_string(project.path("tests/faults/read-only-dir.yaml")).unwrap();
     assert!(
-        saved.contains("known: crash") && saved.contains("$SCENARIO_DIR/../../prog"),
+        saved.contains("known: crash") && saved.contains("dir: $SCENARIO_DIR/../..\n"),
         "{saved}"
     );
     let ran = project.run("run tests/faults");
@@ -165,28 +165,6 @@ fn saved_scenarios_pass_with_todays_failures_as_known() {
         "{}{}",
         ran.stdout,
         ran.stderr
-    );
-}
-
-#[test]
-fn it_stops_at_a_program_that_writes_outside_its_folders() {
-    let project = Project::new();
-    let outside = project.path("results");
-    let command = format!(
-        "-- sh -c 'echo 1 > draft && mv draft {}'",
-        outside.display()
-    );
-    let stopped = project.run(&format!("audit {command}"));
-    assert!(
-        stopped.code == Some(2) && stopped.stderr.contains(&*outside.to_string_lossy()),
-        "{}",
-        stopped.stderr
-    );
-    assert!(
-        project
-            .run(&format!("audit --allow-writes {command}"))
-            .stdout
-            .contains("read-only-dir")
     );
 }
 

@@ -8,7 +8,7 @@ use crate::project::Project;
 fn seen(project: &Project, keys: &str) -> String {
     project.write(
         "s.yaml",
-        &format!("faults: []\nexpect: not-triggered\n{keys}"),
+        &format!("faults: []\nexpect: not-triggered\nwritable: out\n{keys}"),
     );
     let ran = project.run(&format!(
         "run s.yaml --set 'OUT={}'",

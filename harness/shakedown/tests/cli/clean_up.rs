@@ -25,6 +25,7 @@ command: |
   echo $$ >> $SCENARIO_DIR/pids
   sleep 600
 faults: []
+writable: pids
 ";
 
 fn eventually(what: &str, holds: impl Fn() -> bool) {
@@ -67,10 +68,16 @@ fn after_a_timeout() {
 fn start(project: &Project, wrap: Wrap) -> (Child, PathBuf) {
     let unique = project.path("").file_name().unwrap().to_owned();
     let segment = PathBuf::from(format!("/dev/shm/vader_segment.{}", unique.display()));
-    let scenario = STUBBORN.replace(
-        "  trap",
-        &format!("  echo x > {}\n  trap", segment.display()),
-    );
+    // The segment is a real one, and the other file a private copy.
+    let scenario = STUBBORN
+        .replace(
+            "  trap",
+            &format!("  echo x | tee {0} {0}.private\n  trap", segment.display()),
+        )
+        .replace(
+            "writable: pids",
+            &format!("writable: [pids, {}]", segment.display()),
+        );
     let mut command = wrap(project.write("s.yaml", &scenario).command("run s.yaml"));
     // A shell that starts the tests in the background leaves this one ignored.
     // SAFETY: this is one system call, and installs no handler.
@@ -138,6 +145,8 @@ fn check_the_next_start(wrap: Wrap) {
 
     let (harness, segment) = start(&project, wrap);
     let live = names();
+    let private = |name| Path::new("/dev/shm").join(name).with_added_extension("shm");
+    let private = live.iter().map(private).find(|it| it.exists()).unwrap();
     assert!(run("exec true").status.success());
     assert_eq!((names(), in_shared_memory(&segment)), (live, 2));
 
@@ -147,7 +156,7 @@ fn check_the_next_start(wrap: Wrap) {
     assert_ne!(names(), kept);
     assert!(run("exec true").status.success());
     assert_eq!(names(), kept);
-    assert!(segment.exists());
+    assert!(segment.exists() && !private.exists());
 
     drop(in_use);
     eventually("the segment goes", || {

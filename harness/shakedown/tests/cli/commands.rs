@@ -61,7 +61,7 @@ fn a_missing_gpu_is_an_error_and_no_fallback() {
 }
 
 #[test]
-fn files_that_a_command_names_are_copied() {
+fn files_that_a_command_removes_stay() {
     let project = Project::new();
     project.write("in/data.txt", "mine\n");
     for path in [
@@ -78,7 +78,7 @@ fn files_that_a_command_names_are_copied() {
 }
 
 #[test]
-fn an_executable_that_is_only_an_argument_is_copied_too() {
+fn an_executable_that_is_only_an_argument_stays_too() {
     let project = Project::new();
     let size = fs::copy(project.path("prog"), project.path("tool")).unwrap();
     assert_eq!(
@@ -121,7 +121,9 @@ expect: not-triggered
 fn scenarios_with_the_same_set_up_share_a_control() {
     let project = Project::new();
     let scenario = |fault| {
-        format!("command: echo >> $SCENARIO_DIR/runs\nfaults: {fault}\nexpect: not-triggered\n")
+        format!(
+            "command: echo >> $SCENARIO_DIR/runs\nwritable: runs\nfaults: {fault}\nexpect: not-triggered\n"
+        )
     };
     project.write(
         "s.yaml",

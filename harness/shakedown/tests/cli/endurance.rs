@@ -49,7 +49,11 @@ fn endure(scenarios: &[Value]) -> Project {
 /// Runs the scenarios, four at a time. The outcome of each must be what its `about` says.
 fn endure_as(scenarios: &[Value], wrap: impl Fn(Command) -> Command) -> Project {
     let project = Project::new();
-    let documents: Vec<_> = scenarios.iter().map(Value::to_string).collect();
+    let document = |mut scenario: Value| {
+        scenario["writable"] = "pids".into();
+        scenario.to_string()
+    };
+    let documents: Vec<_> = scenarios.iter().cloned().map(document).collect();
     project.write("s.yaml", &documents.join("\n---\n"));
     let mut command = wrap(project.command("run s.yaml -j 4 --json out.json"));
     command.env("PIDS", project.path("pids"));

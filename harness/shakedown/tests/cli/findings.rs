@@ -145,7 +145,7 @@ fn a_bad_file_stops_everything_before_anything_runs() {
     let project = Project::new();
     project.write(
         "scenarios/a.yaml",
-        "command: touch $SCENARIO_DIR/ran\nfaults: []",
+        "command: touch $SCENARIO_DIR/ran\nwritable: ran\nfaults: []",
     );
     project.write("scenarios/b.yaml", "command: x\nfaults:\n  - read-only-dri");
     project.write("scenarios/c.yml", "command: x\nfaults: []\n\nmesage: x");
@@ -167,7 +167,7 @@ fn a_bad_file_stops_everything_before_anything_runs() {
 fn an_outcome_that_changes_between_repeats_is_a_finding() {
     let project = Project::new();
     // The third run, which is the second control, is the first to fail.
-    let flaky = "command: echo >> $SCENARIO_DIR/n; test $(wc -l < $SCENARIO_DIR/n) -lt 3\nfaults: []\nexpect: not-triggered";
+    let flaky = "command: echo >> $SCENARIO_DIR/n; test $(wc -l < $SCENARIO_DIR/n) -lt 3\nwritable: n\nfaults: []\nexpect: not-triggered";
     let ran = project.write("s.yaml", flaky).run("run s.yaml --repeat 2");
     assert!(
         ran.code == Some(1) && ran.stdout.contains("flaky"),
@@ -201,6 +201,7 @@ fn a_file_that_outlives_the_control_cannot_be_the_result() {
         command: [sh, -c, 'echo 42 > $SCENARIO_DIR/out/answer; true']
         faults: [read-only-dir: {path: $SCENARIO_DIR/out}]
         files: {from: out, link: true}
+        writable: out
         result: {files: $FILE}
         matrix: {FILE: [../../../out/answer, out/answer]}";
     project.write("out/answer", "").write("s.yaml", scenario);
@@ -211,7 +212,7 @@ fn a_file_that_outlives_the_control_cannot_be_the_result() {
             result["reason"]
                 .as_str()
                 .unwrap()
-                .contains("outside the run's folders"),
+                .contains("a file of yours"),
             "{result}"
         );
     }
@@ -263,6 +264,7 @@ fn what_the_setup_made_is_no_result_though_the_controls_share_it() {
 setup: |
   echo >> "$SCENARIO_DIR/runs"
   echo seed $(($(wc -l < "$SCENARIO_DIR/runs") == 2)) > input
+writable: runs
 command: true > ~/cache; date +%s%N
 faults: [read-only-dir]
 "#;

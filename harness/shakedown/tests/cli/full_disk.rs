@@ -42,7 +42,9 @@ fn a_temporary_folder_that_is_full_or_fills_up_is_an_error() {
     let cases = [
         format!("cat /dev/zero > tmp/filler; {run} -- ./prog clear"),
         format!("seq -f tmp/filler%g 100 | xargs touch; {run} -- ./prog clear"),
-        format!("head -c 2M /dev/zero > big; {run} --file big -- ./prog clear"),
+        format!(
+            "head -c 2M /dev/zero > big; {run} --file '{{from: big, to: copy}}' -- ./prog clear"
+        ),
         format!("{run} --setup 'cat /dev/zero > big' -- ./prog clear"),
         format!("{run} -- sh -c 'cat /dev/zero > big'"),
         format!("{run} -- head -c 2M /dev/zero"),

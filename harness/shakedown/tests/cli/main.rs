@@ -15,3 +15,4 @@ mod record;
 mod reports;
 mod slurm;
 mod start_up;
+mod users_files;

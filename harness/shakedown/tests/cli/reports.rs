@@ -124,7 +124,8 @@ fn the_replay_command_gives_the_same_result() {
 #[test]
 fn a_report_that_cannot_be_written_stops_the_run_before_it_starts() {
     let project = Project::new();
-    let scenario = "{command: touch $SCENARIO_DIR/ran, faults: [], expect: not-triggered}";
+    let scenario =
+        "{command: touch $SCENARIO_DIR/ran, writable: ran, faults: [], expect: not-triggered}";
     let old = r#"{"version": 1, "generator": "shakedown", "scenarios": []}"#;
     project.write("s.yaml", scenario).write("old.json", old);
     std::os::unix::fs::symlink("absent/r", project.path("dangling")).unwrap();

@@ -16,6 +16,7 @@ testkit::tests_in_namespaces![
     verdicts_are_those_of_one_machine,
     a_timeout_shows_where_ranks_wait_and_cancels_the_step,
     ctrl_c_cancels_the_step,
+    ranks_on_two_nodes_share_one_private_copy,
     what_no_agent_saw_is_unsupported,
     a_command_above_the_directives_sends_the_job_to_a_node_with_no_gpu,
 ];
@@ -222,4 +223,20 @@ fn a_command_above_the_directives_sends_the_job_to_a_node_with_no_gpu() {
         (&finding("site.json")["rule"], &finding("site.json")["line"]),
         (&"refused-by-site".into(), &3.into())
     );
+}
+
+fn ranks_on_two_nodes_share_one_private_copy() {
+    let project = Project::new();
+    let rank = "
+        echo $SLURM_PROCID >>log || exit; : >/dev/shm/segment
+        until [ $(wc -l <log) -ge 3 ]; do sleep 0.1; done
+        echo done >result$SLURM_PROCID";
+    project.write("log", "precious\n").write("rank.sh", rank);
+    let script = r#"
+        shakedown run --fault disk-full --ranks 2 --launcher "$SRUN" --json out.json \
+            --setup 'touch made' -- sh -c 'test -f made && . ./rank.sh' >&2 || true
+        cat log; ls made result* /dev/shm/segment 2>&- || true"#;
+    assert_eq!(on_cluster(&project, None, script), "precious\n");
+    let result = &json(&project, "out.json")["scenarios"][0];
+    assert!(result["faults"][0]["hits"].as_u64() > Some(0), "{result:#}");
 }

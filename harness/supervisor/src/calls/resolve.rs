@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,8 @@ pub struct Location {
     pub detours: bool,
     /// Why it is unreachable.
     pub errno: i32,
+    /// The depths of the folders above it that it does not count as within.
+    apart_from: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +83,7 @@ impl Walk<'_> {
                 here.path.extend(ahead.drain(..).rev());
             }
         }
+        here.apart_from = self.overlay.map_or(0..0, |it| it.apart_from(&here.path));
         here
     }
 }
@@ -113,6 +117,8 @@ impl Location {
             detours: copied.is_some() || layer == Layer::Removed,
             layer,
             stored: stored.clone(),
+            apart_from: overlay
+                .map_or(0..0, |it| it.apart_from(copied.as_ref().unwrap_or(&stored))),
             ..Self::at(copied.unwrap_or(stored))
         })
     }
@@ -126,6 +132,7 @@ impl Location {
             layer: Layer::Direct,
             detours: false,
             errno: 0,
+            apart_from: 0..0,
         }
     }
 
@@ -141,7 +148,7 @@ impl Location {
     }
 
     pub fn is_within(&self, folder: &Path) -> bool {
-        self.path.starts_with(folder)
+        self.path.starts_with(folder) && !self.apart_from.contains(&folder.iter().count())
     }
 
     /// It is within `folder`, or is reached through a link that is.

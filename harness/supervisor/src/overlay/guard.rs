@@ -85,7 +85,7 @@ impl Guard {
             Err(Halt::Fail(errno)) => entry.fail(errno),
             Err(Halt::Refuse { path, why }) => {
                 entry.fail(libc::EPERM);
-                return Err(explain(entry, tree, &path, &why));
+                return Err(explain(entry, tree, &overlay, &path, &why));
             }
         }
         Ok(())
@@ -137,8 +137,11 @@ impl Guard {
         } else if call.number == Sysno::openat2 && has_own_rules(call) {
             return Err(libc::ENOSYS.into());
         }
+        let is_by_name = |it: Operation| it.takes_path() || it == Operation::List;
         if is_change(call) {
             return self.change(call, tree);
+        } else if call.number != Sysno::getcwd && !call.operation().is_some_and(is_by_name) {
+            return Ok(Vec::new());
         }
         self.is_used = self.is_used || self.overlay.stores().into_iter().any(Store::is_used);
         if self.is_used {
@@ -178,8 +181,7 @@ impl Guard {
         if let Some(length) = tell_path(call, &self.overlay) {
             return Ok(vec![Step::Answer(length?)]);
         }
-        let wanted = |it: &Operation| it.takes_path() || *it == Operation::List;
-        let Some(target) = call.operation().filter(wanted).and_then(|_| call.target()) else {
+        let Some(target) = call.target() else {
             return Ok(Vec::new());
         };
         let (tid, store) = (call.thread.tid(), self.overlay.store_for(&target.path));
@@ -230,20 +232,24 @@ fn asks_the_keeper(call: &Call<'_>) -> bool {
     call.operation() == Some(Operation::Access) || call.number.name().contains("xattr")
 }
 
-fn explain(entry: &Entry, tree: &Tree, path: &Path, why: &str) -> String {
+fn explain(entry: &Entry, tree: &Tree, overlay: &Overlay, path: &Path, why: &str) -> String {
     let member = tree.get(entry.pid());
     let name = member.map_or("the program", |member| &member.record.name);
-    let call = entry.call().number;
-    let what = match path.parent() {
-        Some(_) => format!(
-            "{call} of {}, which can have no private copy",
-            path.display()
-        ),
-        None => format!("{call}, which could change any file"),
+    let (call, file) = (entry.call().number, path.display());
+    let mut flags = format!("--writable {file}");
+    let what = match (path.parent(), &overlay.borrowed) {
+        (Some(_), _) => format!("{call} of {file}, which can have no private copy"),
+        (None, borrowed) => {
+            flags.extend(
+                borrowed
+                    .iter()
+                    .map(|it| format!(" --writable {}", it.display())),
+            );
+            format!("{call}, which could change any file")
+        }
     };
     format!(
-        "{name} was stopped before {what}: {why}; to let it change the real thing, pass \
-         --writable {}",
-        path.display()
+        "{name} was stopped before {what}: {why}; to let it change your files, use the key \
+         `writable`, or {flags}"
     )
 }

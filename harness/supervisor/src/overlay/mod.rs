@@ -16,6 +16,7 @@ mod changes;
 mod core_files;
 mod disguise;
 mod guard;
+mod inspect;
 mod listing;
 mod moves;
 mod permissions;

@@ -50,6 +50,22 @@ impl Store<'_> {
         }
     }
 
+    pub fn hidden(self) -> Vec<PathBuf> {
+        let (mut hidden, mut folders) = (Vec::new(), vec![PathBuf::from("/")]);
+        while let Some(folder) = folders.pop() {
+            for marker in fs::read_dir(self.mirror("gone", &folder))
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
+                let is_folder = marker.file_type().is_ok_and(|kind| kind.is_dir());
+                if is_folder { &mut folders } else { &mut hidden }
+                    .push(folder.join(marker.file_name()));
+            }
+        }
+        hidden
+    }
+
     /// From now on only the copy, if there is one, is at `path`.
     pub fn hide(self, path: &Path) -> io::Result<()> {
         if self.hides(path) || path.symlink_metadata().is_err() {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,8 @@ pub struct Overlay {
     pub memory: PathBuf,
     /// It really changes what is at or below these.
     pub writable: Vec<PathBuf>,
+    /// A folder of the user's that the run works in. A writable folder above it does not cover it.
+    pub borrowed: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,18 +67,8 @@ impl Sight {
 }
 
 impl Overlay {
-    /// Where the harness finds what the run has at an absolute path. If the run has nothing there,
-    /// neither has the result. For a folder's entries, ask [`Self::list`].
-    pub fn stored(&self, path: &Path) -> PathBuf {
-        let found = self.find(path);
-        match found.metadata() {
-            Some(_) => found.stored,
-            None => self.upper.join("nothing"),
-        }
-    }
-
     /// The names that the run has in a folder.
-    pub fn list(&self, folder: &Path) -> io::Result<BTreeSet<OsString>> {
+    pub(super) fn list(&self, folder: &Path) -> io::Result<BTreeSet<OsString>> {
         let folder = self.find(folder);
         let mut names = names_in(&folder.stored)?;
         if let (Layer::Merged, Some(store)) = (folder.layer, self.store_for(&folder.path)) {
@@ -83,11 +76,6 @@ impl Overlay {
             names.extend(names_in(&store.place_of(&folder.path))?);
         }
         Ok(names)
-    }
-
-    /// The folders that hold the copies and the new files, each at its absolute path.
-    pub fn mirrors(&self) -> [PathBuf; 2] {
-        self.stores().map(|store| store.place_of(Path::new("/")))
     }
 
     /// The path by which the run knows something in one of the [mirrors](Self::mirrors).
@@ -133,9 +121,25 @@ impl Overlay {
         }
     }
 
+    /// The run's own folders may lie in the one that it has borrowed, and are no part of it: a
+    /// fault there must spare them. Gives the depths of the folders that so do not hold `path`.
+    pub(crate) fn apart_from(&self, path: &Path) -> Range<usize> {
+        let holds_own = |it: &&PathBuf| self.own.starts_with(it) && path.starts_with(&self.own);
+        match self.borrowed.as_ref().filter(holds_own) {
+            // The root holds everything.
+            Some(borrowed) => borrowed.iter().count().max(2)..self.own.iter().count(),
+            None => 0..0,
+        }
+    }
+
     /// `None` if the run may really change `path`.
     pub(super) fn store_for(&self, path: &Path) -> Option<Store<'_>> {
-        if !path.is_absolute() || self.direct().any(|root| path.starts_with(root)) {
+        let borrowed = self.borrowed.as_ref().filter(|it| path.starts_with(it));
+        let permits = |root: &&PathBuf| borrowed.is_none_or(|it| root.starts_with(it));
+        let mut direct = [&self.own, &self.memory]
+            .into_iter()
+            .chain(self.writable.iter().filter(permits));
+        if !path.is_absolute() || direct.any(|root| path.starts_with(root)) {
             None
         } else if path.starts_with(SHARED_MEMORY) {
             Some(Store(&self.memory))
@@ -148,7 +152,14 @@ impl Overlay {
 
     /// Whether something that the run may really change is below `folder`.
     pub(super) fn leads_to_direct(&self, folder: &Path) -> bool {
-        self.direct().any(|root| root.starts_with(folder))
+        let mut direct = [&self.own, &self.memory].into_iter().chain(&self.writable);
+        direct.any(|root| root.starts_with(folder))
+    }
+
+    /// Whether the run may really change everything, and so needs no overlay.
+    pub fn is_idle(&self) -> bool {
+        let mut guarded = self.borrowed.as_deref().into_iter().chain([Path::new("/")]);
+        guarded.all(|path| self.store_for(path).is_none())
     }
 
     pub(super) fn stores(&self) -> [Store<'_>; 2] {
@@ -162,10 +173,6 @@ impl Overlay {
             overlay: Some(self),
         };
         walk.from("/".into(), path)
-    }
-
-    fn direct(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.own, &self.memory].into_iter().chain(&self.writable)
     }
 }
 

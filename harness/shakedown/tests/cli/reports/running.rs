@@ -72,6 +72,7 @@ command: |
   habit=clear; [ $(wc -l <$SCENARIO_DIR/runs) -le 2 ] || habit=carries-on
   $SCENARIO_DIR/prog $habit
 under-test: prog
+writable: runs
 faults: [read-only-dir]
 ",
     );

@@ -140,7 +140,7 @@ fn the_printed_replay_command_passes_the_same_arguments() {
         "printf '%s\\0' \"$@\" >{}",
         project.path("arguments").display()
     );
-    let mut command = project.command("run --fault no-gpu -- sh -c");
+    let mut command = project.command("run --fault no-gpu --writable arguments -- sh -c");
     let ran = finish(command.args([&script, "sh"]).args(AWKWARD));
     let expected = AWKWARD.join("\0") + "\0";
     assert_eq!(read(&project, "arguments"), expected);

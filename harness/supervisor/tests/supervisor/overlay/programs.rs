@@ -16,16 +16,10 @@ fn later_jobs_see_the_changes_and_another_overlay_does_not() {
         assert_eq!(folder.output_of(case, look), "kept\nmade\nold\nnew\n");
 
         let overlay = case.job.overlay.as_mut().unwrap();
-        let made = overlay.stored(&folder.path.join("made"));
+        let made = overlay.stored(&folder.path.join("made")).unwrap();
         assert_eq!(fs::read_to_string(made).unwrap(), "new\n");
-        assert!(!overlay.stored(&folder.path.join("removed")).exists());
-        assert!(
-            overlay
-                .list(&folder.path)
-                .unwrap()
-                .iter()
-                .eq(["kept", "made"])
-        );
+        assert_eq!(overlay.stored(&folder.path.join("removed")), None);
+        assert_eq!(overlay.hidden(), [folder.path.join("removed")]);
         overlay.upper.set_file_name("another");
         assert_eq!(folder.output_of(case, look), "kept\nremoved\nold\n");
     });

@@ -35,6 +35,7 @@ impl UsersFolder {
             upper: own.join(folders[0].path().file_name().unwrap()),
             memory: folders[1].path().join("store"),
             writable: Vec::new(),
+            borrowed: None,
         });
         case.job.env.insert("U".into(), path.clone().into());
         case.bare(&format!("mkdir {0}; cd {0}; {script}", path.display()));
