@@ -71,6 +71,7 @@ pub struct Expectation {
 pub struct Declared {
     pub lines: Vec<String>,
     pub tolerance: f64,
+    pub has_command: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

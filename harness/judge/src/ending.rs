@@ -215,8 +215,8 @@ pub fn went_on(
     let later = commands(run, &|it| {
         it.id > step.id && it.rank == step.rank && !it.reads_a_pipe && expectation.accepts(it.end)
     });
-    let is_new = |(_, name, arguments): &(usize, String, String)| {
-        let count = |all: &[(usize, String, String)]| {
+    let is_new = |(_, name, arguments): &(usize, String, Vec<u8>)| {
+        let count = |all: &[(usize, String, Vec<u8>)]| {
             all.iter()
                 .filter(|it| (&it.1, &it.2) == (name, arguments))
                 .count()

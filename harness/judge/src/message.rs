@@ -193,7 +193,7 @@ impl Case<'_> {
             .filter(|_| said.line.redirected)
         {
             // A very long line was kept without its middle.
-            let end = &text[text.floor_char_boundary(text.len().saturating_sub(200))..];
+            let end = end_of(text, 200);
             for line in content.lines() {
                 if run.as_written(&line?).contains(end) {
                     return Ok(true);
@@ -230,6 +230,8 @@ impl Case<'_> {
                 let mut new = VecDeque::new();
                 for line in file.content.lines() {
                     let line = run.as_written(&line?);
+                    // Of a very long line the end counts, as an error may follow a row of dots.
+                    let line = end_of(&line, 8 << 10).to_owned();
                     new.extend(known.insert(kind(&line, run)).then_some(line));
                     new.drain(..new.len().saturating_sub(MOST_LOGGED));
                 }
@@ -238,4 +240,8 @@ impl Case<'_> {
         }
         Ok(logs)
     }
+}
+
+fn end_of(text: &str, bytes: usize) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(bytes))..]
 }

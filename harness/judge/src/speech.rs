@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use shakedown_evidence::{Line, Process, Run};
 
-use crate::compare::tokens::{digest, tokens};
+use crate::compare::tokens::digest;
 
 #[derive(Clone, Debug)]
 pub struct Said<'a> {
@@ -54,13 +54,21 @@ pub fn kind(line: &str, run: &Run) -> u64 {
 }
 
 /// A line with its numbers, its spacing and the name of the run's folder left out.
-pub fn likeness(text: &str, folder: &str) -> String {
-    let text = text.replace(folder, "");
-    let words = tokens(&text).filter(|it| it.number.is_none() && !it.text.starts_with("0x"));
-    words
-        .flat_map(|it| it.text.chars())
-        .filter(|c| !c.is_ascii_digit())
-        .collect()
+pub fn likeness(text: &str, folder: &str) -> Vec<u8> {
+    let text = if folder.is_empty() {
+        text.into()
+    } else {
+        text.replace(folder, "")
+    };
+    let (mut likeness, mut is_number, mut is_hex) = (Vec::new(), false, false);
+    for byte in text.bytes() {
+        is_hex = is_number && (byte == b'x' || is_hex && byte.is_ascii_hexdigit());
+        is_number = is_hex || byte.is_ascii_digit() || is_number && b".e+".contains(&byte);
+        if !is_number && !b" \t-".contains(&byte) {
+            likeness.push(byte);
+        }
+    }
+    likeness
 }
 
 impl Said<'_> {

@@ -7,7 +7,7 @@ use shakedown_evidence::{Applied, Evidence, Hazard, Outcome, Run};
 use crate::account::describe_end;
 use crate::compare::{self, Difference, Extent, Standard, Weight, declared};
 use crate::rules::Case;
-use crate::wording::TURNS_TO_THE_CPU;
+use crate::wording::{CACHE, TURNS_TO_THE_CPU};
 use crate::{Pending, Verdict, suggest};
 
 /// So many healthy runs show what varies, before a difference that could be chance is held
@@ -35,6 +35,16 @@ impl Case<'_> {
                 Some(Ok(how)) => return wrong(how),
                 Some(Err(verdict)) => return Ok(verdict),
                 None => {}
+            }
+            if let Some(name) = self.stale_file() {
+                let why = format!(
+                    "it claimed success, but did not write {name}, and `result.command` may have read the old one"
+                );
+                let result = Some(format!("{{files: [{}]}}", serde_json::Value::from(name)));
+                return Ok(Verdict {
+                    result,
+                    ..Verdict::new(Outcome::Unverified, why)
+                });
             }
         } else if run.met_a_fault() {
             let (done, wanted) = (run.gpu_work, control.gpu_work);
@@ -102,6 +112,22 @@ impl Case<'_> {
                 "it had no hit and nothing to avoid, so this says nothing of its error handling",
             )
         })
+    }
+
+    /// A file from before the run that the control wrote anew, and that a command could mistake
+    /// for this run's result.
+    fn stale_file(&self) -> Option<&str> {
+        self.expectation
+            .result
+            .as_ref()
+            .filter(|it| it.has_command)?;
+        let rewritten = self
+            .control
+            .files
+            .iter()
+            .filter(|(_, file)| file.replaced.is_some());
+        let mut names = rewritten.map(|(name, _)| name.as_str());
+        names.find(|name| !self.run.files.contains_key(*name) && !CACHE.is_in(name))
     }
 
     pub fn was_hit_by(&self, hazard: Hazard) -> bool {

@@ -33,6 +33,7 @@ pub fn suggest(controls: &[&Run]) -> io::Result<Option<String>> {
         let result = Declared {
             lines: vec![pattern.clone()],
             tolerance: TOLERANCE,
+            has_command: false,
         };
         others
             .iter()

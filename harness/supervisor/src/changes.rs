@@ -1,12 +1,13 @@
 //! Notes what a run does to files, and which of it a fault refused.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use libc::{O_CREAT, O_RDWR, O_TRUNC, O_WRONLY};
 use shakedown_evidence::Change;
 use shakedown_tracer::{Sysno, Trap};
 
+use crate::Job;
 use crate::calls::{Call, Location, Operation, State, opens_with, traps_for};
 use crate::scene::Scene;
 
@@ -54,7 +55,7 @@ impl Changes {
             }
             _ => return,
         };
-        let Some(file) = file.filter(|file| is_a_change(operation, call, file)) else {
+        let Some(file) = file.filter(|file| is_a_change(operation, call, file, scene.job)) else {
             return;
         };
         let Some(member) = scene.tree.get(call.thread.pid()) else {
@@ -113,7 +114,7 @@ fn key(path: &Path) -> String {
 }
 
 /// Whether the call would change an ordinary file or a folder, as opposed to failing by itself.
-fn is_a_change(operation: Operation, call: &Call<'_>, file: &Location) -> bool {
+fn is_a_change(operation: Operation, call: &Call<'_>, file: &Location, job: &Job) -> bool {
     let is_special = ["/dev", "/proc", "/sys"]
         .iter()
         .any(|folder| file.is_within(folder.as_ref()))
@@ -125,5 +126,9 @@ fn is_a_change(operation: Operation, call: &Call<'_>, file: &Location) -> bool {
         (Operation::Rename, _) | (Operation::Remove, State::Present(_)) => true,
         _ => file.is_file(),
     };
-    would_succeed && file.path.is_absolute() && !is_special
+    // A project or a run's folders may lie in `/dev/shm`.
+    let folders = [Some(&job.dir), job.overlay.as_ref().map(|it| &it.own)];
+    let is_in_memory = |folder: &&PathBuf| folder.starts_with("/dev/shm") && file.is_within(folder);
+    let is_own = folders.iter().flatten().any(is_in_memory);
+    would_succeed && file.path.is_absolute() && (is_own || !is_special)
 }

@@ -28,7 +28,7 @@ faults: [{missing-file: {path: flag}}]
 expect: wrong-result
 ---
 name: a random table that is cut is wrong
-command: od -An -v -N 4000 -t u2 /dev/urandom > samples 2> /dev/null; echo done
+command: od -An -v -N 4000 -t u2 /dev/urandom | cat > samples 2> /dev/null; echo done
 faults: [{disk-full: {free: 12000}}]
 expect: wrong-result
 ---
@@ -42,3 +42,10 @@ command: true > ~/cache && echo method 1 || echo method 2; echo energy 1.5
 result: {lines: ^energy}
 faults: [read-only-dir]
 expect: recovered
+---
+name: an old result that the run did not write again proves nothing
+setup: echo 42 > answer
+command: echo 42 > answer; exit 0
+result: {command: cat answer}
+faults: [{read-only-dir: {path: .}}]
+expect: unverified

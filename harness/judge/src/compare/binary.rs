@@ -1,6 +1,6 @@
 //! Compares a binary file with healthy runs', eight bytes at a time.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 
 use shakedown_evidence::Content;
 
@@ -47,7 +47,14 @@ pub fn compare(
             .chain(it.reader())
             .chain(io::repeat(0))
     };
-    let mut readers = Vec::from_iter(healthy.iter().copied().chain([got]).map(read));
+    let mut readers = Vec::from_iter(
+        healthy
+            .iter()
+            .copied()
+            .chain([got])
+            .map(read)
+            .map(BufReader::new),
+    );
     let mut words = vec![[0; 8]; readers.len()];
     let (mut changed, mut varying, mut void, mut rounded) = (0, 0, 0, 0);
     // A stamp may reach into the words beside it, on which healthy runs agree by chance.
@@ -57,6 +64,10 @@ pub fn compare(
             reader.read_exact(word)?;
         }
         let (samples, own) = (&words[..healthy.len()], words[healthy.len()]);
+        if samples.iter().all(|&word| word == own) {
+            (last_changed, last_varied) = (false, false);
+            continue;
+        }
         let agrees = |a: Word, b: Word| a == b || tolerance.is_some_and(|by| are_close(a, b, by));
         let varies = samples.iter().any(|&word| !agrees(word, samples[0]));
         let differs = !samples.iter().any(|&word| agrees(word, own));

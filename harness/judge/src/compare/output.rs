@@ -102,6 +102,15 @@ pub(super) fn contents(
     got: &Content,
     standard: &Standard,
 ) -> io::Result<Option<Difference>> {
+    // Healthy runs that are alike teach no more than one of them.
+    let is_first = |&(at, content): &(usize, &&Content)| !healthy[..at].contains(content);
+    let healthy = &Vec::from_iter(
+        healthy
+            .iter()
+            .enumerate()
+            .filter(is_first)
+            .map(|(_, it)| *it),
+    );
     let mut difference = match healthy.contains(&got) {
         true => None,
         false if healthy[0].is_text()? => text::compare(healthy, got, standard)?,

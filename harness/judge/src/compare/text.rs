@@ -29,9 +29,12 @@ pub fn compare(
         .try_for_each(|text| words.learn(text.lines()))?;
     let texts = [healthy, &[got]].concat();
     let (varying, difference) = pass(&texts, &words, standard.extent, standard)?;
-    let can_sort =
-        standard.extent == Extent::Whole && texts.iter().all(|it| it.size as usize <= ROOM / 8);
-    if !can_sort || varying == 0 && difference.is_none() {
+    let weight = |text: &&Content| text.size as usize + text.lines().count() * size_of::<Line>();
+    let fits = || {
+        texts.iter().all(|it| it.size as usize <= ROOM)
+            && texts.iter().map(weight).sum::<usize>() <= ROOM
+    };
+    if standard.extent != Extent::Whole || varying == 0 && difference.is_none() || !fits() {
         return Ok(difference);
     }
     // Lines in an order of chance would make every value seem to vary.

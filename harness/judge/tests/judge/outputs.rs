@@ -183,6 +183,7 @@ fn a_declared_result_may_differ_by_its_tolerance() {
         result: Some(Declared {
             lines: vec!["=".into()],
             tolerance,
+            has_command: false,
         }),
         ..usual()
     };

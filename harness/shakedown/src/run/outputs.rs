@@ -22,7 +22,7 @@ use crate::error::{Context, Result};
 use crate::scenario::{Comparison, Template};
 
 /// How many bytes a list of files may take. The files past it are held as one, each after its name.
-const ROOM_FOR_NAMES: usize = 4 << 20;
+const ROOM_FOR_NAMES: usize = 1 << 20;
 const THE_REST: &str = "(the rest of its many files)";
 
 const OUTSIDE: &str = "it is a file of yours, so the control's would pass for the faulted run's";

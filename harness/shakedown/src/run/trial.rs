@@ -82,6 +82,7 @@ pub fn expectation(scenario: &Scenario, env: &Env) -> Expectation {
         result: spec.result.as_ref().map(|result| Declared {
             lines: result.lines.iter().map(|it| it.0.to_string()).collect(),
             tolerance: result.tolerance,
+            has_command: result.command.is_some(),
         }),
         message: expand(&expect.message),
         matches: expect.matches.iter().map(|it| it.0.to_string()).collect(),

@@ -10,7 +10,7 @@ fn a_key_as_a_flag_changes_the_outcome() {
         "{} -S -c 'import os; os.mkdir(os.getenv(\"HOME\") + \"/x\")'",
         python.display()
     );
-    let drifts = "sh -c 'echo 2>&- > ~/x && echo e 1.000 || echo e 1.001'";
+    let drifts = "sh -c 'echo 2>&- > ~/cache && echo e 1.000 || echo e 1.001'";
     let cases = [
         (
             "--log copy.log",

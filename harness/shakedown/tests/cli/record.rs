@@ -18,7 +18,7 @@ requires: [no-such-program]
 faults: [read-only-dir]
 ---
 name: binary
-command: true > ~/cache && printf 'a\\0b' > out || printf 'a\\0c' > out; head -c 100000 /dev/zero > zeros
+command: true > ~/cache && printf 'a\\0b' > out || printf 'a\\0c' > out; truncate -s 1M zeros
 faults: [read-only-dir]
 ---
 name: stale lock

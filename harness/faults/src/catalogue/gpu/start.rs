@@ -234,7 +234,8 @@ pub const FAULTS: &[Definition] = &[
         modelled: "`cuInit` gives 100, or the driver library cannot be loaded.",
         not_modelled: "NVML, `nvidia-smi` and `/dev/nvidia*` stay as they are.",
         remedy: "Ask for a GPU (`--gres=gpu:1`) in a partition that has them.",
-        advice: "Check the first CUDA call, and say that no GPU or no driver was found.",
+        advice: "Check the first CUDA call, and say that no GPU or no driver was found. With \
+        `-lcuda` the loader stops the program first, so use the runtime or `dlopen`.",
         options: &[option(
             "driver",
             Kind::Choice(&["present", "absent"]),

@@ -182,3 +182,15 @@ fn a_check_for_a_secret_sees_the_real_output() {
         assert_eq!(project.run("judge record").code == Some(1), is_faithful);
     }
 }
+
+#[test]
+fn a_secret_in_a_scenarios_env_is_masked() {
+    let project = Project::new();
+    let scenario = "env: {API_KEY: planted-in-env}\ncommand: true > ~/x || { echo with $API_KEY; exit 1; }\nfaults: [read-only-dir]\n";
+    let ran = project
+        .write("s.yaml", scenario)
+        .run("run s.yaml --json r.json --record record");
+    assert!(ran.stdout.contains("│ with $API_KEY"), "{}", ran.stdout);
+    let stored = ["r.json", "record"].map(|name| fs::read_to_string(project.path(name)).unwrap());
+    assert!(!(ran.stdout + &stored.concat()).contains("planted"));
+}
