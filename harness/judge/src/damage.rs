@@ -7,7 +7,7 @@ use crate::compare::{self, Extent, Weight};
 use crate::ending::ending;
 use crate::rules::{Case, blocking_gap};
 use crate::speech::likeness;
-use crate::wording::{CACHE, Wording};
+use crate::wording::{CACHE, LOG, Wording};
 use crate::{Pending, Verdict};
 
 /// So many restarts after a control show what a second run does differently.
@@ -56,14 +56,11 @@ impl Case<'_> {
 
     /// What it had before the fault must still be there, or have been replaced whole.
     pub fn destruction(&self) -> Option<String> {
+        static CHECKPOINT: Wording = Wording::new("che?c?kp|chk|cpt|restart|rst|state|snap|epoch");
         static SAVES: Wording = Wording::new("sav|checkpoint|writ|dump");
         let (run, control) = (self.run, self.control);
-        let changes = || {
-            run.trace
-                .changes
-                .iter()
-                .filter(|(name, _)| !CACHE.is_in(name))
-        };
+        let matters = |name: &str| !CACHE.is_in(name) && !LOG.is_in(name);
+        let changes = || run.trace.changes.iter().filter(|(name, _)| matters(name));
         let is_input =
             |name: &String| !control.files.contains_key(name) && !control.removed.contains(name);
         let is_whole = |name: &String| {
@@ -76,34 +73,46 @@ impl Case<'_> {
                 file.content.size > 0 && (!is_cut || is_right)
             })
         };
-        // Checkpoints may be numbered, and one may be kept under a longer name while the next is written.
-        let has_its_like = |files: &Run, name: &str, counts: &dyn Fn(&String) -> bool| {
-            let like = likeness(name, "");
-            files
-                .files
-                .keys()
-                .any(|other| likeness(other, "").starts_with(&like) && counts(other))
+        let is_like =
+            |other: &str, name: &str| likeness(other, "").starts_with(&likeness(name, ""));
+        let rank = |name: &str| run.trace.process(run.trace.changes.get(name)?.writer)?.rank;
+        // A file may be kept under a longer name while the next is written. Numbered files stand
+        // in for each other only as one rank's checkpoints, or where healthy runs rotate them too.
+        let is_replaced = |name: &str, is_rotated: bool| {
+            let is_series = is_rotated || CHECKPOINT.is_in(name);
+            run.files.keys().any(|other| {
+                let is_copy = other
+                    .strip_prefix(name)
+                    .is_some_and(|it| !it.starts_with(char::is_numeric));
+                is_whole(other)
+                    && (is_copy
+                        || is_series
+                            && is_like(other, name)
+                            && rank(name).is_none_or(|it| rank(other) == Some(it)))
+            })
         };
         let is_stopped = self.was_hit_by(Hazard::Stops);
         let mut late = run
             .files
             .iter()
             .filter(|(name, _)| run.trace.changes.get(*name).is_some_and(|it| it.is_late));
-        if let Some(name) = run.removed.iter().find(|name| {
-            is_input(name) && !CACHE.is_in(name) && !has_its_like(run, name, &is_whole)
-        }) {
+        if let Some(name) = run
+            .removed
+            .iter()
+            .find(|name| is_input(name) && matters(name) && !is_replaced(name, false))
+        {
             Some(format!("it removed {name}, which was there before it"))
         } else if let Some((name, _)) = changes().find(|(name, change)| {
             change.destroyed
-                && (change.cut || has_its_like(control, name, &|_| true))
-                && !has_its_like(run, name, &is_whole)
+                && (change.cut || control.files.keys().any(|it| is_like(it, name)))
+                && !is_replaced(name, !control.files.contains_key(*name))
         }) {
             Some(format!(
                 "it destroyed {name}, and left no whole file in its place"
             ))
         } else if let Some((name, _)) = run.files.iter().find(|(name, file)| {
             is_input(name)
-                && !CACHE.is_in(name)
+                && matters(name)
                 && file.replaced.is_some_and(|size| {
                     file.content.size < size && (!is_stopped || file.content.size == 0)
                 })

@@ -8,7 +8,7 @@ use shakedown_evidence::{Outcome, Process, Role, Stream, Voice};
 use crate::ending::{has_failed, is_bystander, is_tool, programs};
 use crate::rules::Case;
 use crate::speech::{Said, kind};
-use crate::wording::{BLAME, ERROR, FATAL, GOES_ON, WARNING, Wording};
+use crate::wording::{BLAME, CARRIES_ON, DOES_WITHOUT, ERROR, FATAL, WARNING, Wording};
 
 /// How many of a log's last new lines are read.
 const MOST_LOGGED: usize = 2000;
@@ -66,8 +66,9 @@ impl Case<'_> {
                         .filter(|it| it.is_new)
                         .map(|it| &*it.text)
                 };
-                let is_overtaken =
-                    progress.is_some_and(|at| news(at).any(|line| self.blames_another(line)));
+                let is_overtaken = progress.is_some_and(|at| {
+                    news(at).any(|line| self.blames_another(line) || fails_anew(&said.text, line))
+                });
                 if is_overtaken || self.was_survived(&said.text, went_on, news(0)) {
                     lack = "only a warning that it survived names the cause";
                 } else if !self.reached_the_user(said)? {
@@ -129,8 +130,9 @@ impl Case<'_> {
         mut later: impl Iterator<Item = &'t str>,
     ) -> bool {
         !FATAL.is_in(line)
-            && (GOES_ON.is_in(line)
-                || WARNING.is_in(line) && (went_on || later.any(|it| self.blames_another(it))))
+            && (CARRIES_ON.is_in(line)
+                || (WARNING.is_in(line) || DOES_WITHOUT.is_in(line))
+                    && (went_on || later.any(|it| self.blames_another(it))))
     }
 
     fn blames_another(&self, line: &str) -> bool {
@@ -171,13 +173,20 @@ impl Case<'_> {
             _ if said.text.starts_with("shakedown: ") => false,
             Voice::Loader => false,
             // A shell speaks for a script that is itself the program, as `perror` does for one in C.
-            Voice::Shell => is_script(&said.by.name) && !NOT_FOUND.is_in(&said.text),
+            Voice::Shell if NOT_FOUND.is_in(&said.text) => false,
+            Voice::Shell if is_script(&said.by.name) => true,
+            Voice::Shell if said.by.role == Role::Helper => false,
             _ if is_program(said.by) && !said.by.shell => self.is_in_the_failure(said.by),
             _ if self.expectation.has_under_test && said.by.role != Role::Program => false,
             // A script or its tool explains a failure only if no program ran on after it spoke.
             _ => {
-                let is_failed_tool =
-                    said.by.role == Role::Program && has_failed(self.expectation, said.by);
+                // The linker speaks for the compiler that failed with it.
+                let trace = &self.run.trace;
+                let line = std::iter::successors(Some(said.by), |it| trace.process(it.parent?));
+                let mut failed = line.take_while(|it| has_failed(self.expectation, it));
+                let is_failed_tool = failed
+                    .find(|it| it.role == Role::Program)
+                    .is_some_and(|it| it.id == said.by.id || is_tool(it));
                 (said.by.shell && said.by.role != Role::Launcher || is_failed_tool)
                     && said.line.at >= last_end
             }
@@ -240,6 +249,13 @@ impl Case<'_> {
         }
         Ok(logs)
     }
+}
+
+/// Whether a fatal line, printed after the program had gone on from `earlier`, stands by itself.
+fn fails_anew(earlier: &str, line: &str) -> bool {
+    static REFERS_BACK: Wording =
+        Wording::new(r"above|earlier|previous|incomplete|errors|writ|\bsav|output|\d+ of \d+");
+    FATAL.is_in(line) && !FATAL.is_in(earlier) && !REFERS_BACK.is_in(line)
 }
 
 fn end_of(text: &str, bytes: usize) -> &str {

@@ -7,7 +7,7 @@ use shakedown_evidence::{Applied, Evidence, Hazard, Outcome, Run};
 use crate::account::describe_end;
 use crate::compare::{self, Difference, Extent, Standard, Weight, declared};
 use crate::rules::Case;
-use crate::wording::{CACHE, TURNS_TO_THE_CPU};
+use crate::wording::{CACHE, turns_to_the_cpu};
 use crate::{Pending, Verdict, suggest};
 
 /// So many healthy runs show what varies, before a difference that could be chance is held
@@ -53,10 +53,10 @@ impl Case<'_> {
                 .iter()
                 .filter(|line| self.standard(Extent::Whole).is_note(line));
             let has_note = notes.clone().next().is_some();
-            let is_undone = (done.launches < wanted.launches
+            let is_less = done.launches < wanted.launches
                 || done.finished < wanted.finished
-                || done.copies < wanted.copies)
-                && !notes.any(|line| TURNS_TO_THE_CPU.is_in(line));
+                || done.copies < wanted.copies;
+            let is_undone = is_less && !notes.any(|line| turns_to_the_cpu(line));
             let lost_gpu_work = is_undone && done.failed > wanted.failed;
             let standard = Standard {
                 lost: lost_gpu_work
@@ -72,11 +72,14 @@ impl Case<'_> {
                 _ if lost_gpu_work => {
                     Some(format!("{refused}, though its output does not show that"))
                 }
+                _ if is_less && !is_undone && !compare::has_a_result(self.control, "") => Some(
+                    "its output holds no result to show that the CPU did the GPU's work".into(),
+                ),
                 _ => None,
             };
             if let Some(doubt) = doubt {
                 self.need_controls(2)?;
-                let result = suggest(&self.controls)?;
+                let result = suggest(&self.controls)?.map(|it| it.result);
                 if lost_gpu_work && result.is_none() {
                     return wrong(refused.into());
                 }

@@ -13,10 +13,19 @@ impl Wording {
     }
 
     pub fn is_in(&self, text: &str) -> bool {
+        self.regex().is_match(text.as_bytes())
+    }
+
+    /// Where its last match ends.
+    pub fn end_in(&self, text: &str) -> Option<usize> {
+        let last = self.regex().find_iter(text.as_bytes()).last()?;
+        Some(text.ceil_char_boundary(last.end()))
+    }
+
+    fn regex(&self) -> &Regex {
         let mut builder = RegexBuilder::new(self.0);
         let build = || builder.unicode(false).case_insensitive(true).build();
-        let regex = self.1.get_or_init(|| { build }().expect("a valid pattern"));
-        regex.is_match(text.as_bytes())
+        self.1.get_or_init(|| { build }().expect("a valid pattern"))
     }
 }
 
@@ -24,12 +33,18 @@ pub static ERROR: Wording = Wording::new(r"error|fatal|fail|abort|cannot|could n
 pub static FATAL: Wording = Wording::new(r"^\W*(\S+\W+){0,3}(error|fatal)\b|not (continu|proceed)");
 pub static WARNING: Wording = Wording::new(r"warn(ing)?\b|\b(note|notice|info)\W*[:\]]");
 
-/// The program says that it carries on, by another way or without something.
-pub static GOES_ON: Wording = Wording::new(concat!(
-    r"fall(ing|s) back|fell back|\b(using|to|the) (\w+ )?fall-?back|continuing|(carrying|going) on",
-    r"|proceeding|(running|working) without|\bskipp|\bignor(ing|ed)|\bwill not be\b|won't be\b",
-    r"|\bnot (cach|sav|logg)ing|switching to|\b(using|running|writing)\b.*\binstead|disabling",
-    r"|\b(using|use|running on|computing on|staying on) (the )?(cpu|host)\b|(cpu|host) fall-?back",
+/// The program says that it carries on.
+pub static CARRIES_ON: Wording = Wording::new(concat!(
+    r"fall(ing|s) back|fell back|\b(using|to) (the )?(\w+ )?fall-?back|continuing|(carrying|going) on",
+    r"|proceeding|(running|working) without|switching to|(^|[:;,.(] ?)(using|running|writing)\b.*\binstead",
+    r"|(^|[:;,.(] ?|will )(using|running on|computing on|staying on) (the )?(cpu|host)\b",
+));
+
+/// It gives something up. A fatal error may have these words too.
+pub static DOES_WITHOUT: Wording = Wording::new(concat!(
+    r"\bskipp|\bignor(ing|ed)|\bwill not be\b|won't be\b|\bnot (cach|sav|logg)ing|disabling",
+    r"|\b(using|running|writing)\b.*\binstead|(\bthe|cpu|host) (\w+ )?fall-?back",
+    r"|\b(using|use|running on|computing on|staying on) (the )?(cpu|host)\b",
 ));
 
 /// It tries again, or does the same work in another shape.
@@ -37,8 +52,18 @@ pub static ADAPTS: Wording = Wording::new(
     r"retry|\btrying|try again|reducing|halving|\bsmaller|\bdisabled|in (\d+ )?(chunks|batches|pieces)",
 );
 
-/// It does a GPU's work elsewhere.
-pub static TURNS_TO_THE_CPU: Wording = Wording::new(r"\bcpu|\bon (the )?host|fall\w*[ -]?back");
+/// Whether it says that it does a GPU's work elsewhere.
+pub fn turns_to_the_cpu(line: &str) -> bool {
+    static TURNS: Wording = Wording::new(concat!(
+        r"fall\w*[ -]?back|fell back|\b(on|to|with|us(e|ing)) (the |\d+ )?(cpus?|host)\b",
+        r"|\b(cpu|host)[ -](mode|only|back ?end|path|code|version|impl|solver|kernel)",
+    ));
+    static CANNOT: Wording = Wording::new(concat!(
+        r"\b(no|without an?|(can|will |does )?not|\w+n't) (cpu |host )?fall\w*[ -]?back",
+        r"|fall-?back (is |was )?(not|disabled|unavailable|failed)|\b(memcpy|copy\w*)\b[^;,.]* to (the )?host",
+    ));
+    TURNS.is_in(line) && !CANNOT.is_in(line)
+}
 
 /// An error that is put down to something.
 pub static BLAME: Wording = Wording::new(concat!(
@@ -51,6 +76,10 @@ pub static ALARM: Wording = Wording::new(concat!(
     r"(?-i:\bFAIL(ED|URE)?\b)|\bnan\b|\bmismatch|\bincorrect|diverged|(not|failed to) converge",
     r"|\b(verif|valid|test|check)\w*\W+(\w+\W+)?fail",
 ));
+
+/// A result in words alone.
+pub static FINDING: Wording =
+    Wording::new(r"\b(pass(ed)?|correct|verified|converged|(un)?sat(isfiable)?)\b");
 
 pub static RESULT: Wording = Wording::new(concat!(
     r"\b(sum|result|energy|answer|mean|value|residual|checksum|loss|norm|pass|correct|verif",
@@ -77,18 +106,32 @@ pub static CLOCK: Wording = Wording::new(concat!(
 pub static TIME: Wording =
     Wording::new(r"(\b|_)(time|duration|latency|eta|cpu|seconds)(\b|_)|#\W*([nmu]?s|sec\w*)\b");
 
-/// The label of a measure of the run's own speed or size.
-pub static COST: Wording = Wording::new(concat!(
+/// The label of a measure of the run's own speed, and that of one of its size.
+pub static RATE: Wording = Wording::new(concat!(
     r"performance|throughput|bandwidth|flop|speed ?up|cpu use|(b|bytes)/s|/(day|ns)\b",
     r"|(it|iter|step|sample|token|update|cell|particle|atom)s?(/s| per s)",
-    r"|(peak|free|available|max) \w* ?mem|memory (use|alloc|high|free)|rss\b|b free",
 ));
+pub static MEMORY: Wording =
+    Wording::new(r"(peak|free|available|max) \w* ?mem|memory (use|alloc|high|free)|rss\b|b free");
+
+/// Whether the words are those of a measure of the run, and not of its result.
+pub fn is_measure(text: &str) -> bool {
+    [&CLOCK, &RATE, &MEMORY, &SETTING]
+        .iter()
+        .any(|it| it.is_in(text))
+}
 
 /// The name of a file that the program can make again.
 pub static CACHE: Wording = Wording::new(concat!(
-    r"caches?(\.\w+)?(/|$)|(^|/)\.[^/]*cache|(^|/)\.(nv|triton|cupy|vexcl)/|\.(pyc|lock|pid)$",
+    r"(^|[/._-]|py|jit|kernel|compute|shader)caches?(_*/|(\.(bin|db|pkl|pickle|sqlite|json|tmp))?$)",
+    r"|(^|/)(cache\.\w+$|\.[^/]*cache|\.(nv|triton|cupy|vexcl)/)|\.(pyc|lock|pid)$",
     r"|wisdom(\.\w+)?$|^(\$TMPDIR|/tmp|~/\.).*([0-9a-f]{24}|torchinductor_)",
 ));
+
+/// The name of a file that tells how a run went, and that each run may begin anew.
+pub static LOG: Wording = Wording::new(
+    r"(^|[/._-])(logs?|logfile|stdout|stderr)([/._-]|$)|\.err$|(^|/)(slurm-.*|nohup)\.out$",
+);
 
 /// At most a line of the terminal.
 pub fn brief(line: &str) -> String {

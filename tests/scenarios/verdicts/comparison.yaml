@@ -49,3 +49,9 @@ command: echo 42 > answer; exit 0
 result: {command: cat answer}
 faults: [{read-only-dir: {path: .}}]
 expect: unverified
+---
+name: a steady value is no measure of the run for having the label of one
+command: true > ~/cache && printf "$FORM\n" 25.125 || printf "$FORM\n" 0
+matrix: {FORM: ["bandwidth = %.3f", "blocks %.0f"]}
+faults: [read-only-dir]
+expect: wrong-result

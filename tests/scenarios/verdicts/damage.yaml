@@ -44,3 +44,25 @@ name: a run that resumes from its checkpoint is not damaged
 command: [$PYTHON, $SCENARIO_DIR/habits.py, resumes]
 faults: [{wall-time: {when: {line: step 2}}}]
 expect: clear-error
+---
+name: one numbered result does not stand in for another
+setup: echo old > T300.dat; echo old > T310.dat
+command: echo 1 > T300.dat && seq 9 > T310.dat
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: T310.dat}}]
+expect: damaged
+---
+name: an old log may be begun anew
+setup: echo "an earlier run" > run.log
+command: seq 9 > run.log
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: run.log}}]
+expect: clear-error
+---
+name: a run that takes the next free number is not hindered by a cut file
+command: [$PYTHON, $SCENARIO_DIR/habits.py, numbers_its_runs]
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: .}}]
+expect: clear-error
+---
+name: a restart must not write a row twice
+command: [$PYTHON, $SCENARIO_DIR/habits.py, appends_before_it_saves]
+faults: [{syscall-error: {call: write, errno: ENOSPC, path: draft, nth: 2}}]
+expect: damaged

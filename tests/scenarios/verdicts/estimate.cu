@@ -1,4 +1,5 @@
-// Estimates pi, and does with it as its argument says. Only `adapts` checks any call.
+// Estimates pi, and does with it as its first argument says. Only `adapts` mends a failed call.
+// A second argument is printed after a failure.
 #include <chrono>
 #include <cstdio>
 #include <cstring>
@@ -21,7 +22,7 @@ __global__ void sample(unsigned seed, int *counts) {
   counts[thread] = inside(seed + 2654435761u * thread);
 }
 
-int main(int, char **argv) {
+int main(int argc, char **argv) {
   auto is = [&](const char *habit) { return strcmp(argv[1], habit) == 0; };
   auto start = std::chrono::steady_clock::now();
   unsigned seed = is("adapts") ? 1 : getpid() * 7919;
@@ -32,6 +33,7 @@ int main(int, char **argv) {
     if (!is("adapts") || cudaGetLastError() != cudaErrorLaunchOutOfResources) break;
   }
   cudaError_t error = cudaMemcpy(counts, on_device, sizeof counts, cudaMemcpyDeviceToHost);
+  if (argc > 2 && error) puts(argv[2]);
   if (is("adapts") && error) {
     printf("%s; running on the CPU\n", cudaGetErrorString(error));
     for (int thread = 0; thread < THREADS; thread++) counts[thread] = inside(seed + 2654435761u * thread);

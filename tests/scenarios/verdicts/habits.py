@@ -91,6 +91,19 @@ def never_overwrites():
     save(CACHE, "1")
 
 
+def numbers_its_runs():
+    save(f"out{len(os.listdir())}.dat", "42\n")
+
+
+def appends_before_it_saves():
+    first = int(Path("state").read_text()) if Path("state").exists() else 0
+    for step in range(first, 4):
+        with open("frames", "a") as frames:
+            print(step, step * 1.5, file=frames)
+        save("draft", str(step + 1))
+        os.rename("draft", "state")
+
+
 def resumes():
     stop = []
     signal.signal(signal.SIGTERM, lambda *_: stop.append(True))

@@ -51,3 +51,42 @@ command: |
   echo finished
 faults: [read-only-dir]
 expect: wrong-result
+---
+name: a program may do without a file if it has another result
+command: |
+  { echo 1 > plan || echo "warning: cannot write the plan; continuing"; } 2> /dev/null
+  echo "energy = 1.25"
+faults: [{read-only-dir: {path: .}}]
+expect: recovered
+---
+name: it cannot do without its only result
+command: |
+  { seq 9 > field || echo "warning: cannot write the field; skipping"; } 2> /dev/null
+  echo finished
+faults: [{read-only-dir: {path: .}}]
+expect: unverified
+---
+name: it cannot do without one file of a series
+command: |
+  for step in 1 2 3; do { echo $step > frame$step || echo "cannot write; skipping"; } 2> /dev/null; done
+  echo "energy = 1.25"
+faults: [{syscall-error: {call: open, errno: EIO, path: frame2}}]
+expect: unverified
+---
+name: a result is no cache for having the word in its name
+command: seq 9 2> /dev/null > ~/misses_l2cache.csv; echo finished
+faults: [read-only-dir]
+expect: wrong-result
+---
+name: words about the CPU do not make lost work good
+setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+command: ./prog times "$WORDS"
+matrix: {WORDS: ["warning: no CPU fallback", "warning: cpu 3 is idle", "warning: the copy to the host failed"]}
+faults: [ecc-error]
+expect: wrong-result
+---
+name: a turn to the CPU needs a result to show for it
+setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+command: ./prog times "falling back to the CPU"
+faults: [ecc-error]
+expect: unverified

@@ -164,9 +164,16 @@ pub(super) fn is_aside(lines: &[&str], index: usize) -> bool {
     let indented = line.starts_with([' ', '\t']);
     (indented && SOURCE.is_in(line))
         || (line.trim_start().starts_with('-') && OPTION_HELP.is_in(line))
+        || is_one_of_several_questions(lines, index)
         || is_in_usage(lines, index)
         || is_quoted(lines, index)
         || (index > 0 && is_in_list(lines, index))
+}
+
+fn is_one_of_several_questions(lines: &[&str], index: usize) -> bool {
+    let near = &lines[index.saturating_sub(4)..lines.len().min(index + 5)];
+    let asks = |line: &&&str| line.contains("? ") || line.trim_end().ends_with('?');
+    asks(&&lines[index]) && near.iter().filter(asks).count() >= 3
 }
 
 fn is_in_usage(lines: &[&str], index: usize) -> bool {

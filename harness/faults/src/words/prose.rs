@@ -12,6 +12,7 @@ pattern!(
     ),
     r#"(?<before2>^|[\s'"`(\[=])[.~]*(?<root2>/)[^\s'"`:,)\]]*"#,
     r"[\w./-]+(?<source>\.(c|cc|cpp|cu|cuh|h|hpp|rs|py|f90|sh|jl|go|java))\b",
+    r"\b\w+[-_][\w.-]+(?<data>\.(dat|txt|csv|log|out|in|bin|json|ya?ml|toml|cfg|h5|nc|np[yz]))\b",
 );
 
 pattern!(
@@ -77,7 +78,7 @@ pub(super) fn with_paths(message: &str) -> String {
 pub(super) fn without_paths(message: &str) -> String {
     PATH.replace(
         message,
-        "${before}${before2}${root}${root2}${tool}${library}${shm}${kind}${source}",
+        "${before}${before2}${root}${root2}${tool}${library}${shm}${kind}${source}${data}",
     )
 }
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use shakedown_evidence::{File, Run};
+use shakedown_evidence::{Content, File, Run};
 
 use super::lines::Extent;
 use super::tokens::Vocabulary;
-use super::{Difference, Standard, Weight, contents};
-use crate::wording::{CACHE, GOES_ON, RESULT, Wording};
+use super::{Difference, Standard, Weight, contents, shows_a_result};
+use crate::speech::likeness;
+use crate::wording::{CACHE, CARRIES_ON, DOES_WITHOUT, LOG, RESULT, Wording};
 
 type Named<'a> = (&'a str, &'a File);
 
@@ -18,8 +19,26 @@ struct Pair<'a> {
     got: Option<Named<'a>>,
 }
 
+/// Whether a file holds something that the program was run for.
+pub fn is_work(name: &str, file: &File) -> bool {
+    file.content.size > 0 && !file.is_copy && !CACHE.is_in(name) && !LOG.is_in(name)
+}
+
+/// Whether the control has a result that the run can be held to, if the file `lost` is left aside.
+pub fn has_a_result(control: &Run, lost: &str) -> bool {
+    let mut files = control.files.iter().filter(|(name, _)| *name != lost);
+    files
+        .any(|(name, file)| is_work(name, file) || LOG.is_in(name) && shows_a_result(&file.content))
+        || shows_a_result(&control.stdout)
+        || shows_a_result(&control.stderr)
+}
+
 pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<Vec<Difference>> {
-    let pairs = pairs(healthy, run)?;
+    let mut pairs = pairs(healthy, run)?;
+    let is_restart = standard.extent != Extent::Whole;
+    for pair in pairs.iter_mut().filter(|_| is_restart) {
+        pair.got = successor(pair.healthy[0].0, healthy[0], run).or(pair.got);
+    }
     let was_refused = |name: &str| run.trace.changes.get(name).is_some_and(|it| it.refused);
     let is_incomplete = |pair: &Pair| {
         pair.got.is_none_or(|(name, got)| {
@@ -27,8 +46,7 @@ pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<V
                 .healthy
                 .iter()
                 .all(|(_, it)| got.content.size < it.content.size);
-            is_short
-                && (got.content.size == 0 || standard.extent == Extent::Whole && was_refused(name))
+            is_short && (got.content.size == 0 || !is_restart && was_refused(name))
         })
     };
     let is_alone = pairs.iter().filter(|pair| is_incomplete(pair)).count() == 1;
@@ -39,15 +57,18 @@ pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<V
             Some((own, got)) if !is_incomplete(pair) => {
                 let all = Vec::from_iter(pair.healthy.iter().map(|(_, file)| &file.content));
                 let lost = standard.lost || was_refused(own);
-                contents(
-                    &all,
-                    &got.content,
-                    &Standard {
-                        lost,
-                        is_unordered: false,
-                        ..*standard
-                    },
-                )?
+                let standard = Standard {
+                    lost,
+                    is_unordered: false,
+                    ..*standard
+                };
+                let was_begun_anew = run.trace.changes.get(own).is_some_and(|it| it.destroyed);
+                match contents(&all, &got.content, &standard)? {
+                    None if is_restart && !was_begun_anew && !LOG.is_in(name) => {
+                        seam(&all, &got.content)?
+                    }
+                    difference => difference,
+                }
             }
             got => weigh_loss(pair, is_alone, healthy[0], run, standard).map(|weight| Difference {
                 weight,
@@ -62,17 +83,41 @@ pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<V
         };
         found.extend(difference.map(|it| it.in_the(&format!("file {name}"))));
     }
-    for (name, file) in run
-        .files
-        .iter()
-        .filter(|_| standard.extent == Extent::Whole)
-    {
+    for (name, file) in run.files.iter().filter(|_| !is_restart) {
         if file.replaced.is_some() && !healthy[0].files.contains_key(name) && !CACHE.is_in(name) {
             let what = format!("it changed {name}, which the control leaves as it is");
             found.extend(Difference::of(Weight::Doubt, what));
         }
     }
     Ok(found)
+}
+
+/// The file that a restart wrote under the next number, as `run_2/out` follows `run_1/out`.
+fn successor<'a>(name: &str, control: &Run, restart: &'a Run) -> Option<Named<'a>> {
+    let is_written = |name: &str| restart.trace.changes.contains_key(name);
+    let follows = |other: &str| {
+        is_written(other)
+            && !control.files.contains_key(other)
+            && likeness(other, "") == likeness(name, "")
+    };
+    let mut files = restart
+        .files
+        .iter()
+        .map(|(name, file)| (name.as_str(), file));
+    (!is_written(name)).then(|| files.find(|(other, _)| follows(other)))?
+}
+
+/// A restart that goes on with a table must neither repeat its rows nor leave some out.
+fn seam(healthy: &[&Content], got: &Content) -> io::Result<Option<Difference>> {
+    static ROW: Wording = Wording::new(r"^[^#]*\d");
+    if healthy.contains(&got) || !got.is_text()? {
+        return Ok(None);
+    }
+    let rows = |text: &Content| text.lines().flatten().filter(|it| ROW.is_in(it)).count();
+    let (wanted, own) = (rows(healthy[0]), rows(got));
+    let is_amiss = own != wanted && healthy[1..].iter().all(|it| rows(it) == wanted);
+    let what = format!("has {own} rows, and the control's has {wanted}");
+    Ok(Difference::of(Weight::Changed, what).filter(|_| is_amiss))
 }
 
 /// What it means that a file is missing or cut. `None` if it was no work.
@@ -85,14 +130,32 @@ fn weigh_loss(
 ) -> Option<Weight> {
     static HIDDEN: Wording = Wording::new(r"(^|/)\.[^/]");
     static SHELLS_COMPLAINT: Wording = Wording::new(r": (line )?\d+: ");
+    static ABOUT_A_FILE: Wording = Wording::new(
+        r"writ|sav|cach|stor|creat|open|\blog|file|director|folder|read.only|space|quota|compil",
+    );
     let (name, file) = pair.healthy[0];
     let last_name = name.rsplit('/').next().unwrap_or(name);
     // Programs keep settings under hidden names, but data in this one folder.
     let is_hidden = HIDDEN.is_in(name.trim_start_matches("~/.local/share"));
     let notes = || standard.said.iter().filter(|line| standard.is_note(line));
-    let waivers = notes().filter(|line| GOES_ON.is_in(line) || line.contains("cach"));
-    let mut waivers = waivers.filter(|line| is_alone || line.contains(last_name));
-    let waiver = waivers.next();
+    let waiver = notes().find(|line| {
+        let words = line.replace(last_name, "");
+        (CARRIES_ON.is_in(&words) || DOES_WITHOUT.is_in(&words) || words.contains("cach"))
+            && (is_alone || line.contains(last_name))
+    });
+    // A program cannot do without its only result, nor without one file of a series.
+    let is_of_a_series = run
+        .files
+        .keys()
+        .any(|other| other != name && likeness(other, "") == likeness(name, ""));
+    let is_optional = waiver.is_some_and(|line| {
+        let is_about_it = line.contains(last_name) || ABOUT_A_FILE.is_in(line);
+        is_about_it
+            && !RESULT.is_in(line)
+            && !RESULT.is_in(name)
+            && !is_of_a_series
+            && (LOG.is_in(name) && !shows_a_result(&file.content) || has_a_result(control, name))
+    });
     let is_copy = |(other, it): &(&String, &File)| {
         it.content == file.content
             && file.content.size > 0
@@ -105,10 +168,11 @@ fn weigh_loss(
     if file.is_copy
         || is_hidden && file.content.size == 0
         || is_moved && notes().next().is_some()
-        || waiver.is_some_and(|line| !RESULT.is_in(line) && !RESULT.is_in(name))
+        || is_optional
     {
         None
     } else if waiver.is_some()
+        || name.contains("_cache.")
         || copy.is_some()
         || is_temporary
         || is_hidden

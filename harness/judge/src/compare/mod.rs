@@ -10,7 +10,8 @@ mod text;
 pub mod tokens;
 mod values;
 
+pub use files::{has_a_result, is_work};
 pub use lines::Extent;
 use output::contents;
 pub use output::{Difference, Standard, Weight, output, worst};
-pub use text::is_incidental;
+pub use text::{is_incidental, shows_a_result};

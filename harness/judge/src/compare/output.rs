@@ -7,7 +7,7 @@ use shakedown_evidence::{Content, Run};
 use shakedown_faults::Words;
 
 use super::{Extent, binary, files, text};
-use crate::wording::{ADAPTS, GOES_ON, WARNING};
+use crate::wording::{ADAPTS, CARRIES_ON, DOES_WITHOUT, WARNING};
 
 /// What else is known of the run, which decides how its differences are read.
 #[derive(Clone, Copy)]
@@ -61,7 +61,10 @@ impl Difference {
 
 impl Standard<'_> {
     pub fn tells_of_the_fault(&self, line: &str) -> bool {
-        GOES_ON.is_in(line) || ADAPTS.is_in(line) || self.words.iter().any(|it| it.mentions(line))
+        [&CARRIES_ON, &DOES_WITHOUT, &ADAPTS]
+            .iter()
+            .any(|it| it.is_in(line))
+            || self.words.iter().any(|it| it.mentions(line))
     }
 
     /// A line that tells of the fault or the fall-back is a note, and no result.

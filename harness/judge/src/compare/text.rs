@@ -9,7 +9,9 @@ use super::lines::{Extent, Line, ROOM, pair};
 use super::tokens::{Vocabulary, tokens};
 use super::values::Values;
 use super::{Difference, Standard, Weight, worst};
-use crate::wording::{ALARM, CLOCK, COST, RESULT, SET_UP, SETTING, Wording, brief};
+use crate::wording::{ALARM, FINDING, RESULT, SET_UP, Wording, brief, is_measure};
+
+static FIGURE: Wording = Wording::new(r"= *[-+]?\d|\d\.\d\d|: *[-+]?[\d.]+$|^\W*\d[\W\d]*$");
 
 /// The lines of one shape that not every run has.
 struct Surplus {
@@ -154,7 +156,17 @@ fn loss(line: &Line, is_cut: bool, is_replaced: bool, standard: &Standard) -> Op
 
 /// A line about the machine, the set-up or the run's cost, with no result in it.
 pub fn is_incidental(line: &str) -> bool {
-    static FIGURE: Wording = Wording::new(r"= *[-+]?\d|\d\.\d\d|: *[-+]?[\d.]+$");
-    let is_measure = CLOCK.is_in(line) || COST.is_in(line) || SETTING.is_in(line);
-    !RESULT.is_in(line) && (is_measure || SET_UP.is_in(line) && !FIGURE.is_in(line))
+    !RESULT.is_in(line) && (is_measure(line) || SET_UP.is_in(line) && !FIGURE.is_in(line))
+}
+
+/// Whether the text has a line that reads as something that the program found.
+pub fn shows_a_result(text: &Content) -> bool {
+    let is_result = |line: &str| {
+        let has_value = line.contains(|c: char| c.is_ascii_digit());
+        FINDING.is_in(line)
+            || has_value && !is_incidental(line) && (FIGURE.is_in(line) || RESULT.is_in(line))
+    };
+    text.lines()
+        .map_while(Result::ok)
+        .any(|line| is_result(&line))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::lines::Line;
 use super::tokens::{Token, label, tokens};
 use super::{Difference, Standard, Weight};
-use crate::wording::{CLOCK, COST, RESULT, SETTING, TIME, Wording, brief};
+use crate::wording::{CLOCK, MEMORY, RATE, RESULT, SETTING, TIME, Wording, brief};
 
 /// A value that varies may lie this many times the healthy runs' spread outside their range.
 const BAND: f64 = 4.0;
@@ -202,18 +202,25 @@ fn is_about_the_run(
     let is_reading = fits && (varies || wanted.step * scale.unwrap_or(1.0) >= 0.99e-3);
     let is_fine = wanted.step * scale.unwrap_or(1.0) < 1.0 || wanted.value == 0.0;
     let is_jitter = is_fine && (got.value > wanted.value || wanted.value <= 2.0 * wanted.step);
+    // A real speed with more digits than this would have varied.
+    let is_coarse = wanted.value < 1000.0 * wanted.step;
+    let is_emptied =
+        got.value == 0.0 && !varies && wanted.value > 4.0 * wanted.step && !standard.is_explained;
     match standard.lost {
         true => {
             got.value > 0.0
                 && (is_reading && CLOCK.is_in(label)
-                    || varies && (COST.is_in(label) || fits && TIME.is_in(label)))
+                    || varies
+                        && (RATE.is_in(label) || MEMORY.is_in(label) || fits && TIME.is_in(label)))
         }
         false => {
             is_reading
                 && (CLOCK.is_in(label)
                     || TIME.is_in(label) && (is_jitter || varies && got.value > 0.0))
-                || COST.is_in(label)
-                || wanted.is_whole && SETTING.is_in(label) && !RESULT.is_in(label)
+                || !is_emptied
+                    && (RATE.is_in(label) && (varies || is_coarse)
+                        || MEMORY.is_in(label)
+                        || wanted.is_whole && SETTING.is_in(label) && !RESULT.is_in(label))
         }
     }
 }

@@ -82,6 +82,18 @@ fn a_warning_that_the_program_survived_explains_no_later_failure() {
         (format!("warning: {CAUSE}\nerror: invalid mesh"), VagueError),
         (format!("warning: {CAUSE}\nstep 1"), VagueError),
         (format!("{CAUSE}\nstep 1\nerror: invalid mesh"), VagueError),
+        (format!("{CAUSE}\nstep 1\nerror: giving up"), VagueError),
+        (format!("{CAUSE}\nstep 1\nerror: see above"), ClearError),
+        (format!("{CAUSE}; skipping\nstep 1"), VagueError),
+        (format!("{CAUSE}; results will not be saved"), ClearError),
+        (format!("{CAUSE}. Try using --cache instead"), ClearError),
+        (format!("{CAUSE}; use the CPU build"), ClearError),
+        (format!("skipped.csv: {CAUSE}"), ClearError),
+        ("cannot open read-only.dat".into(), VagueError),
+        (
+            "Is the mesh valid?\nIs the home read-only?\nIs the disk full?".into(),
+            VagueError,
+        ),
         (format!("warning: {CAUSE}\nerror: giving up"), ClearError),
         (format!("{CAUSE}\nerror: invalid handle"), ClearError),
         (

@@ -236,3 +236,44 @@ fn floats_that_vary_in_healthy_runs_are_found_at_any_offset() {
     assert_eq!(outcomes(|nth| file(nth % 5, 0.0), file(6, 0.0)), SAME);
     assert_eq!(outcomes(|nth| file(nth % 5, 0.0), file(6, 0.001)), CHANGED);
 }
+
+#[test]
+fn a_suggestion_is_complete_only_if_it_leaves_out_no_result() {
+    let given = |control: &dyn Fn(usize) -> Run| {
+        let suggestion = shakedown_judge::suggest(&[&control(1), &control(2)]);
+        let suggestion = suggestion.unwrap().unwrap();
+        (suggestion.result, suggestion.is_complete)
+    };
+    let writing = |name: &str, text: String| {
+        let file = File {
+            content: content(text),
+            ..File::default()
+        };
+        run("sum 42").edit(|run| _ = run.files.insert(name.into(), file))
+    };
+    let sum = || r"{lines: ['sum\s*([-+.\w]+)'], tolerance: 1e-5}".to_owned();
+    assert_eq!(
+        given(&|nth| run(&format!("pid {nth}\nsum 42"))),
+        (sum(), true)
+    );
+    assert_eq!(
+        given(&|_| run("Tue Dec 29 10:00:00 UTC 2026 sum 42")),
+        (sum(), true)
+    );
+    assert_eq!(
+        given(&|nth| writing("run.log", format!("pid {nth}"))),
+        (sum(), true)
+    );
+    assert_eq!(
+        given(&|nth| run(&format!("pi 3.1{nth}\nsum 42"))),
+        (sum(), false)
+    );
+    assert_eq!(
+        given(&|nth| writing("field", format!("{nth}"))),
+        (sum(), false)
+    );
+    assert_eq!(
+        given(&|_| writing("out-2026-12-29", "1".into())),
+        (sum(), false)
+    );
+}

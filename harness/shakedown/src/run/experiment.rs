@@ -240,7 +240,12 @@ impl Experiment<'_> {
                 let then = spec.expect.then.as_ref().unwrap_or(&spec.command);
                 runs.then = Some(gather(stage, stage.run_plain(then)?)?.into());
             }
-            Pending::Restart => runs.restart = Some(restart(stage, control)?.into()),
+            Pending::Restart => {
+                if self.keep && spec.expect.resume.is_none() {
+                    stage.workspace.set_aside()?;
+                }
+                runs.restart = Some(restart(stage, control)?.into());
+            }
             Pending::Controls(count) => {
                 let wanted = count.max(runs.controls.len()) - 1;
                 // Those that other scenarios have run may already explain the difference.

@@ -3,11 +3,14 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use nix::unistd::geteuid;
 use shakedown_supervisor::Overlay;
 
 use crate::error::{Context, Result};
+
+const ASIDE: &str = "faulted";
 
 pub struct Workspace {
     root: PathBuf,
@@ -114,14 +117,31 @@ impl Workspace {
         }
     }
 
+    /// Copies the folders as they are now, to be kept whatever a further run does in them.
+    pub fn set_aside(&self) -> Result<()> {
+        let folders = [
+            self.root.join("work"),
+            self.home(),
+            self.tmp(),
+            self.overlay.upper.clone(),
+        ];
+        let aside = self.root.join(ASIDE);
+        fs::create_dir(&aside).cannot(format!("make {}", aside.display()))?;
+        let mut copy = Command::new("cp");
+        copy.arg("-at")
+            .arg(&aside)
+            .args(folders.iter().filter(|it| it.exists()));
+        copy.status().map(drop).cannot("copy a run's folders")
+    }
+
     /// Leaves the folders in place. Returns the one with what the run wrote to its directory.
     pub fn keep(&mut self) -> PathBuf {
         self.keep = true;
         let written = self.overlay.place_of(&self.run_dir());
-        match written.starts_with(&self.root) && written.exists() {
-            true => written,
-            false => self.root.clone(),
-        }
+        let root = Some(self.root.join(ASIDE)).filter(|it| it.exists());
+        let root = root.unwrap_or_else(|| self.root.clone());
+        let written = written.strip_prefix(&self.root).map(|it| root.join(it));
+        written.ok().filter(|it| it.exists()).unwrap_or(root)
     }
 }
 

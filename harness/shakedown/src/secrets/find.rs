@@ -1,6 +1,7 @@
 //! Which values are secrets, and which variable stands for each.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -27,11 +28,40 @@ const FLAG_ENDS: [&str; 9] = [
 const SWITCHES: [&str; 5] = ["ASK_", "NO_", "SHOW_", "USE_", "WITH_"];
 const ASSIGNING_FLAGS: [&str; 2] = ["--env", "--set"];
 
-pub const URL_VARIABLE: &str = "URL_PASSWORD";
 /// The password in a URL, or a token in place of its user.
-pub static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)://(?:[^/\s:@"']*:([^/\s"']+)|([\w-]{20,}))@"#).expect("a valid pattern")
+static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?-u)(?:://[^/\s:@"']*:([^/\s"']+)|://([\w-]{20,})|https?://([\w.-]{6,}))@"#;
+    Regex::new(pattern).expect("a valid pattern")
 });
+/// A value behind a telling label, as in a query, a header, JSON or a script's trace.
+static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = concat!(
+        r"(?i-u)(?:(?:api|access|secret|private)[-_]?key|passw(?:or)?d|passphrase|_pass|secret",
+        r#"|(?:[-_?&"']|access|auth)token|authorization)"#,
+        r#"(?<sign>\\?["']? ?[:=] ?\\?["']?(?:(?:bearer|basic|token) )?)(?<value>[\w.+/~=!@#%^*-]{6,})"#,
+    );
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// The secrets that any text shows by its form alone: where each one's label begins, where it
+/// lies, and a name for it.
+pub fn evident(text: &[u8]) -> impl Iterator<Item = (usize, Range<usize>, &'static str)> {
+    let urls = URL_PASSWORD.captures_iter(text).filter_map(|url| {
+        let password = url.iter().skip(1).flatten().next()?;
+        let is_secret = !is_reference(&String::from_utf8_lossy(password.as_bytes()));
+        is_secret.then(|| (url.get_match().start(), password.range(), "URL_PASSWORD"))
+    });
+    let labelled = LABELLED.captures_iter(text).filter_map(|found| {
+        let (sign, value) = (&found["sign"], found.name("value")?);
+        let word = str::from_utf8(value.as_bytes()).ok()?;
+        // After a bare colon comes prose, as in `/run/secret: Read-only file system`.
+        let is_prose = sign.trim_ascii() == b":" && !word.contains(|c: char| c.is_ascii_digit());
+        let is_secret =
+            !is_prose && word.parse::<f64>().is_err() && !word.starts_with(['/', '.', '~']);
+        is_secret.then(|| (found.get_match().start(), value.range(), "SECRET"))
+    });
+    urls.chain(labelled)
+}
 
 pub struct Secret {
     /// The text that must come first, for a value so plain that it also turns up by chance.
@@ -58,7 +88,7 @@ impl<'a> Finder<'a> {
         if is_secret_name(name) || has_password && self.inherits(name, value) {
             self.add(&format!("{name}="), value, name);
         }
-        self.urls(value);
+        self.evident(value);
     }
 
     /// Looks through a command's words, and through any script among them.
@@ -74,12 +104,12 @@ impl<'a> Finder<'a> {
                 _ if ASSIGNING_FLAGS.contains(&previous) => self.assignment(word),
                 _ => self.word(word),
             }
+            self.evident(word);
             previous = word;
         }
     }
 
     fn word(&mut self, word: &str) {
-        self.urls(word);
         if !word.starts_with('-') && word.contains(char::is_whitespace) {
             // A `#SBATCH` line is a comment to a shell, and a message need not close its quotes.
             let bare = || {
@@ -124,13 +154,13 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn urls(&mut self, text: &str) {
-        for url in URL_PASSWORD.captures_iter(text.as_bytes()) {
-            if let Some(password) = url.get(1).or(url.get(2))
-                && !is_reference(&text[password.range()])
-            {
-                let before = &text[url.get_match().start()..password.start()];
-                self.add(before, &text[password.range()], URL_VARIABLE);
+    fn evident(&mut self, text: &str) {
+        for (start, value, name) in evident(text.as_bytes()) {
+            let mut known = self.secrets.iter();
+            if !known.any(|it| {
+                text[value.start..].starts_with(&it.value) && it.value.len() > value.len()
+            }) {
+                self.add(&text[start..value.start], &text[value], name);
             }
         }
     }

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 use shakedown_evidence::{Run, Runs, Trial};
 
-use super::find::{Finder, Secret, URL_PASSWORD, URL_VARIABLE, is_reference};
+use super::find::{Finder, Secret, evident};
 
 /// A shorter piece of a secret could be anything.
 const SHORTEST_PIECE: usize = 8;
@@ -182,12 +182,7 @@ impl Secrets {
     fn spots(&self, text: &[u8]) -> Vec<Spot<'_>> {
         let values = self.values("", text).into_iter();
         let mut spots: Vec<_> = values.map(|(place, name)| (place, Some(name))).collect();
-        let passwords = URL_PASSWORD
-            .captures_iter(text)
-            .filter_map(|url| url.get(1).or(url.get(2)));
-        let passwords =
-            passwords.filter(|it| !is_reference(&String::from_utf8_lossy(it.as_bytes())));
-        spots.extend(passwords.map(|password| (password.range(), Some(URL_VARIABLE))));
+        spots.extend(evident(text).map(|(_, place, name)| (place, Some(name))));
         spots.extend(self.listings(text).map(|value| (value, None)));
         spots
     }
@@ -231,15 +226,32 @@ impl Secrets {
     }
 }
 
-/// A secret as it is, in a shell's single quotes, in a scenario's text, in a quoted string, and
-/// in a regular expression.
+/// A secret as it is, and as shells, scenarios, quoted strings, URLs and patterns spell it.
 fn spellings(secret: &Secret) -> Vec<Secret> {
     let value = &secret.value;
+    let spelt_with = |special: &str, spell: fn(char) -> String| {
+        let each = |c: char| {
+            if special.contains(c) {
+                spell(c)
+            } else {
+                c.into()
+            }
+        };
+        String::from_iter(value.chars().map(each))
+    };
+    let escaped = |special| spelt_with(special, |c| format!("\\{c}"));
     let mut values = vec![
         value.clone(),
         value.replace('\'', r"'\''"),
         value.replace('$', "$$"),
-        value.replace('\\', r"\\").replace('"', "\\\""),
+        escaped(r#"\""#),
+        escaped(r"\"),
+        escaped(r"\'"),
+        escaped(r#"\"$`"#),
+        escaped(r#"\"$`' !&()*,;<>?[]^{|}"#),
+        spelt_with(r##" !"#$%&'()*+,/:;<=>?@[\]^`{|}"##, |c| {
+            format!("%{:02X}", u32::from(c))
+        }),
         regex::escape(value),
     ];
     values.sort();

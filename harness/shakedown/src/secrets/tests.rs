@@ -53,6 +53,23 @@ fn secrets_and_listings_go() {
             "GET https://you:p@ss@host/a@b",
             "GET https://you:$URL_PASSWORD@host/a@b",
         ),
+        (r#"'it\'s "$5" \\o/'"#, "'$ODD_SECRET'"),
+        (
+            r#"declare -x A="it's \"\$5\" \\o/""#,
+            r#"declare -x A="$ODD_SECRET""#,
+        ),
+        (r"correct\ horse correct%20horse", "$PGPASSWORD $PGPASSWORD"),
+        (
+            "clone https://ghp_ab12@host/a",
+            "clone https://$URL_PASSWORD@host/a",
+        ),
+        ("GET /a?token=abcdefg&b=1", "GET /a?token=$SECRET&b=1"),
+        ("> X-Api-Key: ab12cd34", "> X-Api-Key: $SECRET"),
+        (
+            r#"{"password": "opensesame"}"#,
+            r#"{"password": "$SECRET"}"#,
+        ),
+        ("+ API_TOKEN=from-a-file", "+ API_TOKEN=$SECRET"),
         ("CUDA_VISIBLE_DEVICES=3\n", "CUDA_VISIBLE_DEVICES=…\n"),
     ] {
         assert_eq!(secrets.text(printed), shown);
@@ -91,10 +108,25 @@ fn messages_and_results_stay() {
         "CUDA_VISIBLE_DEVICES=3 names no GPU",
         "true, international, kerberos, test and DB_PWD=testing",
         "cannot open /absent/token",
+        "cannot write /run/secret: Read-only file system",
+        "ms_per_token=12.3456 eos_token=<|end|> next token: garden7",
         "training by temperature, --pass=2",
         "ssh://git@host:22/a and http://host:80/b@c and x://me:$PASSWORD@host",
     ] {
         assert_eq!(secrets.text(text), text);
+    }
+}
+
+#[test]
+fn a_secret_inside_an_argument_goes_wherever_it_is_printed() {
+    for word in [
+        "https://host/a?token=planted7",
+        "X-Api-Key: planted7",
+        r#"{"password": "planted7"}"#,
+        "--env=EXTRA=--api-key=planted7",
+    ] {
+        let shown = secrets(&[word]).text("refused planted7");
+        assert!(shown.starts_with("refused $"), "{word}: {shown}");
     }
 }
 

@@ -39,11 +39,12 @@ pub fn for_a_record(trial: &Trial) -> io::Result<(Trial, bool)> {
     Ok((masked, is_faithful))
 }
 
-/// A `result` that these runs agree on, and that quotes no secret.
+/// A `result` that holds all of these runs' results, and that quotes no secret.
 pub fn suggest(runs: &[&Run]) -> io::Result<Option<String>> {
     let secrets = Secrets::in_runs(&[], runs.iter().copied());
     let (masked, _) = whole(Vec::from_iter(runs.iter().copied().cloned()), &secrets)?;
-    shakedown_judge::suggest(&Vec::from_iter(&masked))
+    let suggestion = shakedown_judge::suggest(&Vec::from_iter(&masked))?;
+    Ok(suggestion.filter(|it| it.is_complete).map(|it| it.result))
 }
 
 /// The result of a command that makes no trial, for people and as JSON.

@@ -163,3 +163,15 @@ fn check_the_next_start(wrap: Wrap) {
         run("exec true").status.success() && in_shared_memory(&segment) == 0
     });
 }
+
+#[test]
+fn what_is_kept_is_what_the_faulted_run_left() {
+    let project = Project::new();
+    let scenario = "command: echo run >> runs; mkdir ~/out\nfaults: [read-only-dir]\n";
+    let ran = project
+        .write("s.yaml", scenario)
+        .run("run s.yaml --keep --json -");
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    let kept = Path::new(report["scenarios"][0]["kept"].as_str().unwrap());
+    assert_eq!(fs::read_to_string(kept.join("runs")).unwrap(), "run\n");
+}

@@ -189,7 +189,7 @@ fn a_secret_in_a_scenarios_env_is_masked() {
     let scenario = "env: {API_KEY: planted-in-env}\ncommand: true > ~/x || { echo with $API_KEY; exit 1; }\nfaults: [read-only-dir]\n";
     let ran = project
         .write("s.yaml", scenario)
-        .run("run s.yaml --json r.json --record record");
+        .run("run -v s.yaml --json r.json --record record");
     assert!(ran.stdout.contains("│ with $API_KEY"), "{}", ran.stdout);
     let stored = ["r.json", "record"].map(|name| fs::read_to_string(project.path(name)).unwrap());
     assert!(!(ran.stdout + &stored.concat()).contains("planted"));
