@@ -14,6 +14,9 @@ const STAMPS: u64 = 32;
 /// Fewer words than this that differ in their low bits alone may be integers, and no floats.
 const ROUNDED: u64 = 8;
 
+/// So many words may have changed places.
+const MOVED: usize = 1 << 20;
+
 /// How far doubles may differ, relatively: where healthy runs' last digits do, and otherwise.
 const NOISY: f64 = 1e-7;
 const STEADY: f64 = 1e-12;
@@ -59,6 +62,7 @@ pub fn compare(
     let (mut changed, mut varying, mut void, mut rounded) = (0, 0, 0, 0);
     // A stamp may reach into the words beside it, on which healthy runs agree by chance.
     let (mut last_varied, mut last_changed) = (false, false);
+    let mut moved = Vec::new();
     for _ in 0..(padding + size).div_ceil(8) {
         for (reader, word) in readers.iter_mut().zip(&mut words) {
             reader.read_exact(word)?;
@@ -69,6 +73,9 @@ pub fn compare(
             continue;
         }
         let agrees = |a: Word, b: Word| a == b || tolerance.is_some_and(|by| are_close(a, b, by));
+        if noise.is_some() && moved.len() < MOVED && !agrees(samples[0], own) {
+            moved.push([samples[0], own]);
+        }
         let varies = samples.iter().any(|&word| !agrees(word, samples[0]));
         let differs = !samples.iter().any(|&word| agrees(word, own));
         rounded += u64::from(
@@ -81,21 +88,26 @@ pub fn compare(
         void += u64::from(differs && is_void(own) && !samples.iter().copied().any(is_void));
     }
     let is_erratic = varying > STAMPS || varying * 16 > size;
-    Ok(if void > 0 && void * 4 >= changed + varying {
-        Difference::of(
-            Weight::Plain,
-            "has zeros or NaN where the control has values",
-        )
-    } else if is_erratic && changed * 8 < varying {
-        Difference::of(
-            Weight::Doubt,
-            "varies too much between healthy runs to compare",
-        )
-    } else if changed > 0 || (1..ROUNDED).contains(&rounded) {
-        Difference::of(Weight::Changed, "differs from the control's")
-    } else {
-        None
-    })
+    // The races that leave noise in the last digits may also store the same values in another order.
+    Ok(
+        if (1..MOVED).contains(&moved.len()) && are_reordered(&moved) {
+            None
+        } else if void > 0 && void * 4 >= changed + varying {
+            Difference::of(
+                Weight::Plain,
+                "has zeros or NaN where the control has values",
+            )
+        } else if is_erratic && changed * 8 < varying {
+            Difference::of(
+                Weight::Doubt,
+                "varies too much between healthy runs to compare",
+            )
+        } else if changed > 0 || (1..ROUNDED).contains(&rounded) {
+            Difference::of(Weight::Changed, "differs from the control's")
+        } else {
+            None
+        },
+    )
 }
 
 /// If two healthy files differ in the last digits of floats, as after sums in an order of chance:
@@ -116,6 +128,19 @@ fn noise(one: &Content, other: &Content) -> io::Result<Option<u64>> {
     Ok(best
         .filter(|&(count, _)| count >= ROUNDED)
         .map(|(_, padding)| padding))
+}
+
+/// Whether the first and the second words of the pairs are the same values.
+fn are_reordered(pairs: &[[Word; 2]]) -> bool {
+    let [wanted, got] = [0, 1].map(|side| {
+        let mut words = Vec::from_iter(pairs.iter().map(|pair| pair[side]));
+        words.sort_unstable_by_key(|&word| u64::from_le_bytes(word));
+        words
+    });
+    wanted
+        .into_iter()
+        .zip(got)
+        .all(|(a, b)| a == b || are_close(a, b, NOISY))
 }
 
 fn is_void(word: Word) -> bool {

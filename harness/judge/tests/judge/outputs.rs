@@ -277,3 +277,31 @@ fn a_suggestion_is_complete_only_if_it_leaves_out_no_result() {
         (sum(), false)
     );
 }
+
+#[test]
+fn values_may_change_places_only_in_a_file_that_shows_races() {
+    let file = |noise: f64, shift: usize| {
+        let value = |at: usize| (((at + shift) % 200 + 1) as f64).sqrt() * (1.0 + noise);
+        let content = content(Vec::from_iter(
+            (0..200).flat_map(|at| value(at).to_le_bytes()),
+        ));
+        run("").edit(|run| {
+            _ = run.files.insert(
+                "atoms".into(),
+                File {
+                    content,
+                    ..File::default()
+                },
+            )
+        })
+    };
+    assert_eq!(
+        outcomes(|nth| file(nth as f64 * 1e-11, 0), file(3e-12, 50)),
+        SAME
+    );
+    assert_eq!(
+        outcomes(|nth| file(nth as f64 * 1e-11, 0), file(1e-3, 50)),
+        CHANGED
+    );
+    assert_eq!(outcomes(|_| file(0.0, 0), file(0.0, 50)), CHANGED);
+}
