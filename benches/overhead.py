@@ -84,16 +84,6 @@ def suite() -> Iterator[Comparison]:
     yield Comparison("100 scenarios, one job", serial, peer, bats, None)
 
 
-def start_up() -> Iterator[Comparison]:
-    injection = ["--trace=mkdir", "--inject=mkdir:error=EROFS"]
-    ours, strace = medians(
-        501,
-        ["shakedown", "exec", "--fault", "read-only-dir", "--", "true"],
-        ["strace", "-f", "--seccomp-bpf", "-o", os.devnull, *injection, "true"],
-    )
-    yield Comparison("exec of true", ours, "strace", strace, 1)
-
-
 def scaling() -> Iterator[Comparison]:
     large, small = medians(3, trivial_scenarios(10_000), trivial_scenarios(1_000))
     yield Comparison("10,000 scenarios", large, "1,000 scenarios", small, 11)
@@ -117,7 +107,6 @@ def compute() -> Iterator[Comparison]:
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Comparison]]] = {
     "suite": suite,
-    "start-up": start_up,
     "scaling": scaling,
     "compute": compute,
 }

@@ -20,8 +20,6 @@ const PLATFORM: &str = "x86_64-unknown-linux-gnu";
 
 fn main() {
     println!("cargo::rerun-if-env-changed=SHAKEDOWN_PREBUILT_LIBRARIES");
-    // Relocating the binary's tables at each start would cost a short `exec` a tenth of its time.
-    println!("cargo::rustc-link-arg-bins=-no-pie");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let prebuilt = env::var_os("SHAKEDOWN_PREBUILT_LIBRARIES").map(PathBuf::from);
     prebuilt.iter().for_each(|dir| watch(dir));

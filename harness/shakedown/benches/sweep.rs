@@ -1,12 +1,13 @@
 //! What a sweep point costs beyond the program's own time: `cargo bench -p shakedown`.
+//! It fails if that is over the bar.
 
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
 const BAR: Duration = Duration::from_millis(10);
 const BARE_RUNS: u32 = 100;
 
-fn main() {
+fn main() -> ExitCode {
     let dir = tempfile::tempdir().expect("a temporary folder");
     let program = testkit::compile("cc", "harness/shakedown/benches/sites.c", &["-g"]);
 
@@ -42,4 +43,5 @@ fn main() {
     println!(
         "{points} points of {whole:.2?} each: {beyond:.2?} beyond the program's {bare:.2?} (bar: {BAR:?})"
     );
+    ExitCode::from(u8::from(beyond > BAR))
 }

@@ -21,9 +21,6 @@ pub enum Error {
     Full { path: PathBuf, error: io::Error },
     #[error("cannot run the command: {0}")]
     System(io::Error),
-    /// What was given to [`run_after`](crate::run_after) has failed.
-    #[error(transparent)]
-    Unprepared(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl Error {

@@ -34,5 +34,5 @@ pub use liaison::{Liaison, Orders};
 pub use output::StreamFiles;
 pub use overlay::{Overlay, Share};
 pub use room::check_room;
-pub use run::{probe, run, run_after, run_with};
+pub use run::{probe, run, run_with};
 pub use shakedown_tracer::{interrupt, is_interrupted};

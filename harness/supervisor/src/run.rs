@@ -2,10 +2,10 @@
 
 use shakedown_tracer::{Command, Event, Tracer};
 
-use crate::output::{Pipes, capture};
+use crate::output::capture;
 use crate::relay::Handlers;
-use crate::threads::{apart, can_trace_here};
-use crate::watch::{Abort, start};
+use crate::threads::apart;
+use crate::watch::{Abort, watch};
 use crate::{Error, Job, Liaison, Streams};
 use shakedown_evidence::{Encounters, End, Evidence, Gap};
 
@@ -14,50 +14,25 @@ use shakedown_evidence::{Encounters, End, Evidence, Gap};
 /// Any number of threads may call this at once. With [`Streams::Inherit`] it takes over the
 /// process's terminal and termination signals while it lasts, and passes them on.
 pub fn run(job: &Job) -> Result<Evidence, Error> {
-    supervise(job, None, || Ok(()))
-}
-
-/// As [`run`], but calls `prepare` while the kernel loads the command, which hides its cost. The
-/// command runs no instruction before that is done, and none at all if it fails.
-pub fn run_after<E: std::error::Error + Send + Sync + 'static>(
-    prepare: impl FnOnce() -> Result<(), E> + Send,
-    job: &Job,
-) -> Result<Evidence, Error> {
-    supervise(job, None, || {
-        prepare().map_err(|error| Error::Unprepared(error.into()))
-    })
+    supervise(job, None)
 }
 
 /// Runs one rank of a job whose other ranks have supervisors of their own.
 pub fn run_with(job: &Job, liaison: &mut dyn Liaison) -> Result<Evidence, Error> {
-    supervise(job, Some(liaison), || Ok(()))
+    supervise(job, Some(liaison))
 }
 
-fn supervise<'a>(
-    job: &'a Job,
-    liaison: Option<&'a mut dyn Liaison>,
-    prepare: impl FnOnce() -> Result<(), Error> + Send,
-) -> Result<Evidence, Error> {
+fn supervise<'a>(job: &'a Job, liaison: Option<&'a mut dyn Liaison>) -> Result<Evidence, Error> {
     let (pipes, drain) = match &job.streams {
         Streams::Inherit => None,
         Streams::Capture { stdout } => Some(capture(stdout)?),
     }
     .unzip();
     let _handlers = pipes.is_none().then(Handlers::install);
-    let watch = |pipes: Option<&Pipes>, liaison| {
-        let started = start(job, pipes, liaison)?;
-        prepare()?;
-        started.run()
-    };
-    // Pipes need a thread to empty them, and our handlers would cut short a liaison's waits.
-    let (watched, drained) = if pipes.is_none() && liaison.is_none() && can_trace_here() {
-        (watch(None, None), Ok(false))
-    } else {
-        apart(
-            move || watch(pipes.as_ref(), liaison),
-            || drain.map_or(Ok(false), |drain| drain.run()),
-        )?
-    };
+    let (watched, drained) = apart(
+        move || watch(job, pipes.as_ref(), liaison),
+        || drain.map_or(Ok(false), |drain| drain.run()),
+    )?;
     match watched {
         Ok(evidence) => Ok(Evidence {
             streams_truncated: drained?,

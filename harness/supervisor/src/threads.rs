@@ -1,22 +1,10 @@
-//! Which thread traces. A tracer takes every child of its thread for one of the tree.
+//! A tracer takes every child of its thread for one of the tree, so it gets a thread of its own.
 
-use std::{panic, process, thread};
+use std::{panic, thread};
 
-use nix::errno::Errno;
-use nix::sys::prctl::get_child_subreaper;
 use nix::sys::signal::{SigSet, Signal};
-use nix::sys::wait::{Id, WaitPidFlag as Flag, waitid};
 
 use crate::Error;
-
-/// Whether this thread has no child, and can be given no orphan.
-pub fn can_trace_here() -> bool {
-    let just_look = Flag::WEXITED | Flag::WNOHANG | Flag::WNOWAIT;
-    let own_children = Flag::__WALL | Flag::__WNOTHREAD;
-    waitid(Id::All, just_look | own_children) == Err(Errno::ECHILD)
-        && process::id() != 1
-        && get_child_subreaper() == Ok(false)
-}
 
 /// Traces on a new thread, while this one takes the signals and does `meanwhile`.
 pub fn apart<T: Send, U>(

@@ -23,8 +23,6 @@ static INTERRUPTION: OnceLock<OwnedFd> = OnceLock::new();
 
 /// Makes every tracer of this process, now and later, fail with
 /// [`Error::Interrupted`](crate::Error::Interrupted). It may be called from a signal handler.
-///
-/// One whose command has the caller's terminal is not woken for it: signals reach that command.
 pub fn interrupt() {
     INTERRUPTED.store(true, SeqCst);
     fence(SeqCst);
@@ -44,7 +42,6 @@ pub struct Alarm {
     sleeper: Offshoot<Sleeper>,
     asleep: Option<Pid>,
     deadline: Option<Instant>,
-    wakes_at_interrupt: bool,
 }
 
 struct Sleeper {
@@ -70,7 +67,7 @@ impl Task for Sleeper {
 }
 
 impl Alarm {
-    pub fn new(wakes_at_interrupt: bool) -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
         // SAFETY: each call returns a new descriptor or -1.
         let (timer, interruption) = unsafe {
             let timer = own(libc::timerfd_create(
@@ -90,7 +87,6 @@ impl Alarm {
             sleeper: Offshoot::new(sleeper),
             asleep: None,
             deadline: None,
-            wakes_at_interrupt,
         })
     }
 
@@ -99,7 +95,7 @@ impl Alarm {
             self.deadline = deadline;
             self.set_timer()?;
         }
-        if self.asleep.is_none() && (deadline.is_some() || self.wakes_at_interrupt) {
+        if self.asleep.is_none() {
             // With no exit signal, the host's own `wait` never sees it.
             // SAFETY: the last sleeper has been reaped, and `disarm` reaps this one.
             self.asleep = Some(unsafe { self.sleeper.start(libc::CLONE_FILES) }?);

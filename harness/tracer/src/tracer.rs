@@ -12,7 +12,7 @@ use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
 use crate::spawn::{self, Launch};
 use crate::wait::{Change, wait};
-use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Streams, Syscall, Trap};
+use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Syscall, Trap};
 
 /// How long a dropped tracer waits for killed processes, which a real stuck mount can hold.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -86,7 +86,7 @@ impl Tracer {
             threads: HashMap::new(),
             early: HashSet::new(),
             changes: VecDeque::new(),
-            alarm: Alarm::new(matches!(command.streams, Streams::Detached(_)))?,
+            alarm: Alarm::new()?,
             launch: Offshoot::new(Launch::prepare(command, traps)?),
             killing: false,
         };

@@ -22,7 +22,7 @@ Exit status: 0 all as expected; 1 a finding; 2 wrong usage, a bad file, or nothi
 /// Runs a program under the faults that clusters really have, and passes it only if it says what
 /// went wrong.
 #[derive(Parser)]
-#[command(name = "shakedown", version, after_help = EXIT_STATUS, defer = true)]
+#[command(name = "shakedown", version, after_help = EXIT_STATUS)]
 enum Command {
     /// Run scenario files and folders, or judge one command under --fault
     Run(Box<run::Arguments>),

@@ -12,7 +12,7 @@ use super::ad_hoc::{parse, template, usage};
 use super::flags::{GpuFlag, JsonFlag};
 use super::output::{self, Destination};
 use crate::error::{Context, Error, Result};
-use crate::gpu::{self, Driver, Gpus, Refusal};
+use crate::gpu::{Driver, Gpus, Refusal};
 use crate::report::{FaultReport, json};
 use crate::run::{Env, stands_in_managed, tidy, variables};
 use crate::scenario::{Loader, Spec, Template};
@@ -179,7 +179,7 @@ impl Arguments {
             _ => word.clone(),
         };
 
-        let libraries = driver.folder()?;
+        let libraries = driver.libraries()?;
         let job = Job {
             argv: self.command.iter().enumerate().map(expand).collect(),
             env,
@@ -192,10 +192,6 @@ impl Arguments {
             faults,
             ..Job::default()
         };
-        let serve_libraries = || {
-            gpu::copy_on_demand().cannot("load the GPU libraries into memory")?;
-            driver.libraries().map(drop)
-        };
-        Ok(shakedown_supervisor::run_after(serve_libraries, &job)?)
+        Ok(shakedown_supervisor::run(&job)?)
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::{env, fmt};
 
 use shakedown_faults::units::format_size;
@@ -70,7 +70,6 @@ pub struct Driver {
     /// NVIDIA's own, on a card.
     is_real: bool,
     folder: OnceLock<(TempDir, Option<Claim>)>,
-    linked: Mutex<bool>,
 }
 
 /// Why a scenario cannot run on the chosen GPU.
@@ -87,7 +86,6 @@ impl Gpus {
             probe,
             is_real,
             folder: OnceLock::new(),
-            linked: Mutex::new(false),
         };
         let virtual_driver = || Some(driver(Gpu::Virtual, None, None, false));
         let real = || match Probe::system()? {
@@ -153,10 +151,6 @@ fn is_nvidias(file: &Path) -> bool {
     release.is_some_and(|release| release.contains('.'))
 }
 
-fn set_up() -> String {
-    format!("set up the GPU libraries in {}", env::temp_dir().display())
-}
-
 impl Driver {
     fn refusal(&self, spec: &Spec) -> Option<Refusal> {
         if spec.requires_gpu(GpuKind::Real) && !self.is_real {
@@ -204,23 +198,15 @@ impl Driver {
 
     /// The folder of libraries that programs load.
     pub fn libraries(&self) -> Result<&Path> {
-        let folder = self.folder()?;
-        let mut linked = self.linked.lock().unwrap_or_else(PoisonError::into_inner);
-        if !*linked {
-            // NVIDIA's runtime works only on NVIDIA's driver.
-            libraries::link_into(folder, self.library.as_deref(), !self.is_real).cannot(set_up())?;
-            *linked = true;
-        }
-        Ok(folder)
-    }
-
-    /// The same folder, which is empty until the [libraries](Self::libraries) are asked for.
-    pub fn folder(&self) -> Result<&Path> {
         if let Some((folder, _)) = self.folder.get() {
             return Ok(folder.path());
         }
-        let folder = TempDir::with_prefix("lib-").cannot(set_up())?;
+        let set_up = format!("set up the GPU libraries in {}", env::temp_dir().display());
+        let folder = TempDir::with_prefix("lib-").cannot(&set_up)?;
         let claim = Claim::on(folder.path());
+        // NVIDIA's runtime works only on NVIDIA's driver.
+        libraries::link_into(folder.path(), self.library.as_deref(), !self.is_real)
+            .cannot(set_up)?;
         Ok(self.folder.get_or_init(|| (folder, claim)).0.path())
     }
 
@@ -256,7 +242,7 @@ impl Driver {
     /// Lets linkers, and programs that search for libraries themselves, find ours.
     pub fn expose(&self, env: &mut BTreeMap<OsString, OsString>) -> Result<()> {
         for name in ["LD_LIBRARY_PATH", "LIBRARY_PATH"] {
-            let mut search = OsString::from(self.folder()?);
+            let mut search = OsString::from(self.libraries()?);
             if let Some(rest) = env.get(OsStr::new(name)).filter(|rest| !rest.is_empty()) {
                 search.extend([OsStr::new(":"), rest]);
             }

@@ -4,15 +4,13 @@
 //! writable home and no folder that allows execution.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
-
-use super::on_demand;
 
 struct Embedded {
     name: &'static str,
@@ -41,48 +39,24 @@ impl Embedded {
         let file = match self.file.get() {
             Some(file) => file,
             None => {
-                let file = self.blank()?;
-                file.write_all_at(self.bytes, 0)?;
+                let file = self.copy_into_memory()?;
                 self.file.get_or_init(|| file)
             }
         };
-        Ok(path_of(file))
+        Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into())
     }
 
-    /// A file of the right size. It is opened afresh, because the descriptor that `memfd_create`
-    /// gives cannot take a lease.
-    fn blank(&self) -> io::Result<File> {
-        let created = File::from(memfd_create(self.name, MFdFlags::MFD_CLOEXEC)?);
-        created
-            .set_len(self.bytes.len() as u64)
-            .map_err(|error| match error.kind() {
-                io::ErrorKind::FileTooLarge => io::Error::other(format!(
-                    "{} has {} kB, which is more than `ulimit -f` allows",
-                    self.name,
-                    self.bytes.len() / 1000
-                )),
-                _ => error,
-            })?;
-        File::options().write(true).open(path_of(&created))
+    fn copy_into_memory(&self) -> io::Result<File> {
+        let mut file = File::from(memfd_create(self.name, MFdFlags::MFD_CLOEXEC)?);
+        match file.write_all(self.bytes) {
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                let (name, size) = (self.name, self.bytes.len() / 1000);
+                let what = format!("{name} has {size} kB, which is more than `ulimit -f` allows");
+                Err(io::Error::other(what))
+            }
+            written => written.map(|()| file),
+        }
     }
-}
-
-fn path_of(file: &File) -> PathBuf {
-    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()
-}
-
-/// Puts off copying the libraries until a program opens one, which halves the time of a short
-/// command that needs none. Call it before [`link_into`].
-///
-/// That first `open` waits a few milliseconds, and fails if it may not wait or is interrupted. So
-/// this is not for runs that get a verdict.
-pub fn copy_on_demand() -> io::Result<()> {
-    let mut files = Vec::new();
-    for library in [&FAULT_LAYER, &VIRTUAL_DRIVER, &RUNTIME_12, &RUNTIME_13] {
-        let file = library.blank()?;
-        files.push((library.file.get_or_init(|| file), library.bytes));
-    }
-    on_demand::fill(files)
 }
 
 /// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too.

@@ -2,9 +2,7 @@
 
 mod choice;
 mod libraries;
-mod on_demand;
 mod probe;
 
 pub use choice::{Driver, Gpu, Gpus, Refusal};
-pub use libraries::copy_on_demand;
 pub use probe::Probe;

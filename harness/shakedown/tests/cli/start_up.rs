@@ -1,4 +1,4 @@
-//! What is put off to make a start quick must still be there when it is needed.
+//! What a command finds when it starts under `exec`, and the help of each subcommand.
 
 use std::fs;
 use std::process::Stdio;
@@ -6,7 +6,7 @@ use std::process::Stdio;
 use crate::project::Project;
 
 #[test]
-fn the_first_reader_of_a_library_gets_all_of_it() {
+fn exec_serves_the_whole_driver_library() {
     let project = Project::new();
     let copy = r#"exec -- sh -c 'cp "${LIBRARY_PATH%%:*}/libcuda.so" copy'"#;
     assert_eq!(project.run(copy).code, Some(0));

@@ -6,4 +6,4 @@ mod events;
 mod liaise;
 mod start;
 
-pub use start::{Abort, start};
+pub use start::{Abort, watch};

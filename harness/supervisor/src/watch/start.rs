@@ -49,12 +49,12 @@ impl From<tracer::Error> for Abort {
     }
 }
 
-/// The command is being loaded, and runs no instruction until it is [watched](Watch::run).
-pub fn start<'a>(
+/// Starts the command, and watches it to its end.
+pub fn watch<'a>(
     job: &'a Job,
     pipes: Option<&Pipes>,
     liaison: Option<&'a mut dyn Liaison>,
-) -> Result<Watch<'a>, Abort> {
+) -> Result<Evidence, Abort> {
     let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
     let mut gates = gates.collect::<Result<Vec<_>, _>>()?;
     for fault in &job.surveyed {
@@ -93,7 +93,7 @@ pub fn start<'a>(
     traps.extend(guard.iter().flat_map(|_| Guard::traps()));
     let tracer = Tracer::spawn(&command, &traps)?;
     let root = tracer.root();
-    Ok(Watch {
+    let watch = Watch {
         scene: Scene {
             job,
             tracer,
@@ -120,7 +120,8 @@ pub fn start<'a>(
         leftovers: Default::default(),
         changes,
         guard,
-    })
+    };
+    watch.run()
 }
 
 fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {

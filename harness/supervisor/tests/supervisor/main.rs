@@ -9,7 +9,6 @@ mod libraries;
 mod memory;
 mod output;
 mod overlay;
-mod preparation;
 mod read_only;
 mod requests;
 mod roles;
