@@ -202,7 +202,7 @@ pub enum Control {
     Barrier {
         waits: bool,
     },
-    /// Inputs: the member mask, a value, and a shuffle's lane and clamp.
+    /// Inputs: the member mask, a 64-bit value, and a shuffle's lane and clamp.
     Warp(Collective),
     Trap(Box<TrapKind>),
 }
@@ -221,15 +221,6 @@ pub enum Collective {
     And,
     Or,
     Xor,
-}
-
-impl Collective {
-    pub fn value_class(self) -> Class {
-        match self {
-            Self::Shuffle(_) => Class::B32,
-            _ => Class::B64,
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::float_mode::DefaultFloatMode;
 use super::pool;
-use super::shuffle::{ShuffleFn, shuffler};
 use super::worker::Worker;
 use crate::alu::logic::{self, MergeFn};
 use crate::lanes::LANES;
@@ -30,7 +29,6 @@ pub struct Grid<'a> {
     pub thread_indices: Vec<[[u32; LANES]; 3]>,
     /// Indexed by [`Class`].
     pub merges: [MergeFn; 3],
-    pub shuffle: ShuffleFn,
     parameters: Vec<Line>,
     workspace: Workspace,
     blocks: u64,
@@ -121,7 +119,6 @@ impl<'a> Grid<'a> {
             shared_bytes: shared_bytes as usize,
             thread_indices: thread_indices(launch.block, threads as usize),
             merges: Class::ALL.map(|class| isa.choose(logic::merge(class))),
-            shuffle: isa.choose(shuffler()),
             parameters,
             workspace: Workspace::default(),
             blocks,

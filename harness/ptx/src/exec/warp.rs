@@ -5,10 +5,10 @@
 
 use super::group::{Strand, Wait};
 use super::runner::Runner;
-use super::shuffle::Route;
+use super::shuffle;
 use crate::code::Collective;
 use crate::lanes::{self, Bits, LANES, Mask, WARP, WARPS};
-use crate::registers::{Class, File, Reg};
+use crate::registers::{File, Reg};
 
 pub struct Exchange {
     pub received: [u32; LANES],
@@ -60,35 +60,8 @@ impl Runner<'_, '_> {
     /// # Safety
     ///
     /// The inputs must be those of a warp operation, in `file`.
-    #[inline(always)]
-    pub unsafe fn arrive_in_warp(
-        &mut self,
-        strand: Strand,
-        kind: Collective,
-        inputs: &[Reg],
-        file: &File,
-    ) -> bool {
-        let live = self.group.live;
-        let is_whole = |(warp, present)| present == lanes::in_warp(live, warp);
-        let nobody_waits = strand.lanes == live || lanes::warps(strand.lanes).all(is_whole);
-        // SAFETY: the caller's promise.
-        unsafe {
-            match kind {
-                Collective::Sync if nobody_waits => {}
-                Collective::Shuffle(mode) if nobody_waits => {
-                    let operands = [1, 2, 3].map(|input| file.get(inputs[input]));
-                    let shuffle = self.worker.grid.shuffle;
-                    shuffle(mode, &operands, strand.lanes, &mut self.group.exchange);
-                }
-                _ => return self.request(strand, kind, inputs, file),
-            }
-        }
-        true
-    }
-
-    /// [`Self::arrive_in_warp`] for any operation and any lanes.
     #[inline(never)]
-    unsafe fn request(
+    pub unsafe fn arrive_in_warp(
         &mut self,
         strand: Strand,
         kind: Collective,
@@ -98,18 +71,11 @@ impl Runner<'_, '_> {
         let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
         let (exchange, mut waiting) = (&mut self.group.exchange, 0);
         for (warp, present) in lanes::warps(strand.lanes) {
-            // SAFETY: the values are as wide as the kind says, and the rest 32 bits.
-            let values = unsafe {
-                match kind.value_class() {
-                    Class::B64 => *values.warp(warp),
-                    _ => values.warp::<u32>(warp).map(u64::from),
-                }
-            };
-            // SAFETY: as above.
+            // SAFETY: the values are 64 bits wide, and the rest 32.
             let requests = unsafe {
                 Requests {
                     members: members.warp(warp),
-                    values: &values,
+                    values: values.warp(warp),
                     sources: sources.warp(warp),
                     clamps: clamps.warp(warp),
                 }
@@ -211,11 +177,12 @@ impl Requests<'_> {
         }
         match kind {
             Collective::Sync => {}
-            Collective::Shuffle(mode) => {
-                let values = self.values.map(|value| value as u32);
-                Route::new(mode, self.sources, self.clamps)
-                    .carry(&values, present, received, flags);
-            }
+            Collective::Shuffle(mode) => each!(|lane| {
+                let source = shuffle::source(mode, lane, self.sources[lane], self.clamps[lane]);
+                let from = source.unwrap_or(lane);
+                // What an absent lane holds is undefined, and here it reads as zero.
+                (value(from) as u32 * (present >> from & 1), source.is_some())
+            }),
             Collective::Ballot => {
                 let ayes = those(present, |lane| value(lane) != 0);
                 each!(|lane| (ayes & team(lane), team(lane) & !ayes == 0));

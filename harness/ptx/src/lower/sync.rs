@@ -59,10 +59,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn collective(&mut self, kind: Collective, inputs: [Value; 4]) -> Value {
-        let inputs =
-            inputs
-                .into_iter()
-                .zip([Class::B32, kind.value_class(), Class::B32, Class::B32]);
+        let inputs = inputs
+            .into_iter()
+            .zip([Class::B32, Class::B64, Class::B32, Class::B32]);
         let inputs = inputs
             .map(|(value, class)| self.emit.register(value, class))
             .collect();

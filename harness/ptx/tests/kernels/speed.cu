@@ -88,13 +88,6 @@ KERNEL hash_once(int n, u64 *out) { EACH(i, n) out[i] = hash64(i); }
 KERNEL product(int n, const int *starts, const int *columns, const double *values, const double *x, double *y) {
   EACH(row, n) y[row] = row_product(row, starts, columns, values, x);
 }
-KERNEL product_by_warps(int n, const int *starts, const int *columns, const double *values, const double *x, double *y) {
-  int row = AXIS(x) / 32, lane = threadIdx.x % 32;
-  double sum = 0;
-  for (int at = starts[row] + lane; at < starts[row + 1]; at += 32) sum += values[at] * x[columns[at]];
-  for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0u, sum, step);
-  if (lane == 0) y[row] = sum;
-}
 KERNEL stencil(int n, const double *in, double *out) { relax(AXIS(x), AXIS(y), AXIS(z), n, in, out); }
 KERNEL stencil_flat(int n, const double *in, double *out) {
   EACH(i, n * n * n) relax(i % n, i / n % n, i / (n * n), n, in, out);
@@ -165,7 +158,7 @@ static void arithmetic() {
 }
 
 // `column(row, k)` is negative where a row has no `k`th entry.
-template <class F> void sparse(const char *name, int rows, int most, bool by_warps, F column) {
+template <class F> void sparse(const char *name, int rows, int most, F column) {
   int *starts = allocate<int>(rows + 1), *columns = allocate<int>(rows * most), count = 0;
   double *values = allocate<double>(rows * most), *x = allocate<double>(rows);
   for (int row = 0; row < rows; ++row) {
@@ -176,24 +169,18 @@ template <class F> void sparse(const char *name, int rows, int most, bool by_war
   }
   compare<double>(name, 6, rows, 0,
                   [=](double *y) { for (int row = 0; row < rows; ++row) y[row] = row_product(row, starts, columns, values, x); },
-                  [=](double *y) {
-                    if (by_warps) LAUNCH(product_by_warps, line(rows / 8, 256), rows, starts, columns, values, x, y);
-                    else LAUNCH(product, line(rows / 256, 256), rows, starts, columns, values, x, y);
-                  });
+                  [=](double *y) { LAUNCH(product, line(rows / 256, 256), rows, starts, columns, values, x, y); });
 }
 
 static void gathers() {
   int n = opaque(64), cells = n * n * n;
-  sparse("CSR product, Poisson 64^3", cells, 7, false, [=](int row, int k) {
+  sparse("CSR product, Poisson 64^3", cells, 7, [=](int row, int k) {
     int stride = k % 3 == 0 ? 1 : k % 3 == 1 ? n : n * n, step = k == 6 ? 0 : k < 3 ? -1 : 1;
     int moved = row / stride % n + step;
     return moved < 0 || moved >= n ? -1 : row + step * stride;
   });
-  sparse("CSR product, random rows of 1-16", cells, 16, false,
+  sparse("CSR product, random rows of 1-16", cells, 16,
          [=](int row, int k) { return k > int(hash32(row, 2) % 16) ? -1 : int(hash32(row * 16 + k, 2) % cells); });
-
-  sparse("CSR product, a warp to a row of 64", 32768, 64, true,
-         [=](int row, int k) { return int(hash32(row * 64 + k, 2) % 32768); });
 
   double *in = allocate<double>(cells);
   for (int i = 0; i < cells; ++i) in[i] = hash32(i, 2) % 100;
