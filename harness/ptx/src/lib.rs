@@ -26,6 +26,7 @@ mod window;
 pub use device::{Device, Launch, RESERVED, Region};
 pub use error::Error;
 pub use link::{Program, Variable, VariableKind, link};
+pub use lower::instructions;
 pub use module::{Kernel, Module, Resources};
 pub use syntax::{Parameter, Unit, parse};
 pub use trap::{Access, SourceLine, Space, Trap, TrapKind};

@@ -37,12 +37,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub fn bitwise(
-        &mut self,
-        form: &mut Form<'a>,
-        ty: Type,
-        sources: &[Operand<'a>],
-    ) -> Lowered<Value> {
+    pub fn bitwise(&mut self, form: &mut Form<'a>) -> Lowered {
+        let (ty, (to, sources)) = (form.ty()?, form.split()?);
         // Counts and positions are 32 bits wide, whatever the type.
         let typed = match form.name {
             "shl" | "shr" | "bfe" => 1,
@@ -58,7 +54,7 @@ impl<'a> Lowering<'a> {
         ]
         .concat();
         let (emit, class) = (&mut self.emit, ty.class());
-        Ok(match (form.name, &inputs[..]) {
+        let result = match (form.name, &inputs[..]) {
             ("and", &[a, b]) => emit.apply(logic::and(class), [a, b]),
             ("or", &[a, b]) => emit.apply(logic::or(class), [a, b]),
             ("xor", &[a, b]) => emit.apply(logic::xor(class), [a, b]),
@@ -149,7 +145,8 @@ impl<'a> Lowering<'a> {
                 emit.apply(op, [mask, base, offset])
             }
             _ => return Err(Refusal::Instruction),
-        })
+        };
+        self.write(to, result, ty)
     }
 }
 

@@ -100,6 +100,22 @@ impl<'a> Lowering<'a> {
         self.emit.stop(Control::Return, results);
     }
 
+    /// Lowers the instructions after which a thread does not go on in this function.
+    pub fn end(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.take("uni");
+        match form.name {
+            "ret" => self.leave(),
+            "exit" => self.emit.stop(Control::Exit, Vec::new()),
+            _ => self.trap(),
+        }
+        Ok(())
+    }
+
+    fn trap(&mut self) {
+        let trap = Control::Trap(Box::new(TrapKind::Trap));
+        self.emit.stop(trap, Vec::new());
+    }
+
     pub fn go_to(&mut self, form: &mut Form<'a>) -> Lowered {
         form.take("uni");
         let [Operand::Name(label)] = form.exactly()? else {
@@ -128,8 +144,7 @@ impl<'a> Lowering<'a> {
             let to = self.label(label)?;
             self.emit.branch(chosen, to);
         }
-        self.emit
-            .stop(Control::Trap(Box::new(TrapKind::Trap)), Vec::new());
+        self.trap();
         Ok(())
     }
 

@@ -41,7 +41,8 @@ macro_rules! arithmetic {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn float(&mut self, form: &mut Form<'a>, ty: Type) -> Lowered {
+    pub fn float(&mut self, form: &mut Form<'a>) -> Lowered {
+        let ty = form.ty()?;
         form.ignore(&["approx", "full"]);
         let (mode, saturates) = (form.rounding(), form.take("sat"));
         let (to, sources) = form.split()?;

@@ -63,6 +63,10 @@ impl<'a> Form<'a> {
             .retain(|modifier| !hints.contains(&stem(modifier)));
     }
 
+    pub fn first_type(&self) -> Option<Type> {
+        self.modifiers.iter().find_map(|it| Type::named(it))
+    }
+
     pub fn ty(&mut self) -> Lowered<Type> {
         let ty = self.take_with(Type::named).filter(|&ty| ty != Type::B128);
         ty.ok_or(Refusal::Instruction)

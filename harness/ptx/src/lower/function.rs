@@ -1,15 +1,15 @@
-//! Walks a function's statements, and hands each instruction to its family.
+//! Walks a function's statements, and lowers each instruction under its guard.
 
 use std::collections::{HashMap, HashSet};
 
 use super::emit::Emitter;
-use super::form::{Form, Lowered, Refusal};
+use super::form::{Form, Refusal};
 use super::names::Scope;
-use crate::code::{Action, Control, Location, Regs};
+use crate::Module;
+use crate::code::Location;
 use crate::compile::Draft;
 use crate::registers::{Class, Reg};
 use crate::syntax::{Definition, Instruction, Operand, Position, Statement, Type, parse_body};
-use crate::{Module, TrapKind};
 
 /// Keeps every byte offset into a frame within 32 bits.
 const MAX_REGISTERS: usize = 3_000_000;
@@ -160,71 +160,6 @@ impl<'a> Lowering<'a> {
         if let Some(after) = after {
             self.emit.jump(after, after);
         }
-    }
-
-    fn instruction(&mut self, form: &mut Form<'a>) -> Lowered {
-        match form.name {
-            "mov" => self.mov(form),
-            "cvt" => self.convert(form),
-            "cvta" => self.convert_address(form),
-            "isspacep" => self.is_in_space(form),
-            "ld" | "ldu" => self.load(form),
-            "st" => self.store(form),
-            "cp" => self.copy_async(form),
-            "atom" | "red" => self.atomic(form),
-            "mbarrier" => self.memory_barrier(form),
-            "alloca" => self.allocate(form),
-            "vadd2" | "vadd4" | "vsub2" | "vsub4" | "vmin2" | "vmin4" | "vmax2" | "vmax4"
-            | "vabsdiff2" | "vabsdiff4" => self.video(form),
-            "setp" | "set" => self.compare(form),
-            "selp" | "slct" => self.select(form),
-            "testp" => self.classify(form),
-            "bra" => self.go_to(form),
-            "brx" => self.go_to_indexed(form),
-            "call" => self.call(form),
-            "bar" | "barrier" => self.barrier(form),
-            "shfl" => self.shuffle(form),
-            "vote" => self.vote(form),
-            "match" | "redux" => self.combine(form),
-            "activemask" => self.active_mask(form),
-            "ret" | "exit" | "trap" | "brkpt" | "membar" | "fence" | "nanosleep" => {
-                self.plain(form)
-            }
-            "prefetch" | "prefetchu" => {
-                form.ignore(&["global", "local", "L1", "L2"]);
-                Ok(())
-            }
-            "pmevent" | "griddepcontrol" => {
-                form.ignore(&["mask", "launch_dependents", "wait"]);
-                Ok(())
-            }
-            _ if form.has("s16x2") || form.has("u16x2") => self.on_halves(form),
-            _ => match form.ty()? {
-                ty if ty.is_float() => self.float(form, ty),
-                ty => self.integer(form, ty),
-            },
-        }
-    }
-
-    /// Instructions with no result.
-    fn plain(&mut self, form: &mut Form<'a>) -> Lowered {
-        form.ignore(&[
-            "uni", "cta", "gl", "gpu", "sys", "sc", "acq_rel", "acquire", "release", "u32",
-        ]);
-        match form.name {
-            "ret" => self.leave(),
-            "exit" => self.emit.stop(Control::Exit, Vec::new()),
-            "trap" | "brkpt" => self
-                .emit
-                .stop(Control::Trap(Box::new(TrapKind::Trap)), Vec::new()),
-            "nanosleep" => self
-                .emit
-                .push(Action::Sleep, Regs::default(), Regs::default()),
-            _ => self
-                .emit
-                .push(Action::Fence, Regs::default(), Regs::default()),
-        }
-        Ok(())
     }
 }
 

@@ -9,8 +9,8 @@ use crate::registers::Class;
 use crate::syntax::{Operand, Type};
 
 impl<'a> Lowering<'a> {
-    pub fn integer(&mut self, form: &mut Form<'a>, ty: Type) -> Lowered {
-        let (to, sources) = form.split()?;
+    pub fn integer(&mut self, form: &mut Form<'a>) -> Lowered {
+        let (ty, (to, sources)) = (form.ty()?, form.split()?);
         let (mut result, ty) = match (form.name, sources) {
             ("add" | "addc" | "sub" | "subc", [a, b]) => {
                 let (a, b) = (self.read(a, ty)?, self.read(b, ty)?);
@@ -55,7 +55,7 @@ impl<'a> Lowering<'a> {
                 (self.emit.add(ty.class(), distance, c), ty)
             }
             ("dp4a" | "dp2a", [a, b, c]) => (self.dot_product(form, ty, [a, b, c])?, Type::B32),
-            _ => (self.bitwise(form, ty, sources)?, ty),
+            _ => return Err(Refusal::Instruction),
         };
         if ty == Type::S32 && form.take("relu") {
             result = self.emit.apply(maximum(ty), [result, ZERO]);

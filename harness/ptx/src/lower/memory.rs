@@ -245,7 +245,7 @@ impl<'a> Lowering<'a> {
             .push(Action::Store(transfer, run), Regs::default(), inputs);
     }
 
-    fn fence(&mut self) {
+    pub fn fence(&mut self) {
         self.emit
             .push(Action::Fence, Regs::default(), Regs::default());
     }

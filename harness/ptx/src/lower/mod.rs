@@ -1,7 +1,8 @@
 //! What each PTX instruction means, in terms of the few operations of [`crate::code`].
 //!
-//! An instruction is accepted only if every one of its modifiers is understood. Any other becomes a
-//! trap that names it, so it costs nothing until a thread reaches it.
+//! `table` leads from each name to its handler. An instruction is accepted only if every one of
+//! its modifiers is understood. Any other becomes a trap that names it, so it costs nothing until a
+//! thread reaches it.
 
 mod atomic;
 mod bitwise;
@@ -17,5 +18,7 @@ mod memory;
 mod names;
 mod packed;
 mod sync;
+mod table;
 
 pub use function::function;
+pub use table::instructions;

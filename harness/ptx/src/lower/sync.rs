@@ -4,7 +4,7 @@ use super::emit::{ONES, Value, ZERO, equal};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::logic;
-use crate::code::{Collective, Control, Shuffle, Special};
+use crate::code::{Action, Collective, Control, Regs, Shuffle, Special};
 use crate::registers::Class;
 use crate::syntax::Type;
 
@@ -56,6 +56,20 @@ impl<'a> Lowering<'a> {
             count = self.emit.apply(equal(Class::B32), [count, ZERO, ZERO]);
         }
         self.write(result, count, form.ty()?)
+    }
+
+    pub fn order_memory(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.ignore(&["cta", "gl", "gpu", "sys"]);
+        form.ignore(&["sc", "acq_rel", "acquire", "release"]);
+        self.fence();
+        Ok(())
+    }
+
+    pub fn sleep(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.take("u32");
+        let none = Regs::default();
+        self.emit.push(Action::Sleep, none, none);
+        Ok(())
     }
 
     fn collective(&mut self, kind: Collective, inputs: [Value; 4]) -> Value {

@@ -180,3 +180,16 @@ fn damaged_ptx_never_panics() {
         .run(&prop::collection::vec(edit, 1..6), survives)
         .unwrap();
 }
+
+#[test]
+fn the_manual_lists_every_instruction() {
+    let rows: Vec<_> = shakedown_ptx::instructions().collect();
+    let mut table = String::from("| Area | Instructions |\n|---|---|\n");
+    for area in rows.chunk_by(|a, b| a.0 == b.0) {
+        let names: Vec<_> = area.iter().flat_map(|row| row.1).copied().collect();
+        table += &format!("| {} | `{}` |\n", area[0].0, names.join("` `"));
+    }
+    let manual = std::fs::read_to_string(testkit::root().join("docs/ptx.md")).unwrap();
+    let is_current = manual.contains(&format!("\n{table}\n"));
+    assert!(is_current, "put this table into docs/ptx.md:\n\n{table}");
+}
