@@ -44,7 +44,7 @@ impl Runner<'_, '_> {
                     let (generic, lane) =
                         (addresses[first].wrapping_add(bias), warp * WARP + first);
                     let Target::Region(region) = self.locate(transfer, generic, true, lane)? else {
-                        return Err(transfer.fault(generic, true, lane));
+                        return Err(transfer.trap(generic, true, lane));
                     };
                     global = transfer.space_of(generic) == Space::Global;
                     let target = region.host.add((generic - region.address) as usize);

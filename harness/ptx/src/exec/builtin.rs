@@ -1,7 +1,7 @@
 //! `printf`, `assert`, `malloc` and `free`.
 
 use super::printf::{self, Arguments};
-use super::runner::{Fault, Runner, Step};
+use super::runner::{LaneTrap, Runner, Step};
 use crate::TrapKind;
 use crate::code::{Builtin, End};
 use crate::lanes;
@@ -20,7 +20,7 @@ struct Thread<'t, 'r, 'a> {
 }
 
 impl Arguments for Thread<'_, '_, '_> {
-    type Error = Fault;
+    type Error = LaneTrap;
 
     fn next(&mut self, size: u8) -> Step<u64> {
         let address = self
@@ -73,7 +73,7 @@ impl Thread<'_, '_, '_> {
                 function: self.text(argument(3))?,
             },
         };
-        Err(Fault::new(trap, self.lane))
+        Err(LaneTrap::new(trap, self.lane))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::group::{Frame, Strand};
-use super::runner::{Fault, Runner, Step};
+use super::runner::{LaneTrap, Runner, Step};
 use super::worker::grow;
 use crate::code::Control;
 use crate::lanes::{self, Mask};
@@ -21,13 +21,13 @@ impl Runner<'_, '_> {
         caller: Option<(u32, u32)>,
     ) -> Step<Strand> {
         let code = self.worker.grid.kernel.module.code(function);
-        let fault = |kind| Fault::new(kind, lanes::first(lanes));
+        let trap = |kind| LaneTrap::new(kind, lanes::first(lanes));
         let (depth, top) = caller.map_or((0, 0), |(frame, _)| {
             let frame = &self.group.frames[frame as usize];
             (frame.depth + 1, frame.local.end)
         });
         if depth > MAX_DEPTH {
-            return Err(fault(TrapKind::StackOverflow));
+            return Err(trap(TrapKind::StackOverflow));
         }
         let local = self.reserve_stack(
             top,
@@ -53,7 +53,7 @@ impl Runner<'_, '_> {
             registers = mem::take(&mut frame.registers);
         }
 
-        grow(&mut registers, code.frame_lines, Line::default()).map_err(fault)?;
+        grow(&mut registers, code.frame_lines, Line::default()).map_err(trap)?;
         let mut frame = Frame {
             function,
             code,
@@ -94,7 +94,7 @@ impl Runner<'_, '_> {
             || code.inputs.len() != arguments.len() && !traps
         {
             let kind = TrapKind::BadCall(window::function_address(function));
-            return Err(Fault::new(kind, lanes::first(strand.lanes)));
+            return Err(LaneTrap::new(kind, lanes::first(strand.lanes)));
         }
         self.count_iteration(strand)?;
         let entry = self.push_frame(function, strand.lanes, Some((strand.frame, strand.block)))?;
@@ -121,7 +121,7 @@ impl Runner<'_, '_> {
             let address = address_of(lanes::first(rest));
             let function = window::function_at(address).filter(|&function| function < functions);
             let function = function
-                .ok_or_else(|| Fault::new(TrapKind::BadCall(address), lanes::first(rest)))?;
+                .ok_or_else(|| LaneTrap::new(TrapKind::BadCall(address), lanes::first(rest)))?;
             let lanes = lanes::filter(rest, |lane| address_of(lane) == address);
             // SAFETY: the caller's promise.
             unsafe { self.call(Strand { lanes, ..strand }, function, arguments, file)? };

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::moves::Move;
-use super::runner::{Fault, Runner, Step};
+use super::runner::{LaneTrap, Runner, Step};
 use super::worker::grow;
 use crate::code::Transfer;
 use crate::lanes::{self, LANES, Mask, WARP};
@@ -95,18 +95,18 @@ impl Runner<'_, '_> {
         align: u32,
         lanes: Mask,
     ) -> Step<Range<u32>> {
-        let fault = |kind| Fault::new(kind, lanes::first(lanes));
+        let trap = |kind| LaneTrap::new(kind, lanes::first(lanes));
         let start = u64::from(top).next_multiple_of(align.max(1).into());
         let end = start.saturating_add(size);
         if end > MAX_BYTES {
-            return Err(fault(TrapKind::StackOverflow));
+            return Err(trap(TrapKind::StackOverflow));
         }
         grow(
             &mut self.group.local.rows,
             end.div_ceil(4) as usize,
             [0; LANES],
         )
-        .map_err(fault)?;
+        .map_err(trap)?;
         Ok(start as u32..end as u32)
     }
 
@@ -147,7 +147,7 @@ impl Runner<'_, '_> {
             let generic = |lane| job.addresses.lane::<u64>(lane).wrapping_add(job.bias);
             let first = lanes::first(job.lanes);
             let start = self.local_offset(transfer, generic(first), active);
-            let start = start.ok_or_else(|| transfer.fault(generic(first), write, first))?;
+            let start = start.ok_or_else(|| transfer.trap(generic(first), write, first))?;
 
             let spared = if write {
                 self.group.live & !job.lanes

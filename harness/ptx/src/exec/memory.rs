@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::moves::{Move, MoveFn};
-use super::runner::{Fault, Runner, Step};
+use super::runner::{LaneTrap, Runner, Step};
 use crate::code::{Op, Transfer};
 use crate::registers::Active;
 use crate::{Access, Region, Space, TrapKind, lanes, window};
@@ -50,7 +50,7 @@ impl Transfer {
     }
 
     #[cold]
-    pub fn fault(&self, generic: u64, write: bool, lane: usize) -> Fault {
+    pub fn trap(&self, generic: u64, write: bool, lane: usize) -> LaneTrap {
         let space = self.space_of(generic);
         let address = generic.wrapping_sub(window::base(space));
         let access = Access {
@@ -60,7 +60,7 @@ impl Transfer {
             write,
         };
         let aligned = address.is_multiple_of(self.size());
-        Fault::new(
+        LaneTrap::new(
             if aligned {
                 TrapKind::IllegalAddress(access)
             } else {
@@ -99,7 +99,7 @@ impl Runner<'_, '_> {
         if fits && aligned && (region.writable || !write) {
             return Ok(Target::Region(region));
         }
-        Err(transfer.fault(generic, write, lane))
+        Err(transfer.trap(generic, write, lane))
     }
 
     #[inline(never)]
@@ -218,7 +218,7 @@ impl Runner<'_, '_> {
             },
             Target::Local => {
                 let offset = self.local_offset(&transfer, generic, active);
-                let offset = offset.ok_or_else(|| transfer.fault(generic, false, lane))?;
+                let offset = offset.ok_or_else(|| transfer.trap(generic, false, lane))?;
                 bytes = self.group.local.read(offset, size, lane).to_le_bytes();
             }
         }

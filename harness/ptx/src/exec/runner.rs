@@ -24,11 +24,11 @@ pub struct Runner<'r, 'a> {
 }
 
 /// A trap, and the lane that it stopped.
-pub struct Fault(Box<(TrapKind, usize)>);
+pub struct LaneTrap(Box<(TrapKind, usize)>);
 
-pub type Step<T = ()> = Result<T, Fault>;
+pub type Step<T = ()> = Result<T, LaneTrap>;
 
-impl Fault {
+impl LaneTrap {
     #[cold]
     pub fn new(kind: TrapKind, lane: usize) -> Self {
         Self(Box::new((kind, lane)))
@@ -44,7 +44,7 @@ impl Runner<'_, '_> {
         self.group.live = Mask::MAX >> (LANES - threads);
         self.group.fairness = Fairness::default();
         let strand = self.push_frame(grid.kernel.function, self.group.live, None);
-        let strand = strand.map_err(|fault| self.trap(fault, None))?;
+        let strand = strand.map_err(|trap| self.trap(trap, None))?;
         self.group.ready.push(strand);
         self.resume()
     }
@@ -71,8 +71,8 @@ impl Runner<'_, '_> {
             active.set_lanes(strand.lanes, self.group.frames[active.frame].lanes);
             for op in &block.ops {
                 // SAFETY: the operation belongs to the function whose registers `active` holds.
-                if let Err(fault) = unsafe { self.execute(op, &active) } {
-                    return Err(self.trap(fault, Some((strand.frame, op.location))));
+                if let Err(trap) = unsafe { self.execute(op, &active) } {
+                    return Err(self.trap(trap, Some((strand.frame, op.location))));
                 }
             }
 
@@ -95,17 +95,15 @@ impl Runner<'_, '_> {
                 _ => {
                     // SAFETY: as for the operations.
                     unsafe { self.leave(strand, end, &active) }
-                        .map_err(|fault| self.trap(fault, here))?;
+                        .map_err(|trap| self.trap(trap, here))?;
                     return Ok(ControlFlow::Continue(()));
                 }
             }
             if strand.block <= from {
                 self.count_iteration(strand)
-                    .map_err(|fault| self.trap(fault, here))?;
+                    .map_err(|trap| self.trap(trap, here))?;
                 if self.group.fairness.polls >= POLLS_PER_TURN {
-                    return self
-                        .give_way(strand)
-                        .map_err(|fault| self.trap(fault, here));
+                    return self.give_way(strand).map_err(|trap| self.trap(trap, here));
                 }
             }
             if self
@@ -182,7 +180,7 @@ impl Runner<'_, '_> {
                     self.arrive_at_barrier(after, waits, &end.inputs, &active.file)
                 }
                 Control::Trap(ref kind) => {
-                    return Err(Fault::new((**kind).clone(), lanes::first(strand.lanes)));
+                    return Err(LaneTrap::new((**kind).clone(), lanes::first(strand.lanes)));
                 }
             }
         }
@@ -219,7 +217,7 @@ impl Runner<'_, '_> {
     fn check_in(&self, strand: Strand) -> Step {
         self.worker
             .check_in()
-            .map_err(|kind| Fault::new(kind, lanes::first(strand.lanes)))
+            .map_err(|kind| LaneTrap::new(kind, lanes::first(strand.lanes)))
     }
 
     /// Lets other groups run. Only lanes that have waited for a whole turn get past the strand,
@@ -256,16 +254,16 @@ impl Runner<'_, '_> {
             matches!(end.control, Control::Barrier { .. } | Control::Warp(_))
                 && end.next == [strand.block]
         });
-        let fault = Fault::new(TrapKind::Deadlock, lanes::first(strand.lanes));
+        let trap = LaneTrap::new(TrapKind::Deadlock, lanes::first(strand.lanes));
         self.trap(
-            fault,
+            trap,
             Some((strand.frame, waited_at.and_then(|end| end.location))),
         )
     }
 
     #[cold]
-    fn trap(&self, Fault(fault): Fault, mut place: Option<(u32, LocationId)>) -> Box<Trap> {
-        let (grid, (kind, lane)) = (self.worker.grid, *fault);
+    fn trap(&self, LaneTrap(trap): LaneTrap, mut place: Option<(u32, LocationId)>) -> Box<Trap> {
+        let (grid, (kind, lane)) = (self.worker.grid, *trap);
         let tables = grid.kernel.module.tables();
         let mut source = Vec::new();
         while let Some((frame, mut location)) = place.filter(|_| source.len() < MAX_SOURCE_LINES) {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{self, Ordering};
 use std::time::Instant;
 
-use super::runner::{Fault, Runner, Step};
+use super::runner::{LaneTrap, Runner, Step};
 use crate::code::{Action, Op, Special};
 use crate::lanes::{self, LANES, Mask, WARP};
 use crate::registers::{self, Active, Class, Lane, Line, Register};
@@ -142,7 +142,7 @@ impl Runner<'_, '_> {
                 Some(&(_, offset)) => offset.into(),
                 None => {
                     let what = "shared variable in a function whose address another kernel took";
-                    return Err(Fault::new(
+                    return Err(LaneTrap::new(
                         TrapKind::Unsupported(what.into()),
                         lanes::first(active.lanes),
                     ));
