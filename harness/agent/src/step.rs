@@ -80,7 +80,23 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
             "agents cannot share free space among ranks: give one `rank`, or `free: 0` with `when`, \
              or use mpiexec on one machine",
         ),
-        _ => None,
+        Effect::MemoryLimit { .. }
+        | Effect::LimitSpace { .. }
+        | Effect::ReadOnly { .. }
+        | Effect::HideExecutables { .. }
+        | Effect::HidePath { .. }
+        | Effect::NoLocks { .. }
+        | Effect::Delay { .. }
+        | Effect::HideLibrary { .. }
+        | Effect::OutdateLibrary { .. }
+        | Effect::OlderCpu { .. }
+        | Effect::UnknownUser
+        | Effect::Signal { .. }
+        | Effect::Vanish
+        | Effect::FailSyscall { .. }
+        | Effect::NoMpiTransport
+        | Effect::SetVariable { .. }
+        | Effect::Gpu(_) => None,
     })
 }
 

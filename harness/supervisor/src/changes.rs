@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use libc::{O_CREAT, O_RDWR, O_TRUNC, O_WRONLY};
 use shakedown_evidence::Change;
-use shakedown_tracer::{Sysno, Trap};
+use shakedown_tracer::{Sysno, Trap, sys};
 
 use crate::Job;
 use crate::calls::{Call, Location, Operation, State, opens_with, traps_for};
@@ -49,7 +49,7 @@ impl Changes {
             Some(it @ (Write | Sync)) if refused || counts_writes => (it, call.target()),
             // A network file system reports a lost write only now.
             None if refused && call.number == Sysno::close => {
-                let file = call.descriptor(call.int(0));
+                let file = call.fd().and_then(|fd| call.descriptor(fd));
                 let change = file.and_then(|file| scene.evidence.changes.get_mut(&key(&file.path)));
                 return change.map_or((), |change| (change.refused, change.cut) = (true, true));
             }
@@ -75,7 +75,7 @@ impl Changes {
             Write => change.writes += 1,
             _ if refused => {}
             Open if call.open_flags() & O_TRUNC == 0 => change.destroyed &= !was_whole,
-            Truncate if call.args[1] > 0 => {}
+            Truncate if sys::Truncate::of(call).is_some_and(|it| *it.length > 0) => {}
             Open | Remove | Truncate => {
                 (change.destroyed, change.cut) = (change.destroyed || was_whole, false);
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 use shakedown_faults::Effect;
-use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Sysno, Trap};
+use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Trap, sys};
 use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
 
 use crate::fault::Fault;
@@ -22,10 +22,14 @@ pub struct Requests {
 }
 
 impl Requests {
-    pub const TRAP: Trap = Trap::when_equal(Sysno::ioctl, 1, IOCTL_REQUEST as i32);
+    pub fn traps() -> Vec<Trap> {
+        sys::Ioctl::traps(|ioctl| ioctl.request.when_equal(IOCTL_REQUEST as i32))
+    }
 
-    pub fn wants(call: &Syscall) -> bool {
-        call.number == Sysno::ioctl && call.int(0) == -1 && call.int(1) == IOCTL_REQUEST as i32
+    /// Returns the address of the request's envelope, if the call is a request.
+    pub fn envelope(call: &Syscall) -> Option<Remote> {
+        let ioctl = sys::Ioctl::of(call)?;
+        (*ioctl.fd == -1 && *ioctl.request == IOCTL_REQUEST as i32).then_some(*ioctl.argument)
     }
 
     /// Returns the reply's length. With `None` the call fails, as with no supervisor.
@@ -192,10 +196,11 @@ fn plan_for(pid: Pid, gates: &[Gate], scene: &Scene<'_>) -> Option<Plan> {
     let mut effects = Vec::new();
     for (id, (injection, gate)) in scene.job.faults.iter().zip(gates).enumerate() {
         if member.role() != Role::Launcher && gate.covers(member.rank()) {
-            effects.extend(injection.effects.iter().filter_map(|effect| match effect {
-                Effect::Gpu(effect) => Some((FaultId(id), effect.clone())),
-                _ => None,
-            }));
+            for effect in &injection.effects {
+                if let Effect::Gpu(effect) = effect {
+                    effects.push((FaultId(id), effect.clone()));
+                }
+            }
         }
     }
     Some(Plan {

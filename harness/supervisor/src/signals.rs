@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use shakedown_tracer::procfs::Fields;
-use shakedown_tracer::{Pid, Registers, Signal, Status, Stopped, Sysno, Trap};
+use shakedown_tracer::{Pid, Registers, Signal, Status, Stopped, Sysno, Trap, sys};
 
 use crate::calls::Call;
 use crate::scene::Scene;
@@ -20,12 +20,9 @@ const CRASH_SIGNALS: [i32; 7] = [
 ];
 
 /// `SIGKILL` never stops at the tracer, so it is seen where it is sent.
-pub const TRAPS: [Trap; 4] = [
-    Trap::when_equal(Sysno::kill, 1, libc::SIGKILL),
-    Trap::when_equal(Sysno::tkill, 1, libc::SIGKILL),
-    Trap::when_equal(Sysno::tgkill, 2, libc::SIGKILL),
-    Trap::when_equal(Sysno::pidfd_send_signal, 1, libc::SIGKILL),
-];
+pub fn traps() -> Vec<Trap> {
+    sys::Kill::traps(|kill| kill.signal.when_equal(libc::SIGKILL))
+}
 
 /// The last crash signal of each thread. Only its end shows whether it was a crash: a JVM
 /// takes thousands and goes on.
@@ -139,13 +136,11 @@ pub fn note_kill(call: &Call<'_>, scene: &mut Scene<'_>) {
         let info = Fields::read(call.thread.tid(), format_args!("fdinfo/{fd}")).ok()?;
         info.number("Pid").map(|pid| pid as i32)
     };
-    let target = match (call.number, call.int(1), call.int(2)) {
-        (Sysno::kill | Sysno::tkill, libc::SIGKILL, _) | (Sysno::tgkill, _, libc::SIGKILL) => {
-            Some(call.int(0))
-        }
-        (Sysno::pidfd_send_signal, libc::SIGKILL, _) => by_descriptor(call.int(0)),
-        _ => None,
-    };
+    let kill = sys::Kill::of(call).filter(|kill| *kill.signal == libc::SIGKILL);
+    let target = kill.and_then(|kill| match call.number {
+        Sysno::pidfd_send_signal => by_descriptor(*kill.target),
+        _ => Some(*kill.target),
+    });
     let Some(target) = target else {
         return;
     };

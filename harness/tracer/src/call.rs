@@ -6,17 +6,11 @@ use std::ops::Deref;
 use libc::user_regs_struct;
 use syscalls::Sysno;
 
-use crate::{Remote, Stopped, Trap, filter};
+use crate::sys::{Arg, Position};
+use crate::{Edit, Remote, Stopped, Syscall, Trap, filter};
 
 /// What a function may use below the stack pointer.
 const RED_ZONE: u64 = 128;
-
-/// A system call as the program made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Syscall {
-    pub number: Sysno,
-    pub args: [u64; 6],
-}
 
 impl Syscall {
     pub(crate) fn of(thread: &Stopped) -> Option<Self> {
@@ -25,15 +19,6 @@ impl Syscall {
             number: thread.registers().call()?,
             args: arguments(&mut registers).map(|arg| *arg),
         })
-    }
-
-    /// An argument that the kernel reads as an `int`.
-    pub fn int(&self, arg: usize) -> i32 {
-        self.args[arg] as i32
-    }
-
-    pub fn pointer(&self, arg: usize) -> Remote {
-        Remote(self.args[arg])
     }
 }
 
@@ -86,14 +71,25 @@ impl Entry {
         self.needs_exit = true;
     }
 
-    /// Gives the kernel another argument. The program gets its register back afterwards.
-    pub fn set_arg(&mut self, arg: usize, value: u64) {
+    /// Changes the call. The program gets its own registers back afterwards.
+    pub fn apply(&mut self, edit: Edit) -> io::Result<()> {
+        match edit {
+            Edit::Answer(value) => self.answer(value as i64),
+            Edit::Call(number) => self.set_number(number),
+            Edit::Value(Position(arg), value) => self.set_arg(arg, value),
+            Edit::Data(Position(arg), bytes) => self.substitute(arg, &bytes)?,
+        }
+        Ok(())
+    }
+
+    fn set_arg(&mut self, arg: usize, value: u64) {
         *arguments(self.thread.edit_registers())[arg] = value;
         self.await_exit();
     }
 
     /// Whether an argument is no longer the program's own.
-    pub fn has_changed(&self, arg: usize) -> bool {
+    pub fn has_changed<T>(&self, arg: Arg<T>) -> bool {
+        let Position(arg) = arg.1;
         *arguments(&mut { self.thread.registers().0 })[arg] != self.call.args[arg]
     }
 
@@ -102,14 +98,13 @@ impl Entry {
         self.thread.registers().call().is_none()
     }
 
-    /// Has the kernel carry out another call, with the same arguments.
-    pub fn set_number(&mut self, number: Sysno) {
+    fn set_number(&mut self, number: Sysno) {
         self.thread.edit_registers().orig_rax = number.id() as u64;
         self.await_exit();
     }
 
     /// Points an argument at a copy of `bytes`, which is put below the thread's stack.
-    pub fn substitute(&mut self, arg: usize, bytes: &[u8]) -> io::Result<()> {
+    fn substitute(&mut self, arg: usize, bytes: &[u8]) -> io::Result<()> {
         let copy = self.lend(bytes)?;
         self.set_arg(arg, copy.0);
         Ok(())

@@ -4,45 +4,26 @@ use libc::sock_filter;
 use libc::{BPF_ABS, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W};
 use syscalls::Sysno;
 
+use crate::sys::Position;
+
 /// A system call at which the tracer stops. Arguments are compared in their low 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Trap {
-    call: Sysno,
-    condition: Condition,
+    pub(crate) call: Sysno,
+    pub(crate) condition: Condition,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Condition {
+pub enum Condition {
     Always,
-    Equals { arg: u32, value: u32 },
-    AnyBit { arg: u32, mask: u32 },
-    NoBit { arg: u32, mask: u32 },
+    Equals(Position, u32),
+    AnyBit(Position, u32),
+    NoBit(Position, u32),
 }
 
 impl Trap {
     pub const fn always(call: Sysno) -> Self {
         let condition = Condition::Always;
-        Self { call, condition }
-    }
-
-    /// Only when argument `arg` has this value.
-    pub const fn when_equal(call: Sysno, arg: u32, value: i32) -> Self {
-        let value = value as u32;
-        let condition = Condition::Equals { arg, value };
-        Self { call, condition }
-    }
-
-    /// Only when argument `arg` has one of these bits.
-    pub const fn when_any_bit(call: Sysno, arg: u32, mask: i32) -> Self {
-        let mask = mask as u32;
-        let condition = Condition::AnyBit { arg, mask };
-        Self { call, condition }
-    }
-
-    /// Only when argument `arg` has none of these bits.
-    pub const fn when_no_bit(call: Sysno, arg: u32, mask: i32) -> Self {
-        let mask = mask as u32;
-        let condition = Condition::NoBit { arg, mask };
         Self { call, condition }
     }
 }
@@ -128,11 +109,11 @@ fn decide(same_call: &[Trap]) -> Vec<sock_filter> {
     for trap in same_call {
         let (arg, test) = match trap.condition {
             Condition::Always => return vec![stop],
-            Condition::Equals { arg, value } => (arg, branch(BPF_JEQ, value, 0, 1)),
-            Condition::AnyBit { arg, mask } => (arg, branch(BPF_JSET, mask, 0, 1)),
-            Condition::NoBit { arg, mask } => (arg, branch(BPF_JSET, mask, 1, 0)),
+            Condition::Equals(Position(arg), value) => (arg, branch(BPF_JEQ, value, 0, 1)),
+            Condition::AnyBit(Position(arg), mask) => (arg, branch(BPF_JSET, mask, 0, 1)),
+            Condition::NoBit(Position(arg), mask) => (arg, branch(BPF_JSET, mask, 1, 0)),
         };
-        body.extend([load(ARGS + 8 * arg), test, stop]);
+        body.extend([load(ARGS + 8 * arg as u32), test, stop]);
     }
     body.push(finish(libc::SECCOMP_RET_ALLOW));
     body
@@ -188,11 +169,14 @@ mod tests {
 
     fn any_trap() -> impl Strategy<Value = Trap> {
         let call = prop::sample::select(Sysno::iter().collect::<Vec<_>>());
-        (call, 0..4, 0..3_u32, 0..4).prop_map(|(call, kind, arg, operand)| match kind {
-            0 => Trap::always(call),
-            1 => Trap::when_equal(call, arg, operand),
-            2 => Trap::when_no_bit(call, arg, operand),
-            _ => Trap::when_any_bit(call, arg, operand),
+        (call, 0..4, 0..3_usize, 0..4_u32).prop_map(|(call, kind, arg, operand)| {
+            let condition = match kind {
+                0 => Condition::Always,
+                1 => Condition::Equals(Position(arg), operand),
+                2 => Condition::NoBit(Position(arg), operand),
+                _ => Condition::AnyBit(Position(arg), operand),
+            };
+            Trap { call, condition }
         })
     }
 
@@ -208,9 +192,9 @@ mod tests {
             for call in Sysno::iter().filter(|&call| call != Sysno::io_uring_setup) {
                 let asks = |trap: &Trap| trap.call == call && match trap.condition {
                     Condition::Always => true,
-                    Condition::Equals { arg, value } => args[arg as usize] == value,
-                    Condition::AnyBit { arg, mask } => args[arg as usize] & mask != 0,
-                    Condition::NoBit { arg, mask } => args[arg as usize] & mask == 0,
+                    Condition::Equals(Position(arg), value) => args[arg] == value,
+                    Condition::AnyBit(Position(arg), mask) => args[arg] & mask != 0,
+                    Condition::NoBit(Position(arg), mask) => args[arg] & mask == 0,
                 };
                 let expected = match traps.iter().any(asks) {
                     true => libc::SECCOMP_RET_TRACE,

@@ -4,8 +4,6 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 use std::time::{Duration, Instant};
 
-use syscalls::Sysno;
-
 use crate::alarm::{self, Alarm};
 use crate::offshoot::Offshoot;
 use crate::procfs::Fields;
@@ -342,17 +340,7 @@ impl Drop for Tracer {
 
 /// The flags of the call by which a thread is forking, or has just been forked.
 fn clone_flags(thread: &Stopped) -> i32 {
-    let Some(call) = Syscall::of(thread) else {
-        return 0;
-    };
-    match call.number {
-        Sysno::vfork => libc::CLONE_VM,
-        Sysno::clone => call.int(0),
-        Sysno::clone3 => thread
-            .read_words(call.pointer(0))
-            .map_or(0, |[flags]| flags as i32),
-        _ => 0,
-    }
+    Syscall::of(thread).map_or(0, |call| call.clone_flags(thread))
 }
 
 /// Asks the kernel, since the flags of `clone3` are in memory that may be unreadable.

@@ -8,16 +8,17 @@ use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Entry, Stopped, Syscall, Sysno, procfs};
+use shakedown_tracer::sys::{self, Arg, Operand, Operation};
+use shakedown_tracer::{Entry, Remote, Stopped, Syscall, Sysno, procfs};
 
 use super::resolve::{Location, State, Walk};
-use super::table::{Follow, LOCK_COMMANDS, Operand, Operation, Row, row_of};
 use crate::overlay::{Layer, Overlay};
 
 pub struct Call<'a> {
     pub thread: &'a Stopped,
     syscall: Syscall,
-    row: Option<&'static Row>,
+    operation: Option<Operation>,
+    operands: Vec<Operand>,
     overlay: Option<&'a Overlay>,
     written: OnceCell<Option<PathBuf>>,
     targets: OnceCell<Vec<Target>>,
@@ -30,7 +31,7 @@ pub struct Call<'a> {
 pub struct Target {
     location: Location,
     /// The argument that holds its path. `None` for a descriptor.
-    pub path_arg: Option<usize>,
+    pub path_arg: Option<Arg<Remote>>,
     pub ending: Ending,
 }
 
@@ -57,12 +58,12 @@ impl Ending {
 impl<'a> Call<'a> {
     pub fn new(entry: &'a Entry, overlay: Option<&'a Overlay>) -> Self {
         let syscall = *entry.call();
-        let other_fcntl =
-            syscall.number == Sysno::fcntl && !LOCK_COMMANDS.contains(&syscall.int(1));
+        let (operation, operands) = syscall.file_operation().unzip();
         Self {
             thread: entry,
             syscall,
-            row: row_of(syscall.number).filter(|_| !other_fcntl),
+            operation,
+            operands: operands.unwrap_or_default(),
             overlay,
             written: OnceCell::new(),
             targets: OnceCell::new(),
@@ -72,7 +73,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn operation(&self) -> Option<Operation> {
-        self.row.map(|row| row.0)
+        self.operation
     }
 
     /// The process would not let us see the call's arguments.
@@ -87,24 +88,29 @@ impl<'a> Call<'a> {
 
     /// 0 unless it opens a file.
     pub fn open_flags(&self) -> i32 {
+        if let Some(open) = sys::OpenHow::of(self) {
+            let how = self.checked(self.thread.read_words(*open.how));
+            return how.map_or(0, |[flags]| flags as i32);
+        }
         match self.number {
-            Sysno::open => self.int(1),
-            Sysno::openat => self.int(2),
             Sysno::creat => libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC,
-            Sysno::openat2 => {
-                let how = self.checked(self.thread.read_words(self.pointer(2)));
-                how.map_or(0, |[flags]| flags as i32)
-            }
-            _ => 0,
+            _ => sys::Open::of(self).map_or(0, |open| *open.flags),
         }
     }
 
     /// The argument that holds the first path.
-    pub fn path_arg(&self) -> Option<usize> {
-        match *self.row?.1.first()? {
-            Operand::Path(arg, _) => Some(arg),
-            Operand::At(folder, _) => Some(folder + 1),
-            Operand::Fd(_) | Operand::SocketAddress(_) => None,
+    pub fn path_arg(&self) -> Option<Arg<Remote>> {
+        match *self.operands.first()? {
+            Operand::Path { path, .. } => Some(path),
+            Operand::Descriptor(_) | Operand::Socket { .. } => None,
+        }
+    }
+
+    /// The descriptor that the call acts on, if it takes one in place of a path.
+    pub fn fd(&self) -> Option<i32> {
+        match self.operands.first() {
+            Some(&Operand::Descriptor(fd)) => Some(fd),
+            _ => sys::OnDescriptor::of(self).map(|call| *call.fd),
         }
     }
 
@@ -117,8 +123,7 @@ impl<'a> Call<'a> {
     /// The files that it names. None, if an argument is so bad that the call must fail.
     pub fn targets(&self) -> &[Target] {
         self.targets.get_or_init(|| {
-            let operands = self.row.map_or(&[][..], |row| row.1).iter();
-            let targets = operands.map(|&operand| self.find(operand));
+            let targets = self.operands.iter().map(|&operand| self.find(operand));
             targets.collect::<Option<_>>().unwrap_or_default()
         })
     }
@@ -179,79 +184,62 @@ impl<'a> Call<'a> {
         Some(found)
     }
 
-    /// The path in the socket address at `arg`, whose length is the next argument.
-    pub fn socket_path(&self, arg: usize) -> Option<PathBuf> {
+    /// The path in the call's socket address, if it has one.
+    pub fn socket_path(&self) -> Option<PathBuf> {
+        let socket = sys::SocketAddress::of(self)?;
         let mut address = [0; size_of::<libc::sockaddr_un>()];
-        let address = address.get_mut(..self.int(arg + 1) as usize)?;
-        self.checked(self.thread.read(self.pointer(arg), address))?;
+        let address = address.get_mut(..*socket.length as usize)?;
+        self.checked(self.thread.read(*socket.address, address))?;
         let path = address.strip_prefix(&(libc::AF_UNIX as u16).to_ne_bytes())?;
         let path = path.split(|&byte| byte == 0).next()?;
         (!path.is_empty()).then(|| OsStr::from_bytes(path).into())
     }
 
     fn find(&self, operand: Operand) -> Option<Target> {
-        let (at, arg, follow) = match operand {
-            Operand::Fd(arg) => return self.descriptor(self.int(arg)).map(Target::unnamed),
-            Operand::Path(arg, follow) => (libc::AT_FDCWD, arg, follow),
-            Operand::At(arg, follow) => (self.int(arg), arg + 1, follow),
-            Operand::SocketAddress(arg) if self.number == Sysno::bind => {
-                (libc::AT_FDCWD, arg, Follow::No)
+        let (at, arg, follow, mut written) = match operand {
+            Operand::Descriptor(fd) => return self.descriptor(fd).map(Target::unnamed),
+            Operand::Socket { address, follow } => {
+                (libc::AT_FDCWD, address.address, follow, self.socket_path()?)
             }
-            Operand::SocketAddress(arg) => (libc::AT_FDCWD, arg, Follow::Yes),
-        };
-        let written = match operand {
-            Operand::SocketAddress(_) => Some(self.socket_path(arg)?),
-            _ if Some(arg) == self.path_arg() => self.written_path().map(Path::to_owned),
-            _ => self.read_path(arg),
-        };
-        let Some(mut written) = written else {
-            let about_base = self.needs_no_path(arg, follow);
-            return about_base.then(|| self.base(at))?.map(Target::unnamed);
+            Operand::Path {
+                folder,
+                path,
+                follow,
+                is_optional,
+            } => {
+                let written = match Some(path) == self.path_arg() {
+                    true => self.written_path().map(Path::to_owned),
+                    false => self.read_path(path),
+                };
+                let Some(written) = written else {
+                    return is_optional.then(|| self.base(folder))?.map(Target::unnamed);
+                };
+                (folder, path, follow && self.may_follow(), written)
+            }
         };
         let ending = Ending::of(&written);
         if ending == Ending::Slash
-            && let Operation::Create | Operation::Remove | Operation::Rename = self.row?.0
+            && let Operation::Create | Operation::Remove | Operation::Rename = self.operation?
         {
             // These calls mean the entry itself, though it be a link.
             written = written.components().collect();
         }
         Some(Target {
-            location: self.locate(at, &written, self.follows(follow))?,
+            location: self.locate(at, &written, follow)?,
             path_arg: Some(arg),
             ending,
         })
     }
 
-    /// Whether the call, with no path in `arg`, is about its descriptor.
-    fn needs_no_path(&self, arg: usize, follow: Follow) -> bool {
-        match (self.number, follow) {
-            (Sysno::utimensat | Sysno::futimesat, _) if self.args[arg] == 0 => {
-                self.int(0) != libc::AT_FDCWD
-            }
-            (Sysno::readlinkat, _) => true,
-            (_, Follow::Unless(flags) | Follow::If(flags)) => {
-                self.int(flags) & libc::AT_EMPTY_PATH != 0
-            }
-            _ => false,
-        }
-    }
-
-    fn follows(&self, follow: Follow) -> bool {
+    /// Whether the flags of an open allow a link at the end of its path to be followed.
+    fn may_follow(&self) -> bool {
         const NEW: i32 = libc::O_CREAT | libc::O_EXCL;
-        match follow {
-            Follow::Yes => true,
-            Follow::No => false,
-            Follow::Unless(arg) => self.int(arg) & libc::AT_SYMLINK_NOFOLLOW == 0,
-            Follow::If(arg) => self.int(arg) & libc::AT_SYMLINK_FOLLOW != 0,
-            Follow::AsOpenFlagsSay => {
-                let flags = self.open_flags();
-                flags & libc::O_NOFOLLOW == 0 && flags & NEW != NEW
-            }
-        }
+        let flags = self.open_flags();
+        flags & libc::O_NOFOLLOW == 0 && flags & NEW != NEW
     }
 
-    fn read_path(&self, arg: usize) -> Option<PathBuf> {
-        let text = self.checked(self.thread.read_string(self.pointer(arg)))?;
+    fn read_path(&self, arg: Arg<Remote>) -> Option<PathBuf> {
+        let text = self.checked(self.thread.read_string(*arg))?;
         match text.len() {
             0 => self.mistaken(libc::ENOENT),
             _ => Some(text.into()),

@@ -1,9 +1,10 @@
 //! What a trapped system call means: what it does, and to which files.
 
 mod call;
+mod opens;
 mod resolve;
-mod table;
 
 pub use call::{Call, Ending, Target};
+pub use opens::{loader_opens, opens_with};
 pub use resolve::{Location, State, Walk, canonical};
-pub use table::{LOADER_OPENS, Operation, opens_with, traps_for};
+pub use shakedown_tracer::sys::{Operation, traps_for};

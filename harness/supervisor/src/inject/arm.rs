@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use shakedown_faults::{Effect, MemoryMeasure, Schedule};
+use libc::SIGKILL;
+use shakedown_faults::{Effect, Injection, MemoryMeasure, Schedule};
 use shakedown_wire::FaultId;
 
 use super::Injector;
@@ -28,76 +29,72 @@ pub struct Armed {
     pub injector: Box<dyn Injector>,
 }
 
-/// In the order in which they see a call.
+/// When an injector sees a call. The order is the kernel's: the mount must answer, the file must
+/// exist, the call must be allowed, and only then does it need room.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Mount,
+    Lookup,
+    Call,
+    Space,
+}
+
+/// Returns the job's injectors, in the order in which they see a call.
 pub fn arm(job: &Job) -> Result<Vec<Armed>, Error> {
-    let mut effects = Vec::new();
-    for (id, fault) in job.faults.iter().enumerate() {
-        effects.extend(
-            fault
-                .effects
-                .iter()
-                .map(|effect| (FaultId(id), effect, &fault.schedule)),
-        );
-    }
-    effects.sort_by_key(|(_, effect, _)| precedence(effect));
-
-    let mut armed = Vec::new();
-    for (fault, effect, schedule) in effects {
-        let injectors = injectors(effect, schedule, job)?.into_iter();
-        armed.extend(injectors.map(|injector| Armed { fault, injector }));
-    }
-    Ok(armed)
-}
-
-/// As in the kernel: the mount must answer, the file must exist, it must be writable, and only
-/// then does it need room.
-fn precedence(effect: &Effect) -> u8 {
-    match effect {
-        Effect::Delay { .. } => 0,
-        Effect::HidePath { .. } | Effect::HideExecutables { .. } | Effect::HideLibrary { .. } => 1,
-        Effect::LimitSpace { .. } => 3,
-        _ => 2,
-    }
-}
-
-fn injectors(
-    effect: &Effect,
-    schedule: &Schedule,
-    job: &Job,
-) -> Result<Vec<Box<dyn Injector>>, Error> {
-    let only: Box<dyn Injector> = match effect {
-        Effect::ReadOnly { path } => Box::new(ReadOnly::new(path, schedule.when.is_some())),
-        &Effect::MemoryLimit { bytes, measure } => {
-            let limit: Box<dyn Injector> = match measure {
-                MemoryMeasure::Allocated => Box::new(Allocated::new(bytes)),
-                _ => Box::new(Resident::new(bytes, measure)),
-            };
-            return Ok(vec![limit, Box::new(Published::new(bytes, measure))]);
+    let mut staged = Vec::new();
+    for (id, Injection { effects, schedule }) in job.faults.iter().enumerate() {
+        let fault = FaultId(id);
+        for effect in effects {
+            let injectors = injectors(effect, schedule, job)?.into_iter();
+            staged.extend(injectors.map(|(stage, injector)| (stage, Armed { fault, injector })));
         }
-        Effect::HideExecutables { names } => Box::new(HideExecutables::new(names)),
-        Effect::HidePath { path } => Box::new(HidePath::new(path)),
-        Effect::LimitSpace { path, free, errno } => Box::new(LimitSpace::new(path, *free, *errno)),
-        Effect::NoLocks { path } => Box::new(NoLocks::new(path)),
-        Effect::Delay { path, delay } => Box::new(Delay::new(path, *delay)),
-        Effect::HideLibrary { name } => Box::new(HideLibrary::new(name)),
-        Effect::OutdateLibrary { name } => Box::new(OutdateLibrary::new(name)),
-        Effect::OlderCpu { model } => Box::new(OlderCpu::new(model, job)),
-        Effect::UnknownUser => Box::new(UnknownUser),
-        Effect::Signal { signal, grace } => Box::new(SendSignal::new(*signal, *grace)),
-        Effect::Vanish => Box::new(SendSignal::new(libc::SIGKILL, Duration::ZERO)),
+    }
+    staged.sort_by_key(|&(stage, _)| stage);
+    Ok(staged.into_iter().map(|(_, armed)| armed).collect())
+}
+
+type Staged = (Stage, Box<dyn Injector>);
+
+fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Staged>, Error> {
+    use Stage::{Call, Lookup, Mount, Space};
+    let only: Staged = match effect {
+        Effect::ReadOnly { path } => (Call, Box::new(ReadOnly::new(path, schedule.when.is_some()))),
+        &Effect::MemoryLimit { bytes, measure } => {
+            use MemoryMeasure::{ResidentPerNode, ResidentPerRank};
+            let limit: Staged = match measure {
+                MemoryMeasure::Allocated => (Call, Box::new(Allocated::new(bytes))),
+                ResidentPerRank | ResidentPerNode => {
+                    (Call, Box::new(Resident::new(bytes, measure)))
+                }
+            };
+            let published = Box::new(Published::new(bytes, measure));
+            return Ok(vec![limit, (Call, published)]);
+        }
+        Effect::HideExecutables { names } => (Lookup, Box::new(HideExecutables::new(names))),
+        Effect::HidePath { path } => (Lookup, Box::new(HidePath::new(path))),
+        Effect::LimitSpace { path, free, errno } => {
+            (Space, Box::new(LimitSpace::new(path, *free, *errno)))
+        }
+        Effect::NoLocks { path } => (Call, Box::new(NoLocks::new(path))),
+        Effect::Delay { path, delay } => (Mount, Box::new(Delay::new(path, *delay))),
+        Effect::HideLibrary { name } => (Lookup, Box::new(HideLibrary::new(name))),
+        Effect::OutdateLibrary { name } => (Call, Box::new(OutdateLibrary::new(name))),
+        Effect::OlderCpu { model } => (Call, Box::new(OlderCpu::new(model, job))),
+        Effect::UnknownUser => (Call, Box::new(UnknownUser)),
+        Effect::Signal { signal, grace } => (Call, Box::new(SendSignal::new(*signal, *grace))),
+        Effect::Vanish => (Call, Box::new(SendSignal::new(SIGKILL, Duration::ZERO))),
         Effect::FailSyscall {
             call,
             errno,
             path,
             loses_data,
-        } => Box::new(FailSyscall::new(
-            call,
-            *errno,
-            path.as_deref(),
-            *loses_data,
-        )?),
-        Effect::NoMpiTransport => Box::new(NoMpiTransport),
-        Effect::SetVariable { name, value } => Box::new(SetVariable::new(name, value)),
+        } => {
+            let failure = FailSyscall::new(call, *errno, path.as_deref(), *loses_data)?;
+            (Call, Box::new(failure))
+        }
+        Effect::NoMpiTransport => (Call, Box::new(NoMpiTransport)),
+        Effect::SetVariable { name, value } => (Call, Box::new(SetVariable::new(name, value))),
+        // The driver library applies these, in the program's own process.
         Effect::Gpu(_) => return Ok(Vec::new()),
     };
     Ok(vec![only])

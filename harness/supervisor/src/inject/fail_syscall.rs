@@ -10,7 +10,7 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Exit, Sysno, Trap, procfs};
+use shakedown_tracer::{Exit, Sysno, Trap, procfs, sys};
 
 use super::{Action, Injector};
 use crate::Error;
@@ -107,15 +107,15 @@ impl Injector for FailSyscall {
             }
         };
         let object = file.map_or(Path::new(""), |file| &file.path).display();
-        let descriptor = procfs::path(call.thread.tid(), format_args!("fd/{}", call.int(0)));
-        if self.loses_data && !is_open_for_writing(&descriptor)
-            || !fault.strikes(call.thread, call.number.name(), object)
-        {
+        let link = |fd| procfs::path(call.thread.tid(), format_args!("fd/{fd}"));
+        let losing = match self.loses_data {
+            true => Some(call.fd().map(link).filter(|it| is_open_for_writing(it))?),
+            false => None,
+        };
+        if !fault.strikes(call.thread, call.number.name(), object) {
             return None;
         }
-        if self.loses_data
-            && let Err(error) = cut_in_half(&descriptor)
-        {
+        if let Some(Err(error)) = losing.as_deref().map(cut_in_half) {
             fault
                 .scene
                 .gap(format!("cannot make a file lose its data: {error}"), false);
@@ -143,29 +143,16 @@ fn cut_in_half(descriptor: &Path) -> io::Result<()> {
 }
 
 fn files_of(call: &Call<'_>) -> Vec<Location> {
-    use Sysno::{close, dup, fadvise64, fchdir, fcntl, fstat, ioctl, lseek, mmap};
-    let fd = match call.number {
-        close | dup | fadvise64 | fchdir | fcntl | fstat | ioctl | lseek => call.int(0),
-        mmap => call.int(4),
-        _ => {
-            return call
-                .targets()
-                .iter()
-                .map(|it| Location::clone(it))
-                .collect();
-        }
-    };
-    call.descriptor(fd).into_iter().collect()
+    match sys::OnDescriptor::of(call) {
+        Some(it) => call.descriptor(*it.fd).into_iter().collect(),
+        None => call
+            .targets()
+            .iter()
+            .map(|it| Location::clone(it))
+            .collect(),
+    }
 }
 
 fn starts_thread(call: &Call<'_>) -> bool {
-    let flags = match call.number {
-        Sysno::clone => call.args[0],
-        Sysno::clone3 => call
-            .thread
-            .read_words(call.pointer(0))
-            .map_or(0, |[flags]| flags),
-        _ => 0,
-    };
-    flags & libc::CLONE_THREAD as u64 != 0
+    call.clone_flags(call.thread) & libc::CLONE_THREAD != 0
 }

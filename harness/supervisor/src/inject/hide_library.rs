@@ -8,7 +8,7 @@
 use shakedown_tracer::Trap;
 
 use super::{Action, Injector, loader};
-use crate::calls::{Call, LOADER_OPENS};
+use crate::calls::{Call, loader_opens};
 use crate::fault::Fault;
 
 pub struct HideLibrary(String);
@@ -21,7 +21,7 @@ impl HideLibrary {
 
 impl Injector for HideLibrary {
     fn traps(&self) -> Vec<Trap> {
-        LOADER_OPENS.into()
+        loader_opens()
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use shakedown_tracer::{Exit, Pid, Signal, Startup, Stopped, Trap};
+use shakedown_tracer::{Edit, Exit, Pid, Signal, Startup, Stopped, Trap};
 
 use crate::calls::Call;
 use crate::fault::Fault;
@@ -50,26 +50,10 @@ pub enum Action {
     Edit(Vec<Edit>),
 }
 
-pub enum Edit {
-    Value {
-        arg: usize,
-        value: u64,
-    },
-    /// The argument points at these bytes.
-    Data {
-        arg: usize,
-        bytes: Vec<u8>,
-    },
-}
-
-impl Edit {
-    /// Sends a call to another path.
-    pub fn path(call: &Call<'_>, path: &Path) -> Option<Self> {
-        Some(Self::Data {
-            arg: call.path_arg()?,
-            bytes: [path.as_os_str().as_bytes(), &[0]].concat(),
-        })
-    }
+/// Returns the edit that sends a call to another path.
+pub fn redirect(call: &Call<'_>, path: &Path) -> Option<Edit> {
+    let text = [path.as_os_str().as_bytes(), &[0]].concat();
+    Some(call.path_arg()?.point_at(text))
 }
 
 impl From<Edit> for Action {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use shakedown_tracer::{Exit, Pid};
+use shakedown_tracer::{Exit, Pid, sys};
 
 use super::Action;
 use crate::calls::Call;
@@ -28,7 +28,7 @@ impl Listings {
 
     pub fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) -> Option<()> {
         let (folder, names) = self.0.remove(&exit.tid())?;
-        let buffer = exit.call().pointer(1);
+        let buffer = *sys::List::of(exit.call())?.buffer;
         let mut entries = vec![0; exit.result().ok()? as usize];
         exit.read(buffer, &mut entries).ok()?;
 

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Sysno, Trap};
+use shakedown_tracer::{Trap, sys};
 
 use super::{Action, Injector};
 use crate::calls::{Call, Operation, canonical, traps_for};
@@ -36,10 +36,10 @@ impl Injector for NoLocks {
 }
 
 fn unlocks(call: &Call<'_>) -> bool {
-    if call.number == Sysno::flock {
-        return call.int(1) & libc::LOCK_UN != 0;
+    if let Some(flock) = sys::Flock::of(call) {
+        return *flock.operation & libc::LOCK_UN != 0;
     }
     // `struct flock` begins with the lock's type, a short.
-    let lock = call.thread.read_words(call.pointer(2));
-    lock.is_ok_and(|[start]| i32::from(start as i16) == libc::F_UNLCK)
+    let lock = sys::Fcntl::of(call).and_then(|it| call.thread.read_words(*it.argument).ok());
+    lock.is_some_and(|[start]| i32::from(start as i16) == libc::F_UNLCK)
 }

@@ -23,4 +23,4 @@ mod variable;
 
 pub use arm::{Armed, arm};
 pub use fail_syscall::is_syscall;
-pub use injector::{Action, Edit, Injector, Start};
+pub use injector::{Action, Injector, Start, redirect};

@@ -9,7 +9,7 @@
 use shakedown_tracer::Trap;
 
 use super::{Action, Injector, Start, loader, variable};
-use crate::calls::{Call, LOADER_OPENS};
+use crate::calls::{Call, loader_opens};
 use crate::fault::Fault;
 
 const SETTINGS: [(&str, &str); 3] = [
@@ -26,7 +26,7 @@ pub struct NoMpiTransport;
 
 impl Injector for NoMpiTransport {
     fn traps(&self) -> Vec<Trap> {
-        LOADER_OPENS.into()
+        loader_opens()
     }
 
     fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {

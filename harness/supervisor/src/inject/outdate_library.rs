@@ -16,10 +16,10 @@ use object::elf::{FileHeader64, SHT_GNU_VERDEF, VER_FLG_BASE, Verdef};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, ReadCache, ReadRef};
 use shakedown_tracer::procfs::{self, Mapping};
-use shakedown_tracer::{Pid, Remote, Sysno, Trap};
+use shakedown_tracer::{Pid, Remote, Sysno, Trap, sys};
 
 use super::{Action, Injector, loader};
-use crate::calls::{Call, LOADER_OPENS};
+use crate::calls::{Call, loader_opens};
 use crate::fault::Fault;
 
 pub struct OutdateLibrary {
@@ -37,9 +37,9 @@ impl OutdateLibrary {
     }
 
     /// The loader closes a library once it has mapped it, and checks versions after that.
-    fn on_close(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<()> {
+    fn on_close(&mut self, fd: i32, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<()> {
         let (thread, path) = (call.thread, self.loading.remove(&call.thread.tid())?);
-        let library = procfs::path(thread.tid(), format_args!("fd/{}", call.int(0)));
+        let library = procfs::path(thread.tid(), format_args!("fd/{fd}"));
         let Some(hashes) = version_hashes(&library) else {
             let what = format!(
                 "{} has no symbol versions, so no loader could find it too old: make it missing",
@@ -86,12 +86,12 @@ impl OutdateLibrary {
 
 impl Injector for OutdateLibrary {
     fn traps(&self) -> Vec<Trap> {
-        [&LOADER_OPENS[..], &[Trap::always(Sysno::close)]].concat()
+        [loader_opens(), vec![Trap::always(Sysno::close)]].concat()
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
-        if call.number == Sysno::close {
-            self.on_close(call, fault);
+        if let Some(close) = sys::Close::of(call) {
+            self.on_close(*close.fd, call, fault);
         } else if fault.is_open(call.thread.pid()) {
             let path = loader::finds(call, fault.scene, |file| {
                 loader::is_library(file, &self.name)

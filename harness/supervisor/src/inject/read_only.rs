@@ -12,7 +12,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libc::{EBUSY, EROFS, EXDEV, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY};
-use shakedown_tracer::{Exit, Sysno, Trap};
+use shakedown_tracer::{Exit, Trap, sys};
 
 use super::{Action, Injector};
 use crate::calls::{Call, Location, Operation, State, canonical, opens_with, traps_for};
@@ -83,9 +83,9 @@ impl ReadOnly {
     fn concerns(&self, call: &Call<'_>) -> bool {
         match call.operation() {
             Some(Operation::Open) => call.open_flags() & WRITING != 0,
-            Some(Operation::Access) => call
-                .path_arg()
-                .is_some_and(|path| call.int(path + 1) & libc::W_OK != 0),
+            Some(Operation::Access) => {
+                sys::Access::of(call).is_some_and(|it| *it.mode & libc::W_OK != 0)
+            }
             operation => operation.is_some_and(|operation| self.always_traps(operation)),
         }
     }
@@ -103,11 +103,7 @@ impl Injector for ReadOnly {
     fn traps(&self) -> Vec<Trap> {
         let mut traps = traps_for(|operation| self.always_traps(operation));
         traps.extend(opens_with(WRITING));
-        traps.extend([
-            Trap::when_any_bit(Sysno::access, 1, libc::W_OK),
-            Trap::when_any_bit(Sysno::faccessat, 2, libc::W_OK),
-            Trap::when_any_bit(Sysno::faccessat2, 2, libc::W_OK),
-        ]);
+        traps.extend(sys::Access::traps(|it| it.mode.when_any_bit(libc::W_OK)));
         traps
     }
 
@@ -130,8 +126,11 @@ impl Injector for ReadOnly {
     }
 
     fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
-        let flags_at = exit.call().pointer(1) + offset_of!(libc::statfs64, f_flags) as u64;
-        if let (Ok(_), Ok([flags])) = (exit.result(), exit.read_words(flags_at)) {
+        let flags_at =
+            |it: sys::StatFileSystem| *it.buffer + offset_of!(libc::statfs64, f_flags) as u64;
+        if let Some(flags_at) = sys::StatFileSystem::of(exit.call()).map(flags_at)
+            && let (Ok(_), Ok([flags])) = (exit.result(), exit.read_words(flags_at))
+        {
             // The kernel has just written there, so this fails only if the thread has died.
             let _ = exit.write(flags_at, &(flags | libc::ST_RDONLY).to_ne_bytes());
         }

@@ -10,7 +10,7 @@ use std::fs;
 
 use shakedown_tracer::{Sysno, Trap};
 
-use super::{Action, Edit, Injector};
+use super::{Action, Injector, redirect};
 use crate::calls::{Call, Operation, traps_for};
 use crate::fault::Fault;
 use shakedown_evidence::Role;
@@ -33,7 +33,7 @@ impl Injector for UnknownUser {
             return None;
         }
         if call.number == Sysno::connect {
-            let to_nscd = call.socket_path(1)?.ends_with("nscd/socket");
+            let to_nscd = call.socket_path()?.ends_with("nscd/socket");
             return (to_nscd && fault.is_real()).then_some(Action::Fail(libc::ENOENT));
         }
         if call.operation()? != Operation::Open || call.open_flags() & libc::O_ACCMODE != 0 {
@@ -54,7 +54,7 @@ impl Injector for UnknownUser {
             }
             _ => None,
         };
-        Edit::path(call, &stand_in?).map(Action::from)
+        redirect(call, &stand_in?).map(Action::from)
     }
 }
 

@@ -6,29 +6,29 @@
 
 use std::mem::offset_of;
 
-use shakedown_tracer::{Exit, Startup, Syscall, Sysno, Trap};
+use shakedown_tracer::{Exit, Startup, Syscall, Trap, sys};
 
 pub struct LineBuffering;
 
 impl LineBuffering {
-    pub const TRAPS: [Trap; 2] = [
-        Trap::when_equal(Sysno::fstat, 0, 1),
-        Trap::when_equal(Sysno::newfstatat, 0, 1),
-    ];
+    pub fn traps() -> Vec<Trap> {
+        sys::StatDescriptor::traps(|stat| stat.fd.when_equal(1))
+    }
 
     pub fn on_start(startup: &mut Startup) {
         startup.set_variable("PYTHONUNBUFFERED", "1");
     }
 
     pub fn wants(call: &Syscall) -> bool {
-        matches!(call.number, Sysno::fstat | Sysno::newfstatat) && call.int(0) == 1
+        sys::StatDescriptor::of(call).is_some_and(|stat| *stat.fd == 1)
     }
 
     pub fn on_return(exit: &Exit) {
         const PSEUDO_TERMINAL: u64 = libc::makedev(136, 0);
 
-        let call = exit.call();
-        let stat = call.pointer(if call.number == Sysno::fstat { 1 } else { 2 });
+        let Some(stat) = sys::Stat::of(exit.call()).map(|stat| *stat.buffer) else {
+            return;
+        };
         let mode_at = stat + offset_of!(libc::stat, st_mode) as u64;
         let device_at = stat + offset_of!(libc::stat, st_rdev) as u64;
         let is_buffered = exit.read_words(mode_at).is_ok_and(|[mode]| {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use shakedown_tracer::{Exit, Remote, Sysno};
+use shakedown_tracer::{Exit, Remote, sys};
 
 use super::Outlet;
 use super::log::Log;
@@ -49,17 +49,21 @@ impl Lines {
         now: Duration,
         mut observe: impl FnMut(&str) -> Voice,
     ) -> io::Result<()> {
-        let call = exit.call();
+        let (whole, parts) = (
+            sys::Write::of(exit.call()),
+            sys::WriteVectors::of(exit.call()),
+        );
         let mut left = exit.result().unwrap_or(0);
 
         let mut buffer = std::mem::take(&mut self.buffer);
-        let mut vector = call.pointer(1);
+        let mut next_vector = 0;
         while left > 0 {
-            let [mut from, length] = match call.number {
-                Sysno::writev => exit.read_words(vector)?,
-                _ => [call.args[1], left],
+            let [mut from, length] = match (whole, parts) {
+                (Some(write), _) => [write.buffer.0, left],
+                (_, Some(write)) => exit.read_words(*write.vectors + next_vector)?,
+                (None, None) => break,
             };
-            vector = vector + size_of::<libc::iovec>() as u64;
+            next_vector += size_of::<libc::iovec>() as u64;
             let end = from + length.min(left);
             left -= end - from;
             while from < end {

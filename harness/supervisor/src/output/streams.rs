@@ -9,11 +9,14 @@ use std::fs;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::path::PathBuf;
 
-use shakedown_tracer::{Pid, Sysno, Trap, procfs};
+use shakedown_tracer::{Pid, Sysno, Trap, procfs, sys};
 
 use crate::calls::Call;
 use crate::tree::{Member, Tree};
 use shakedown_evidence::{Role, Stream};
+
+/// These commands of `fcntl` copy a descriptor.
+const COPYING: [i32; 2] = [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC];
 
 /// Where a write goes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,15 +37,11 @@ pub struct StandardStreams {
 impl StandardStreams {
     pub const ALL_WRITES: [Trap; 2] = [Trap::always(Sysno::write), Trap::always(Sysno::writev)];
 
-    pub fn traps() -> impl Iterator<Item = Trap> {
-        use Sysno::{dup, dup2, dup3, fcntl, write, writev};
-        let on_streams = |call| [1, 2].map(|fd| Trap::when_equal(call, 0, fd));
-        let copies =
-            [libc::F_DUPFD, libc::F_DUPFD_CLOEXEC].map(|it| Trap::when_equal(fcntl, 1, it));
-        [write, writev, dup, dup2, dup3]
-            .into_iter()
-            .flat_map(on_streams)
-            .chain(copies)
+    pub fn traps() -> Vec<Trap> {
+        let writes = [1, 2].map(|fd| sys::StreamWrite::traps(|it| it.fd.when_equal(fd)));
+        let dups = [1, 2].map(|fd| sys::Duplicate::traps(|it| it.fd.when_equal(fd)));
+        let fcntls = COPYING.map(|copy| sys::Fcntl::traps(|it| it.command.when_equal(copy)));
+        [writes, dups, fcntls].as_flattened().concat()
     }
 
     pub fn new(stdout: BorrowedFd<'_>, stderr: BorrowedFd<'_>) -> Self {
@@ -61,10 +60,7 @@ impl StandardStreams {
     }
 
     pub fn written_by(&self, call: &Call<'_>, tree: &Tree) -> Option<Outlet> {
-        if !matches!(call.number, Sysno::write | Sysno::writev) {
-            return None;
-        }
-        let (tid, fd) = (call.thread.tid(), call.int(0));
+        let (tid, fd) = (call.thread.tid(), *sys::StreamWrite::of(call)?.fd);
         let name = name_of(tid, fd);
         let redirected = name.as_ref().is_some_and(|it| !self.shown.contains(it));
         let stream = match fd {
@@ -150,10 +146,9 @@ fn is_scripts_data(call: &Call<'_>, tree: &Tree) -> bool {
 
 /// The stream of which a call makes a copy under another number.
 fn copied_by(call: &Call<'_>) -> Option<i32> {
-    let fd = match call.number {
-        Sysno::dup => call.int(0),
-        Sysno::dup2 | Sysno::dup3 if call.int(1) > 2 => call.int(0),
-        Sysno::fcntl if matches!(call.int(1), libc::F_DUPFD | libc::F_DUPFD_CLOEXEC) => call.int(0),
+    let fd = match (sys::Duplicate::of(call), sys::Fcntl::of(call)) {
+        (Some(dup), _) if sys::DuplicateTo::of(call).is_none_or(|to| *to.copy > 2) => *dup.fd,
+        (_, Some(fcntl)) if COPYING.contains(&fcntl.command) => *fcntl.fd,
         _ if call.open_flags() & libc::O_CREAT == 0 => return None,
         _ => match call.written_path()?.to_str()? {
             "/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1" => 1,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use shakedown_tracer::Exit;
+use shakedown_tracer::{Exit, sys};
 
 use crate::scene::Scene;
 use shakedown_evidence::{Role, Stream, Voice};
@@ -27,7 +27,7 @@ impl Voices {
             return Voice::Own;
         };
         // `echo >&2` writes to descriptor 1, which it has redirected.
-        if writer.record.shell && write.call().int(0) == 2 {
+        if writer.record.shell && sys::StreamWrite::of(write.call()).is_some_and(|it| *it.fd == 2) {
             return Voice::Shell;
         }
         if stream == Stream::Stderr && !writer.emulated && writer.is_in_loader(write) {

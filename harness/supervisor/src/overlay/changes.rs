@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use libc::{
     EEXIST, EINVAL, EISDIR, ENAMETOOLONG, ENOENT, ENOTDIR, ENOTEMPTY, O_CREAT, O_EXCL, O_TRUNC,
 };
-use shakedown_tracer::Sysno;
+use shakedown_tracer::{Sysno, sys};
 
 use super::store::{Contents, Store, parent};
 use super::{Layer, Overlay};
@@ -96,7 +96,9 @@ impl Overlay {
             (Some(Operation::Open), [it]) => self.open(call, it),
             (Some(Operation::Create), [it]) => self.create(call, it),
             (Some(Operation::Remove), [it]) => self.remove(call, it),
-            (Some(Operation::Truncate), [it]) if call.args[1] == 0 => {
+            (Some(Operation::Truncate), [it])
+                if sys::Truncate::of(call).is_some_and(|it| *it.length == 0) =>
+            {
                 self.write(it, Contents::Dropped)
             }
             (Some(Operation::Truncate), [it]) => self.write(it, Contents::Kept),
@@ -156,7 +158,7 @@ impl Overlay {
 
     fn remove(&self, call: &Call<'_>, it: &Target) -> Result<Place, Halt> {
         let wants_folder = call.number == Sysno::rmdir
-            || call.number == Sysno::unlinkat && call.int(2) & libc::AT_REMOVEDIR != 0;
+            || sys::Unlink::of(call).is_some_and(|it| *it.flags & libc::AT_REMOVEDIR != 0);
         let is_folder = present(it)?.is_dir();
         if it.ending == Ending::Dots {
             return Err(if wants_folder { EINVAL } else { EISDIR }.into());

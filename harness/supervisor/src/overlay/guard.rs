@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use shakedown_tracer::{Entry, Exit, Pid, Startup, Sysno, Trap};
+use shakedown_tracer::{Edit, Entry, Exit, Pid, Startup, Sysno, Trap, sys};
 
 use super::changes::{Halt, is_change, reach, refuse};
 use super::disguise::{Attributes, tell_path};
 use super::listing::Listings;
 use super::moves::is_in_use;
+use super::redirect::send;
 use super::scripts::Launch;
 use super::sharing::{Share, launchers_folders};
-use super::steps::{Step, apply, send};
 use super::store::Store;
 use super::traps::{self, CHANGING_REQUESTS, UNFOLLOWED};
 use super::{Layer, Overlay};
@@ -69,8 +69,9 @@ impl Guard {
         if entry.is_answered() || call.path_arg().is_some_and(|arg| entry.has_changed(arg)) {
             return Ok(());
         }
-        let steps = self.decide(&call, tree);
-        let done = steps.and_then(|steps| match apply(entry, steps) {
+        let edits = self.decide(&call, tree);
+        let apply = |edits: Vec<Edit>| edits.into_iter().try_for_each(|edit| entry.apply(edit));
+        let done = edits.map(apply).and_then(|applied| match applied {
             Err(error) if error.raw_os_error() != Some(libc::ESRCH) => {
                 refuse(Path::new("/"), &format!("it cannot be changed: {error}"))
             }
@@ -124,17 +125,19 @@ impl Guard {
         self.launches.remove(&pid);
     }
 
-    fn decide(&mut self, call: &Call<'_>, tree: &Tree) -> Result<Vec<Step>, Halt> {
+    fn decide(&mut self, call: &Call<'_>, tree: &Tree) -> Result<Vec<Edit>, Halt> {
         let root = Path::new("/");
         if UNFOLLOWED.contains(&call.number) {
             return refuse(root, "paths cannot be followed beyond that call");
-        } else if call.number == Sysno::ioctl && CHANGING_REQUESTS.contains(&(call.int(1) as u32)) {
-            return match call.descriptor(call.int(0)) {
+        } else if let Some(ioctl) = sys::Ioctl::of(call)
+            && CHANGING_REQUESTS.contains(&(*ioctl.request as u32))
+        {
+            return match call.descriptor(*ioctl.fd) {
                 Some(it) if matches!(it.layer, Layer::Direct | Layer::Copy) => Ok(Vec::new()),
                 Some(it) => refuse(&it.path, "the call takes no path"),
                 None => Err(libc::EBADF.into()),
             };
-        } else if call.number == Sysno::openat2 && has_own_rules(call) {
+        } else if has_own_rules(call) {
             return Err(libc::ENOSYS.into());
         }
         let is_by_name = |it: Operation| it.takes_path() || it == Operation::List;
@@ -150,7 +153,7 @@ impl Guard {
         Ok(Vec::new())
     }
 
-    fn change(&self, call: &Call<'_>, tree: &Tree) -> Result<Vec<Step>, Halt> {
+    fn change(&self, call: &Call<'_>, tree: &Tree) -> Result<Vec<Edit>, Halt> {
         if call.targets().is_empty() {
             let root = Path::new("/");
             return match call.mistake() {
@@ -170,16 +173,16 @@ impl Guard {
                 "a process has it open, and would not move with it",
             );
         }
-        let mut steps = Vec::new();
+        let mut edits = Vec::new();
         for (target, place) in call.targets().iter().zip(places) {
-            steps.extend(send(call, target, place, &self.overlay)?);
+            edits.extend(send(call, target, place, &self.overlay)?);
         }
-        Ok(steps)
+        Ok(edits)
     }
 
-    fn look(&mut self, call: &Call<'_>) -> Result<Vec<Step>, Halt> {
+    fn look(&mut self, call: &Call<'_>) -> Result<Vec<Edit>, Halt> {
         if let Some(length) = tell_path(call, &self.overlay) {
-            return Ok(vec![Step::Answer(length?)]);
+            return Ok(vec![Edit::Answer(length?)]);
         }
         let Some(target) = call.target() else {
             return Ok(Vec::new());
@@ -223,8 +226,10 @@ impl Drop for Guard {
 /// Whether `openat2` is to follow its path by other rules than ours. Programs that are refused
 /// fall back, as on an old kernel.
 fn has_own_rules(call: &Call<'_>) -> bool {
-    let how = call.thread.read_words(call.pointer(2));
-    how.map_or(true, |[_flags, _mode, resolve]| resolve != 0)
+    sys::OpenHow::of(call).is_some_and(|open| {
+        let how = call.thread.read_words(*open.how);
+        how.map_or(true, |[_flags, _mode, resolve]| resolve != 0)
+    })
 }
 
 /// Whether the call asks about permissions or attributes, which a folder's copy holds.

@@ -12,7 +12,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use shakedown_tracer::procfs::Fields;
-use shakedown_tracer::{Exit, Pid, Sysno};
+use shakedown_tracer::{Exit, Pid, Sysno, sys};
 
 use super::store::Store;
 use super::view::names_in;
@@ -27,9 +27,11 @@ pub struct Listings(HashMap<(Pid, i32), (PathBuf, BTreeSet<OsString>)>);
 
 impl Listings {
     pub fn on_call(&mut self, call: &Call<'_>, folder: &Path, store: Store<'_>) {
-        let (key, tid) = ((call.thread.pid(), call.int(0)), call.thread.tid());
-        let state = Fields::read(tid, format_args!("fdinfo/{}", key.1));
-        if state.is_ok_and(|state| state.number("pos") == Some(0)) {
+        if let Some(fd) = call.fd()
+            && let Ok(state) = Fields::read(call.thread.tid(), format_args!("fdinfo/{fd}"))
+            && state.number("pos") == Some(0)
+        {
+            let key = (call.thread.pid(), fd);
             let names = names_in(&store.place_of(folder)).unwrap_or_default();
             self.0.insert(key, (folder.into(), names));
         }
@@ -42,16 +44,17 @@ impl Listings {
         folder: &Path,
         store: Store<'_>,
     ) -> io::Result<bool> {
-        let (call, Ok(length)) = (*exit.call(), exit.result()) else {
+        let call = *exit.call();
+        let (Some(list), Ok(length)) = (sys::List::of(&call), exit.result()) else {
             return Ok(true);
         };
-        let key = (exit.pid(), call.int(0));
+        let key = (exit.pid(), *list.fd);
         let (listed, mut to_come) = self.0.remove(&key).unwrap_or_default();
         to_come.retain(|_| listed == folder);
         let mut shown = Vec::new();
         if length > 0 {
             let mut entries = vec![0; length as usize];
-            exit.read(call.pointer(1), &mut entries)?;
+            exit.read(*list.buffer, &mut entries)?;
             for (name, entry) in split(&entries, call.number) {
                 let is_dots = name == "." || name == "..";
                 if is_dots || !(to_come.contains(name) || store.hides(&folder.join(name))) {
@@ -62,14 +65,14 @@ impl Listings {
         while let Some(name) = to_come.first().filter(|_| length == 0) {
             if let Ok(file) = store.place_of(&folder.join(name)).symlink_metadata() {
                 let entry = encode(name, &file, call.number);
-                if shown.len() + entry.len() > call.int(2) as u32 as usize {
+                if shown.len() + entry.len() > *list.capacity as u32 as usize {
                     break;
                 }
                 shown.extend(entry);
             }
             to_come.pop_first();
         }
-        exit.write(call.pointer(1), &shown)?;
+        exit.write(*list.buffer, &shown)?;
         // Nothing would mean the end of the folder.
         let is_whole = !shown.is_empty() || length == 0;
         match shown.len() {

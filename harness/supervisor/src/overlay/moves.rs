@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use libc::{EBUSY, EEXIST, EINVAL, ENOENT, ENOTDIR, ENOTEMPTY, EPERM};
-use shakedown_tracer::{Sysno, procfs};
+use shakedown_tracer::{procfs, sys};
 
 use super::changes::{Halt, Place, present, reach, refuse};
 use super::store::parent;
@@ -20,7 +20,7 @@ impl Overlay {
         from: &Target,
         to: &Target,
     ) -> Result<Vec<Place>, Halt> {
-        let has = |flag| call.number == Sysno::renameat2 && call.int(4) as u32 & flag != 0;
+        let has = |flag| sys::Rename::of(call).is_some_and(|it| *it.flags as u32 & flag != 0);
         let exchanges = has(libc::RENAME_EXCHANGE);
         if from.ending == Ending::Dots || to.ending == Ending::Dots {
             return Err(EBUSY.into());

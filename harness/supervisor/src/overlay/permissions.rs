@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use libc::{ENOENT, EPERM, EROFS};
 use nix::unistd::{AccessFlags, access, geteuid};
-use shakedown_tracer::Sysno;
+use shakedown_tracer::{Remote, Sysno, sys};
 
 use super::store::parent;
 use super::{Layer, Overlay};
@@ -51,9 +51,7 @@ impl Overlay {
         let needs_owner = match call.number {
             chmod | fchmod | fchmodat | fchmodat2 | chown | fchown | lchown | fchownat => true,
             // Whoever may write may set the times to now.
-            utime | utimes => call.args[1] != 0,
-            futimesat | utimensat => call.args[2] != 0,
-            _ => false,
+            _ => sys::SetTimes::of(call).is_some_and(|it| *it.times != Remote(0)),
         };
         let file = it.metadata().ok_or(ENOENT)?;
         match self.may_write(it) {

@@ -1,7 +1,7 @@
 //! The calls that an overlay must see.
 
 use libc::AT_EMPTY_PATH;
-use shakedown_tracer::{Sysno, Trap};
+use shakedown_tracer::{Sysno, Trap, sys};
 
 use crate::calls::{Operation, traps_for};
 
@@ -33,17 +33,18 @@ pub const CHANGING_REQUESTS: [u32; 6] = [
 ];
 
 pub fn all() -> Vec<Trap> {
-    use Sysno::{ftruncate, getcwd, ioctl, newfstatat, statx};
+    use Sysno::{ftruncate, getcwd, newfstatat, statx};
     let mut traps = traps_for(|it| it.takes_path() || it == Operation::List);
     // With this flag they are the C library's `fstat`, which is frequent and needs no help.
     let needless = [newfstatat, statx, ftruncate, Sysno::fstatfs].map(Trap::always);
     traps.retain(|trap| !needless.contains(trap));
-    traps.extend([
-        Trap::when_no_bit(newfstatat, 3, AT_EMPTY_PATH),
-        Trap::when_no_bit(statx, 2, AT_EMPTY_PATH),
-        Trap::always(getcwd),
-    ]);
+    traps.extend(sys::StatAt::traps(|it| it.flags.when_no_bit(AT_EMPTY_PATH)));
+    traps.push(Trap::always(getcwd));
     traps.extend(UNFOLLOWED.map(Trap::always));
-    traps.extend(CHANGING_REQUESTS.map(|request| Trap::when_equal(ioctl, 1, request as i32)));
+    for request in CHANGING_REQUESTS {
+        traps.extend(sys::Ioctl::traps(|it| {
+            it.request.when_equal(request as i32)
+        }));
+    }
     traps
 }

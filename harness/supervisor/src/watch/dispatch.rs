@@ -4,14 +4,14 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use shakedown_tracer::{Entry, Exit, Pid, Sysno};
+use shakedown_tracer::{Edit, Entry, Exit, Pid, Sysno};
 
 use super::events::{Watch, earliest};
 use crate::calls::Call;
 use crate::changes::Fate;
 use crate::fault::Fault;
 use crate::gate::{Gate, Occasion};
-use crate::inject::{Action, Edit, loader};
+use crate::inject::{Action, loader, redirect};
 use crate::output::{LineBuffering, Outlet, StandardStreams};
 use crate::requests::Requests;
 use crate::signals;
@@ -46,12 +46,9 @@ struct Decision {
 impl Watch<'_> {
     pub fn on_entry(&mut self, mut entry: Entry) {
         let syscall = *entry.call();
-        if Requests::wants(&syscall) {
+        if let Some(envelope) = Requests::envelope(&syscall) {
             let (gates, scene) = (&mut self.gates, &mut self.scene);
-            if let Some(length) = self
-                .requests
-                .serve(&entry, syscall.pointer(2), gates, scene)
-            {
+            if let Some(length) = self.requests.serve(&entry, envelope, gates, scene) {
                 entry.answer(length as i64);
             }
             return self.scene.tracer.proceed(entry);
@@ -172,23 +169,18 @@ impl Watch<'_> {
             }
         }
         if let Some(namesake) = loader::namesake(call, &self.scene) {
-            decision.edits.extend(Edit::path(call, &namesake));
+            decision.edits.extend(redirect(call, &namesake));
         }
         decision
     }
 
     fn edit(&mut self, entry: &mut Entry, edits: Vec<Edit>) {
         for edit in edits {
-            match edit {
-                Edit::Value { arg, value } => entry.set_arg(arg, value),
-                Edit::Data { arg, bytes } => match entry.substitute(arg, &bytes) {
-                    Err(error) if error.raw_os_error() != Some(libc::ESRCH) => {
-                        let call = entry.call().number;
-                        self.scene
-                            .gap(format!("cannot change a call of {call}: {error}"), false);
-                    }
-                    _ => {}
-                },
+            if let Err(error) = entry.apply(edit)
+                && error.raw_os_error() != Some(libc::ESRCH)
+            {
+                let what = format!("cannot change a call of {}: {error}", entry.call().number);
+                self.scene.gap(what, false);
             }
         }
     }

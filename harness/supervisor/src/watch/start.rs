@@ -9,7 +9,7 @@ use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 
 use super::events::Watch;
 use super::liaise::Link;
-use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
+use crate::calls::{Operation, loader_opens, opens_with, traps_for};
 use crate::changes::Changes;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
@@ -125,19 +125,19 @@ pub fn watch<'a>(
 }
 
 fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
-    let mut traps = vec![Requests::TRAP];
+    let mut traps = Requests::traps();
     traps.extend(StandardStreams::traps());
-    traps.extend(signals::TRAPS);
+    traps.extend(signals::traps());
     traps.extend(opens_with(libc::O_CREAT));
     traps.extend(injectors.iter().flat_map(|armed| armed.injector.traps()));
     if matches!(job.streams, Streams::Capture { .. }) {
         traps.extend(room::TRAPS);
     }
     if job.libraries.is_some() {
-        traps.extend(LOADER_OPENS);
+        traps.extend(loader_opens());
     }
     if gates.iter().any(Gate::awaits_line) {
-        traps.extend(LineBuffering::TRAPS);
+        traps.extend(LineBuffering::traps());
     }
     if gates.iter().any(Gate::awaits_path) {
         use Operation::{Create, Link, Rename};

@@ -13,12 +13,12 @@ use std::fs;
 use std::ops::Range;
 
 use shakedown_tracer::procfs::{self, Fields, Mapping};
-use shakedown_tracer::{Exit, Pid, Sysno, Trap};
+use shakedown_tracer::{Exit, Pid, Sysno, Trap, sys};
 
 use super::stacks;
 use crate::calls::Call;
 use crate::fault::Fault;
-use crate::inject::{Action, Edit, Injector};
+use crate::inject::{Action, Injector};
 
 const PAGE: u64 = 4096;
 
@@ -44,24 +44,21 @@ impl Allocated {
 
     /// The most that a call can add.
     fn asked(&mut self, call: &Call<'_>) -> Option<u64> {
-        let [address, length, ..] = call.args;
-        let writable = call.int(2) & libc::PROT_WRITE != 0;
-        let uncounted = libc::MAP_SHARED | libc::MAP_GROWSDOWN;
-        match call.number {
-            Sysno::mmap if writable && call.int(3) & uncounted == 0 => Some(pages(length)),
-            Sysno::mprotect if writable => {
-                let stack = self.new_stacks.remove(&call.thread.tid());
-                stack
-                    .is_none_or(|stack| !stack.contains(&address))
-                    .then_some(pages(length))
-            }
-            Sysno::mremap => pages(call.args[2]).checked_sub(pages(length)),
-            Sysno::brk => {
-                let known = self.breaks.get(&call.thread.pid()).copied();
-                let end = known.or_else(|| heap_end(call.thread.tid()).filter(|_| address != 0));
-                Some(end.map_or(0, |end| pages(address).saturating_sub(pages(end))))
-            }
-            _ => None,
+        let writable = |protection: i32| protection & libc::PROT_WRITE != 0;
+        if let Some(map) = sys::Map::of(call) {
+            let is_counted = *map.flags & (libc::MAP_SHARED | libc::MAP_GROWSDOWN) == 0;
+            (writable(*map.protection) && is_counted).then_some(pages(*map.length))
+        } else if let Some(protect) = sys::Protect::of(call).filter(|it| writable(*it.protection)) {
+            let stack = self.new_stacks.remove(&call.thread.tid());
+            let is_stack = stack.is_some_and(|stack| stack.contains(&*protect.address));
+            (!is_stack).then_some(pages(*protect.length))
+        } else if let Some(remap) = sys::Remap::of(call) {
+            pages(*remap.length).checked_sub(pages(*remap.old_length))
+        } else {
+            let wanted = *sys::Break::of(call)?.end;
+            let known = self.breaks.get(&call.thread.pid()).copied();
+            let end = known.or_else(|| heap_end(call.thread.tid()).filter(|_| wanted != 0));
+            Some(end.map_or(0, |end| pages(wanted).saturating_sub(pages(end))))
         }
     }
 
@@ -79,18 +76,18 @@ impl Allocated {
 
 impl Injector for Allocated {
     fn traps(&self) -> Vec<Trap> {
-        vec![
-            stacks::TRAP,
-            Trap::when_any_bit(Sysno::mmap, 2, libc::PROT_WRITE),
-            Trap::when_any_bit(Sysno::mprotect, 2, libc::PROT_WRITE),
-            Trap::always(Sysno::mremap),
-            Trap::always(Sysno::brk),
+        [
+            stacks::traps(),
+            sys::Map::traps(|it| it.protection.when_any_bit(libc::PROT_WRITE)),
+            sys::Protect::traps(|it| it.protection.when_any_bit(libc::PROT_WRITE)),
+            vec![Trap::always(Sysno::mremap), Trap::always(Sysno::brk)],
         ]
+        .concat()
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
-        if stacks::is_mapped_by(call) {
-            return Some(stacks::mark(call));
+        if let Some(stack) = stacks::mapped_by(call) {
+            return Some(stacks::mark(stack));
         }
         let (pid, tid, asked) = (call.thread.pid(), call.thread.tid(), self.asked(call)?);
         if asked > 0 && self.limit < u64::MAX && fault.is_open(pid) {
@@ -107,10 +104,10 @@ impl Injector for Allocated {
                     format_args!("{asked} bytes"),
                 )
             {
-                return Some(match call.number {
-                    // It fails by returning the old end, as it does when asked for none.
-                    Sysno::brk => Edit::Value { arg: 0, value: 0 }.into(),
-                    _ => Action::Fail(libc::ENOMEM),
+                return Some(match sys::Break::of(call) {
+                    // `brk` fails by returning the old end, as it does when asked for none.
+                    Some(brk) => brk.end.set(0).into(),
+                    None => Action::Fail(libc::ENOMEM),
                 });
             }
         }
@@ -123,9 +120,9 @@ impl Injector for Allocated {
         let Ok(address) = exit.result() else {
             return;
         };
-        if stacks::is_mapped_by(exit.call()) {
+        if let Some(stack) = stacks::mapped_by(exit.call()) {
             self.new_stacks
-                .insert(exit.tid(), address..address + exit.call().args[1]);
+                .insert(exit.tid(), address..address + *stack.length);
         } else if exit.call().number == Sysno::brk {
             self.breaks.insert(exit.pid(), address);
         }
@@ -156,8 +153,7 @@ fn heap_end(tid: Pid) -> Option<u64> {
 
 /// What a call really adds, given what is mapped where it acts.
 fn growth(call: &Call<'_>, asked: u64) -> u64 {
-    let start = call.args[0];
-    let bytes_in = |length: u64, wanted: fn(&Mapping) -> bool| -> u64 {
+    let bytes_in = |start: u64, length: u64, wanted: fn(&Mapping) -> bool| -> u64 {
         let end = start.saturating_add(length);
         let mappings = procfs::mappings(call.thread.tid()).unwrap_or_default();
         let private = mappings.into_iter().filter(|it| !it.shared && wanted(it));
@@ -170,13 +166,15 @@ fn growth(call: &Call<'_>, asked: u64) -> u64 {
             })
             .sum()
     };
-    match call.number {
-        Sysno::mmap if call.int(3) & libc::MAP_FIXED != 0 => {
-            asked - bytes_in(asked, |it| it.writable)
-        }
-        Sysno::mprotect => bytes_in(asked, |it| !it.writable),
-        Sysno::mremap if bytes_in(PAGE, |it| it.writable) == 0 => 0,
-        _ => asked,
+    let is_read_only = |remap: sys::Remap| bytes_in(*remap.address, PAGE, |it| it.writable) == 0;
+    if let Some(map) = sys::Map::of(call).filter(|map| *map.flags & libc::MAP_FIXED != 0) {
+        asked - bytes_in(*map.address, asked, |it| it.writable)
+    } else if let Some(protect) = sys::Protect::of(call) {
+        bytes_in(*protect.address, asked, |it| !it.writable)
+    } else if sys::Remap::of(call).is_some_and(is_read_only) {
+        0
+    } else {
+        asked
     }
 }
 
@@ -188,9 +186,9 @@ fn is_refused_anyway(call: &Call<'_>, asked: u64) -> bool {
         libc::sysinfo(&raw mut machine);
         machine
     };
-    let reserves = match call.number {
-        Sysno::mmap => call.int(3) & libc::MAP_NORESERVE == 0,
-        other => other == Sysno::brk,
+    let reserves = match sys::Map::of(call) {
+        Some(map) => *map.flags & libc::MAP_NORESERVE == 0,
+        None => call.number == Sysno::brk,
     };
     reserves
         && asked > (machine.totalram + machine.totalswap) * u64::from(machine.mem_unit)

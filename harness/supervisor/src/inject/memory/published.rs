@@ -8,11 +8,11 @@
 
 use shakedown_faults::MemoryMeasure;
 use shakedown_tracer::procfs::Fields;
-use shakedown_tracer::{Exit, Pid, Remote, Syscall, Sysno, Trap};
+use shakedown_tracer::{Exit, Pid, Remote, Syscall, Trap, sys};
 
 use crate::calls::{Call, Operation, traps_for};
 use crate::fault::Fault;
-use crate::inject::{Action, Edit, Injector, Start, variable};
+use crate::inject::{Action, Injector, Start, redirect, variable};
 
 pub struct Published {
     limit: u64,
@@ -28,18 +28,17 @@ impl Published {
     fn resource(&self) -> i32 {
         match self.measure {
             MemoryMeasure::Allocated => libc::RLIMIT_DATA as i32,
-            _ => libc::RLIMIT_RSS as i32,
+            MemoryMeasure::ResidentPerRank | MemoryMeasure::ResidentPerNode => {
+                libc::RLIMIT_RSS as i32
+            }
         }
     }
 
     /// Where a call wants its own process's limit written.
     fn limit_wanted_at(&self, call: &Syscall, pid: Pid) -> Option<Remote> {
-        let (resource, answer) = match call.number {
-            Sysno::getrlimit => (call.int(0), call.pointer(1)),
-            Sysno::prlimit64 if [0, pid.0].contains(&call.int(0)) => (call.int(1), call.pointer(3)),
-            _ => return None,
-        };
-        (resource == self.resource() && answer != Remote(0)).then_some(answer)
+        let sys::GetLimit { resource, answer } = sys::GetLimit::of(call)?;
+        let is_own = sys::LimitOf::of(call).is_none_or(|it| [0, pid.0].contains(&it.pid));
+        (is_own && *resource == self.resource() && *answer != Remote(0)).then_some(*answer)
     }
 
     fn node_limit(&self, pid: Pid, fault: &Fault<'_, '_>) -> u64 {
@@ -75,15 +74,16 @@ impl Published {
         };
         let stand_in =
             serve.then(|| fault.scene.make_file(&format!("{pid}.{name}"), contents))??;
-        Edit::path(call, &stand_in).map(Action::from)
+        redirect(call, &stand_in).map(Action::from)
     }
 }
 
 impl Injector for Published {
     fn traps(&self) -> Vec<Trap> {
         let mut traps = traps_for(looks_at_files);
-        traps.push(Trap::when_equal(Sysno::getrlimit, 0, self.resource()));
-        traps.push(Trap::when_equal(Sysno::prlimit64, 1, self.resource()));
+        traps.extend(sys::GetLimit::traps(|it| {
+            it.resource.when_equal(self.resource())
+        }));
         traps
     }
 

@@ -213,16 +213,12 @@ impl Resident {
 
 impl Injector for Resident {
     fn traps(&self) -> Vec<Trap> {
-        RELEASING
-            .map(Trap::always)
-            .into_iter()
-            .chain([stacks::TRAP])
-            .collect()
+        [RELEASING.map(Trap::always).into(), stacks::traps()].concat()
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
-        if stacks::is_mapped_by(call) {
-            return Some(stacks::mark(call));
+        if let Some(stack) = stacks::mapped_by(call) {
+            return Some(stacks::mark(stack));
         }
         let pid = call.thread.pid();
         // A reading when a library is opened tells start-up from the growth of the program's data.

@@ -4,20 +4,22 @@
 //! added it counts them as stack, and their guard pages keep them from growing.
 
 use shakedown_tracer::procfs::{Fields, parse_size};
-use shakedown_tracer::{Pid, Syscall, Sysno, Trap};
+use shakedown_tracer::{Pid, Syscall, Trap, sys};
 
-use crate::inject::{Action, Edit};
+use crate::inject::Action;
 
-pub const TRAP: Trap = Trap::when_any_bit(Sysno::mmap, 3, libc::MAP_STACK);
-
-pub fn is_mapped_by(call: &Syscall) -> bool {
-    const STACK: i32 = libc::MAP_STACK | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-    call.number == Sysno::mmap && call.int(3) & (STACK | libc::MAP_SHARED) == STACK
+pub fn traps() -> Vec<Trap> {
+    sys::Map::traps(|map| map.flags.when_any_bit(libc::MAP_STACK))
 }
 
-pub fn mark(call: &Syscall) -> Action {
-    let value = call.args[3] | libc::MAP_GROWSDOWN as u64;
-    Edit::Value { arg: 3, value }.into()
+/// Decodes a call that maps a thread's stack.
+pub fn mapped_by(call: &Syscall) -> Option<sys::Map> {
+    const STACK: i32 = libc::MAP_STACK | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+    sys::Map::of(call).filter(|map| *map.flags & (STACK | libc::MAP_SHARED) == STACK)
+}
+
+pub fn mark(stack: sys::Map) -> Action {
+    stack.flags.set(*stack.flags | libc::MAP_GROWSDOWN).into()
 }
 
 /// The resident part of a process's stacks. This walks its page tables.

@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Exit, Pid, Sysno, Trap};
+use shakedown_tracer::{Exit, Pid, Trap, sys};
 
 use super::ledger::Ledger;
 use super::store::Store;
@@ -88,7 +88,7 @@ impl LimitSpace {
             }
             Operation::Truncate => Some(Change::Truncate(
                 self.file(call.target())?.clone(),
-                call.args[1],
+                *sys::Truncate::of(call)?.length,
             )),
             Operation::Remove | Operation::Rename if !exchanges(call) => {
                 let file = self.file(call.targets().last())?;
@@ -106,20 +106,21 @@ impl LimitSpace {
         }
     }
 
-    fn tell_free_space(&self, exit: &Exit) -> std::io::Result<()> {
-        let field = |offset: usize| exit.call().pointer(1) + offset as u64;
-        let [block] = exit.read_words(field(offset_of!(libc::statfs64, f_bsize)))?;
+    fn tell_free_space(&self, exit: &Exit) -> Option<()> {
+        let buffer = *sys::StatFileSystem::of(exit.call())?.buffer;
+        let field = |offset: usize| buffer + offset as u64;
+        let [block] = exit
+            .read_words(field(offset_of!(libc::statfs64, f_bsize)))
+            .ok()?;
         for offset in [
             offset_of!(libc::statfs64, f_bfree),
             offset_of!(libc::statfs64, f_bavail),
         ] {
-            let [real] = exit.read_words(field(offset))?;
-            exit.write(
-                field(offset),
-                &real.min(self.ledger.free() / block.max(1)).to_ne_bytes(),
-            )?;
+            let [real] = exit.read_words(field(offset)).ok()?;
+            let free = real.min(self.ledger.free() / block.max(1));
+            exit.write(field(offset), &free.to_ne_bytes()).ok()?;
         }
-        Ok(())
+        Some(())
     }
 }
 
@@ -155,7 +156,7 @@ impl Injector for LimitSpace {
             Some(Change::TellFreeSpace) => {
                 self.ledger.reclaim(&fault.scene.tree);
                 // The kernel has just written there, so this fails only if the thread has died.
-                let _ = self.tell_free_space(exit);
+                self.tell_free_space(exit);
             }
             None => {}
         }
@@ -163,5 +164,5 @@ impl Injector for LimitSpace {
 }
 
 fn exchanges(call: &Call<'_>) -> bool {
-    call.number == Sysno::renameat2 && call.int(4) & libc::RENAME_EXCHANGE as i32 != 0
+    sys::Rename::of(call).is_some_and(|it| *it.flags & libc::RENAME_EXCHANGE as i32 != 0)
 }

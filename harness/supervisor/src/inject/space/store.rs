@@ -1,10 +1,10 @@
 //! Where in its file a call puts how much, and how to make it put less.
 
 use shakedown_tracer::procfs::Fields;
-use shakedown_tracer::{Remote, Sysno};
+use shakedown_tracer::sys::{self, Arg};
+use shakedown_tracer::{Edit, Remote};
 
 use crate::calls::Call;
-use crate::inject::Edit;
 
 const IOVEC: u64 = size_of::<libc::iovec>() as u64;
 
@@ -17,9 +17,9 @@ pub struct Store {
 
 /// How the call gives its length.
 enum Size {
-    Argument(usize),
-    /// Addresses and lengths, at argument 1.
-    Vectors(Vec<[u64; 2]>),
+    Argument(Arg<u64>),
+    /// The call has this list of addresses and lengths.
+    Vectors(sys::WriteVectors, Vec<[u64; 2]>),
     /// It is all or nothing.
     Fixed,
 }
@@ -27,44 +27,40 @@ enum Size {
 impl Store {
     /// `None` if the call stores nothing, or must fail.
     pub fn of(call: &Call<'_>) -> Option<Self> {
-        let [_, b, c, d, e, _] = call.args;
         let offset_at = |pointer| match pointer {
-            0 => Some(None),
-            _ => call
-                .thread
-                .read_words(Remote(pointer))
-                .ok()
-                .map(|[it]| Some(it)),
+            Remote(0) => Some(None),
+            _ => call.thread.read_words(pointer).ok().map(|[it]| Some(it)),
         };
-        let (fd, offset, length, size) = match call.number {
-            Sysno::write => (0, None, c, Size::Argument(2)),
-            Sysno::pwrite64 => (0, Some(d), c, Size::Argument(2)),
-            Sysno::writev | Sysno::pwritev | Sysno::pwritev2 => {
-                let vector = |index| call.thread.read_words(Remote(b) + index * IOVEC).ok();
-                let vectors = (0..c.min(libc::UIO_MAXIOV as u64)).map(vector);
-                let vectors = vectors.collect::<Option<Vec<[u64; 2]>>>()?;
-                let length = vectors
-                    .iter()
-                    .fold(0, |sum, [_, length]| length.saturating_add(sum));
-                let positioned = call.number != Sysno::writev && d != u64::MAX;
-                (0, positioned.then_some(d), length, Size::Vectors(vectors))
-            }
-            Sysno::fallocate if call.int(1) & !libc::FALLOC_FL_KEEP_SIZE == 0 => {
-                (0, Some(c), d, Size::Fixed)
-            }
-            Sysno::sendfile => (
-                0,
-                None,
-                d.min(left_to_copy(call, 1, offset_at(c)?)?),
-                Size::Argument(3),
-            ),
-            Sysno::copy_file_range | Sysno::splice => {
-                let length = e.min(left_to_copy(call, 0, offset_at(b)?)?);
-                (2, offset_at(d)?, length, Size::Argument(4))
-            }
-            _ => return None,
+        let offset = sys::WriteAt::of(call).map(|write| *write.offset);
+        let (fd, offset, length, size) = if let Some(write) = sys::Write::of(call) {
+            (
+                write.fd,
+                offset,
+                *write.length,
+                Size::Argument(write.length),
+            )
+        } else if let Some(write) = sys::WriteVectors::of(call) {
+            let vector = |index| call.thread.read_words(*write.vectors + index * IOVEC).ok();
+            let vectors = (0..u64::min(*write.count, libc::UIO_MAXIOV as u64)).map(vector);
+            let vectors = vectors.collect::<Option<Vec<[u64; 2]>>>()?;
+            let length = vectors.iter().map(|it| it[1]).fold(0, u64::saturating_add);
+            let offset = offset.filter(|&offset| offset != u64::MAX);
+            (write.fd, offset, length, Size::Vectors(write, vectors))
+        } else if let Some(copy) = sys::Transfer::of(call) {
+            let left = left_to_copy(call, *copy.from, offset_at(*copy.from_offset)?)?;
+            let offset = offset_at(sys::TransferTo::of(call).map_or(Remote(0), |to| *to.offset))?;
+            (
+                copy.to,
+                offset,
+                left.min(*copy.length),
+                Size::Argument(copy.length),
+            )
+        } else {
+            let reserves = |it: &sys::Allocate| *it.mode & !libc::FALLOC_FL_KEEP_SIZE == 0;
+            let room = sys::Allocate::of(call).filter(reserves)?;
+            (room.fd, Some(*room.offset), *room.length, Size::Fixed)
         };
-        let (position, flags) = descriptor_state(call, fd)?;
+        let (position, flags) = descriptor_state(call, *fd)?;
         let appends = flags & libc::O_APPEND != 0 && !matches!(size, Size::Fixed);
         (flags & libc::O_ACCMODE != libc::O_RDONLY && length > 0).then_some(Self {
             offset: (!appends).then(|| offset.unwrap_or(position)),
@@ -78,8 +74,8 @@ impl Store {
         match &self.size {
             _ if length == 0 => None,
             Size::Fixed => None,
-            &Size::Argument(arg) => Some(vec![Edit::Value { arg, value: length }]),
-            Size::Vectors(vectors) => {
+            Size::Argument(arg) => Some(vec![arg.set(length)]),
+            Size::Vectors(write, vectors) => {
                 let mut bytes = Vec::new();
                 for &[address, size] in vectors {
                     let size = size.min(length);
@@ -89,27 +85,24 @@ impl Store {
                         break;
                     }
                 }
-                let value = bytes.len() as u64 / IOVEC;
-                Some(vec![
-                    Edit::Data { arg: 1, bytes },
-                    Edit::Value { arg: 2, value },
-                ])
+                let count = write.count.set(bytes.len() as u64 / IOVEC);
+                Some(vec![write.vectors.point_at(bytes), count])
             }
         }
     }
 }
 
-/// The position and the flags of the descriptor in argument `arg`.
-fn descriptor_state(call: &Call<'_>, arg: usize) -> Option<(u64, i32)> {
-    let info = Fields::read(call.thread.tid(), format_args!("fdinfo/{}", call.int(arg))).ok()?;
+/// The position and the flags of a descriptor.
+fn descriptor_state(call: &Call<'_>, fd: i32) -> Option<(u64, i32)> {
+    let info = Fields::read(call.thread.tid(), format_args!("fdinfo/{fd}")).ok()?;
     Some((info.number("pos")?, info.in_base("flags", 8)? as i32))
 }
 
 /// Programs ask to copy far more than their source holds.
-fn left_to_copy(call: &Call<'_>, source_arg: usize, offset: Option<u64>) -> Option<u64> {
+fn left_to_copy(call: &Call<'_>, from: i32, offset: Option<u64>) -> Option<u64> {
     const PIPE_CAPACITY: u64 = 64 << 10;
     let source = call.targets().get(1)?.metadata()?;
-    let offset = offset.or_else(|| Some(descriptor_state(call, source_arg)?.0))?;
+    let offset = offset.or_else(|| Some(descriptor_state(call, from)?.0))?;
     Some(if source.is_file() {
         source.len().saturating_sub(offset)
     } else {
