@@ -6,10 +6,10 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use shakedown_evidence::{End, Evidence, Gap, Line};
-use shakedown_supervisor::{Job, Liaison, Orders, Streams};
+use shakedown_supervisor::{Coordinator, Job, Orders, Streams};
 use shakedown_wire::FaultId;
 
-use crate::board::{Board, Notice, Notices};
+use crate::board::{Board, Message, Messages};
 use crate::journal::{Account, Journal};
 use crate::merge::tells_of_an_abort;
 use crate::placement;
@@ -23,11 +23,11 @@ struct Agent {
     board: Board,
     journal: Journal,
     account: Account,
-    ear: Ear,
+    inbox: Inbox,
 }
 
 /// What an agent has heard from the others, and answered.
-struct Ear {
+struct Inbox {
     rank: u32,
     faults: usize,
     begun: BTreeSet<usize>,
@@ -50,7 +50,7 @@ pub fn serve(shared: &Path) -> io::Result<End> {
             host: env::var("SLURMD_NODENAME").unwrap_or_else(|_| host.trim().into()),
             ..Account::default()
         },
-        ear: Ear {
+        inbox: Inbox {
             rank: place.rank,
             faults: job.faults.len(),
             begun: BTreeSet::new(),
@@ -78,7 +78,7 @@ pub fn serve(shared: &Path) -> io::Result<End> {
     let end = evidence.end;
     agent.account.complete = true;
     agent.report(evidence)?;
-    agent.board.post(Notice::Done(place.rank))?;
+    agent.board.post(Message::Done(place.rank))?;
     if end != End::Exited(0) {
         agent.call_the_roll()?;
     }
@@ -86,38 +86,39 @@ pub fn serve(shared: &Path) -> io::Result<End> {
 }
 
 impl Agent {
-    /// So that all clocks agree, and no rank fails before another has a journal.
+    /// Waits for all agents, so that their clocks agree and no rank fails before another has a
+    /// journal.
     fn start_with_the_others(&self) -> io::Result<()> {
         self.journal.replace(&self.account)?;
-        self.board.post(Notice::Ready(self.account.rank))?;
+        self.board.post(Message::Ready(self.account.rank))?;
         let ranks = self.account.ranks;
-        self.board.wait(Duration::MAX, |notices| {
-            if notices.has(Notice::Stop) {
+        self.board.wait(Duration::MAX, |messages| {
+            if messages.has(Message::Stop) {
                 return Err(io::Error::other("the other ranks never started"));
             }
-            Ok((0..ranks).all(|rank| notices.has(Notice::Ready(rank))))
+            Ok((0..ranks).all(|rank| messages.has(Message::Ready(rank))))
         })?;
-        self.board.post(Notice::Started)
+        self.board.post(Message::Started)
     }
 }
 
-impl Ear {
+impl Inbox {
     /// Answers the faults that have begun, and the roll calls.
-    fn listen(&mut self, board: &Board, notices: &Notices) -> io::Result<()> {
+    fn answer(&mut self, board: &Board, messages: &Messages) -> io::Result<()> {
         for fault in 0..self.faults {
-            if notices.has(Notice::Begun(fault)) && self.begun.insert(fault) {
-                board.post(Notice::Heard(fault, self.rank))?;
+            if messages.has(Message::Begun(fault)) && self.begun.insert(fault) {
+                board.post(Message::Heard(fault, self.rank))?;
             }
         }
-        while notices.has(Notice::Roll(self.roll_calls)) {
-            board.post(Notice::Present(self.roll_calls, self.rank))?;
+        while messages.has(Message::Roll(self.roll_calls)) {
+            board.post(Message::Present(self.roll_calls, self.rank))?;
             self.roll_calls += 1;
         }
         Ok(())
     }
 }
 
-impl Liaison for Agent {
+impl Coordinator for Agent {
     fn report(&mut self, evidence: Evidence) -> io::Result<()> {
         self.account.evidence = evidence;
         self.journal.replace(&self.account)
@@ -133,13 +134,14 @@ impl Liaison for Agent {
 
     fn announce(&mut self, FaultId(fault): FaultId) -> io::Result<()> {
         let ranks = self.account.ranks;
-        self.board.post(Notice::Begun(fault))?;
-        let all_heard = self.board.wait(PATIENCE, |notices| {
-            // Another agent may be waiting likewise.
-            self.ear.listen(&self.board, notices)?;
-            let knows =
-                |rank| notices.has(Notice::Heard(fault, rank)) || notices.has(Notice::Done(rank));
-            Ok(notices.has(Notice::Stop) || (0..ranks).all(knows))
+        self.board.post(Message::Begun(fault))?;
+        let all_heard = self.board.wait(PATIENCE, |messages| {
+            // Another agent may be waiting for this one's answer at the same time.
+            self.inbox.answer(&self.board, messages)?;
+            let knows = |rank| {
+                messages.has(Message::Heard(fault, rank)) || messages.has(Message::Done(rank))
+            };
+            Ok(messages.has(Message::Stop) || (0..ranks).all(knows))
         })?;
         all_heard
             .then_some(())
@@ -151,14 +153,15 @@ impl Liaison for Agent {
             return Ok(());
         }
         let call = self.board.read()?.roll_calls();
-        self.board.post(Notice::Roll(call))?;
+        self.board.post(Message::Roll(call))?;
         let mut silent = None;
-        let is_over = self.board.wait(PATIENCE, |notices| {
-            self.ear.listen(&self.board, notices)?;
-            let answered =
-                |rank| notices.has(Notice::Present(call, rank)) || notices.has(Notice::Done(rank));
+        let is_over = self.board.wait(PATIENCE, |messages| {
+            self.inbox.answer(&self.board, messages)?;
+            let answered = |rank| {
+                messages.has(Message::Present(call, rank)) || messages.has(Message::Done(rank))
+            };
             silent = (0..self.account.ranks).find(|&rank| !answered(rank));
-            Ok(silent.is_none() || notices.has(Notice::Stop))
+            Ok(silent.is_none() || messages.has(Message::Stop))
         })?;
         self.account.none_was_lost |= silent.is_none();
         self.account.missed = silent.filter(|_| !is_over);
@@ -166,20 +169,20 @@ impl Liaison for Agent {
     }
 
     fn orders(&mut self) -> io::Result<Orders> {
-        let notices = self.board.read()?;
-        self.ear.listen(&self.board, &notices)?;
+        let messages = self.board.read()?;
+        self.inbox.answer(&self.board, &messages)?;
         Ok(Orders {
-            begun: self.ear.begun.iter().copied().map(FaultId).collect(),
-            stop: notices.has(Notice::Stop),
+            begun: self.inbox.begun.iter().copied().map(FaultId).collect(),
+            stop: messages.has(Message::Stop),
         })
     }
 
     fn stop_with_the_others(&mut self) -> io::Result<()> {
         let Account { rank, ranks, .. } = self.account;
-        self.board.post(Notice::Done(rank))?;
+        self.board.post(Message::Done(rank))?;
         let all_done =
-            |notices: &Notices| Ok((0..ranks).all(|rank| notices.has(Notice::Done(rank))));
-        // One that does not answer is missed when the evidence is merged.
+            |messages: &Messages| Ok((0..ranks).all(|rank| messages.has(Message::Done(rank))));
+        // An agent that does not answer is reported as lost when the evidence is merged.
         self.board.wait(PATIENCE, all_done).map(drop)
     }
 }

@@ -1,4 +1,4 @@
-//! Signals between nodes: empty files in one folder.
+//! Messages between nodes, which are empty files in one folder.
 //!
 //! The folder is always listed. To ask for a name that is not there yet would make NFS remember,
 //! for up to a minute, that it is not.
@@ -12,18 +12,18 @@ use std::{fs, io, thread};
 pub const PERIOD: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Copy, Debug)]
-pub enum Notice {
+pub enum Message {
     /// This rank's agent is ready to start it.
     Ready(u32),
-    /// All were ready, so the run's time counts.
+    /// All agents were ready, so the run's time counts from now.
     Started,
     /// This late fault has begun.
     Begun(usize),
-    /// This rank knows that.
+    /// This rank knows that this fault has begun.
     Heard(usize, u32),
     /// A rank is about to fail, and asks who is still there. Such calls are numbered from 0.
     Roll(usize),
-    /// This rank's agent was there after that call.
+    /// This rank's agent has answered the roll call of this number.
     Present(usize, u32),
     /// The time is up.
     Stop,
@@ -31,7 +31,7 @@ pub enum Notice {
     Done(u32),
 }
 
-impl Notice {
+impl Message {
     fn name(self) -> String {
         match self {
             Self::Ready(rank) => format!("ready.{rank}"),
@@ -48,7 +48,7 @@ impl Notice {
 
 pub struct Board(PathBuf);
 
-pub struct Notices(HashSet<String>);
+pub struct Messages(HashSet<String>);
 
 impl Board {
     pub fn open(shared: &Path) -> io::Result<Self> {
@@ -57,21 +57,21 @@ impl Board {
         Ok(Self(folder))
     }
 
-    pub fn post(&self, notice: Notice) -> io::Result<()> {
-        fs::write(self.0.join(notice.name()), "")
+    pub fn post(&self, message: Message) -> io::Result<()> {
+        fs::write(self.0.join(message.name()), "")
     }
 
-    pub fn read(&self) -> io::Result<Notices> {
+    pub fn read(&self) -> io::Result<Messages> {
         let names =
             fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into()));
-        names.collect::<io::Result<_>>().map(Notices)
+        names.collect::<io::Result<_>>().map(Messages)
     }
 
     /// Returns whether the condition came true in time.
     pub fn wait(
         &self,
         patience: Duration,
-        mut condition: impl FnMut(&Notices) -> io::Result<bool>,
+        mut condition: impl FnMut(&Messages) -> io::Result<bool>,
     ) -> io::Result<bool> {
         let began = Instant::now();
         while !condition(&self.read()?)? {
@@ -84,14 +84,14 @@ impl Board {
     }
 }
 
-impl Notices {
-    pub fn has(&self, notice: Notice) -> bool {
-        self.0.contains(&notice.name())
+impl Messages {
+    pub fn has(&self, message: Message) -> bool {
+        self.0.contains(&message.name())
     }
 
     pub fn roll_calls(&self) -> usize {
         (0..)
-            .take_while(|&call| self.has(Notice::Roll(call)))
+            .take_while(|&call| self.has(Message::Roll(call)))
             .count()
     }
 }

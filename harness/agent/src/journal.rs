@@ -21,7 +21,7 @@ pub struct Account {
     pub complete: bool,
     /// The rank failed or aborted, and before the launcher could know, all agents were still there.
     pub none_was_lost: bool,
-    /// The first rank whose agent was then waited for in vain.
+    /// The first rank whose agent did not answer this one's roll call.
     pub missed: Option<u32>,
     pub evidence: Evidence,
 }
@@ -83,7 +83,7 @@ impl Journal {
     }
 }
 
-/// The accounts that can be read, by rank. It is for the reader to miss the others.
+/// The accounts that can be read, by rank. The caller must notice any that are absent.
 pub fn read_all(shared: &Path) -> io::Result<Vec<Account>> {
     let folders = fs::read_dir(shared)?.flatten();
     let mut accounts: Vec<_> = folders

@@ -23,7 +23,7 @@ const STDERR_BYTES: usize = 256 << 10;
 /// How long the launcher gets to cancel its step.
 const TIME_TO_CANCEL: Duration = Duration::from_secs(20);
 
-/// Cancels the step when dropped.
+/// A running launcher, whose step is cancelled when this is dropped.
 pub struct Launcher {
     child: Child,
     /// Standard output and error, while they are open.
@@ -41,7 +41,8 @@ impl Launcher {
             .env_clear()
             .envs(&job.env)
             .current_dir(&job.dir);
-        // In a group of its own, since `srun` would take the terminal's Ctrl-C for a question.
+        // The launcher gets a process group of its own, since `srun` would take the terminal's
+        // Ctrl-C for a question.
         command
             .stdin(Stdio::null())
             .stdout(out.1)

@@ -2,7 +2,7 @@
 //!
 //! [`run`] has the launcher start an agent in place of each rank. The agent, [`serve`], traces
 //! its rank and keeps a `journal` in the run's shared folder. That is always up to date, because
-//! a launcher that ends a step kills the agents too. They signal to each other on a `board` in
+//! a launcher that ends a step kills the agents too. They leave each other messages on a `board` in
 //! the same folder. `merge` then makes one run's evidence of the journals.
 
 mod agent;

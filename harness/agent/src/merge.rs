@@ -1,4 +1,4 @@
-//! Makes of the agents' accounts the evidence that one tracer would have gathered.
+//! Merges the agents' accounts into the evidence that one tracer would have gathered.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -15,7 +15,7 @@ const ABORT_WORDS: [&str; 3] = ["mpi_abort", "mpi_errors_are_fatal", "aborting j
 
 /// What the harness itself saw of a launch.
 #[derive(Clone, Default)]
-pub struct Launch {
+pub struct LauncherResult {
     pub name: String,
     pub faults: usize,
     pub end: End,
@@ -39,19 +39,19 @@ pub fn unsupported(faults: usize, what: String) -> Evidence {
 }
 
 /// `accounts` are in the order of their ranks.
-pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
-    let loss = loss(&launch, &accounts);
+pub fn merge(launcher: LauncherResult, accounts: Vec<Account>) -> Evidence {
+    let loss = loss(&launcher, &accounts);
     let mut whole = Evidence {
-        end: launch.end,
-        duration: launch.duration,
+        end: launcher.end,
+        duration: launcher.duration,
         timed_out: accounts.iter().any(|account| account.evidence.timed_out),
-        streams_truncated: launch.streams_truncated,
-        faults: vec![Encounters::default(); launch.faults],
+        streams_truncated: launcher.streams_truncated,
+        faults: vec![Encounters::default(); launcher.faults],
         processes: vec![Process {
-            name: launch.name,
+            name: launcher.name,
             role: Role::Launcher,
-            end: launch.end,
-            ended_at: launch.duration,
+            end: launcher.end,
+            ended_at: launcher.duration,
             ..Process::default()
         }],
         ..Evidence::default()
@@ -59,7 +59,7 @@ pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
     accounts
         .into_iter()
         .for_each(|account| absorb(&mut whole, account));
-    // Last, since an agent's own gap may be why others were lost.
+    // This gap comes last, since an agent's own gap may be why others were lost.
     whole.gaps.extend(loss.map(|what| Gap {
         what,
         tolerable: false,
@@ -67,7 +67,7 @@ pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
     whole.lines.sort_by_key(|line| line.at);
 
     let relayed: HashSet<_> = whole.lines.iter().map(|line| line.text.clone()).collect();
-    let own = launch
+    let own = launcher
         .stderr
         .into_iter()
         .filter(|text| !relayed.contains(text));
@@ -76,7 +76,7 @@ pub fn merge(launch: Launch, accounts: Vec<Account>) -> Evidence {
         stream: Stream::Stderr,
         voice: Voice::Own,
         redirected: false,
-        at: launch.duration,
+        at: launcher.duration,
         text,
     }));
     whole
@@ -180,11 +180,11 @@ fn was_ended_from_outside(process: &Process) -> bool {
 
 /// Says which agent is lost, if one is. An account may be cut short only where the launcher had
 /// a reason to end the step: a rank failed, or asked it to, when all agents were still there.
-fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
-    let name = &launch.name;
-    let said = launch.stderr.iter().find(|line| line.contains("agent"));
+fn loss(launcher: &LauncherResult, accounts: &[Account]) -> Option<String> {
+    let name = &launcher.name;
+    let said = launcher.stderr.iter().find(|line| line.contains("agent"));
     let said = said
-        .or(launch.stderr.first())
+        .or(launcher.stderr.first())
         .map(|line| format!(" ({line})"))
         .unwrap_or_default();
     let ranks = accounts
@@ -204,9 +204,9 @@ fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
         ));
     }
     let timed_out = accounts.iter().any(|account| account.evidence.timed_out);
-    let had_reason = launch.end != End::Exited(0)
-        && !launch.was_stopped
-        && (accounts.iter().any(gave_reason) || was_aborted_by_the_launcher(launch, accounts));
+    let had_reason = launcher.end != End::Exited(0)
+        && !launcher.was_stopped
+        && (accounts.iter().any(gave_reason) || was_aborted_by_the_launcher(launcher, accounts));
     let is_lost =
         |account: &&Account| match (account.complete, timed_out) {
             (true, true) => false,
@@ -219,14 +219,14 @@ fn loss(launch: &Launch, accounts: &[Account]) -> Option<String> {
             }
             (false, false) => !had_reason,
         };
-    // Those that did not see their rank end have most to do with it.
+    // An agent that did not see its rank end is the likeliest to have been lost first.
     let lost = accounts.iter().filter(is_lost);
     let missed: HashSet<_> = accounts.iter().filter_map(|it| it.missed).collect();
     let lost = accounts
         .iter()
         .find(|account| !account.complete && missed.contains(&account.rank))
         .or(lost.min_by_key(|account| (account.complete, has_failed(account))));
-    let cancelled = (launch.was_stopped && !timed_out && launch.end != End::Exited(0))
+    let cancelled = (launcher.was_stopped && !timed_out && launcher.end != End::Exited(0))
         .then(|| format!("{name} did not end, though its ranks had{said}"));
     lost.map(|Account { rank, host, .. }| {
         format!(
@@ -265,10 +265,10 @@ fn has_failed(account: &Account) -> bool {
 }
 
 /// Open MPI's `mpiexec` speaks for the rank, whose agent sees nothing. A loss would have made it
-/// end the job at once, in other words.
-fn was_aborted_by_the_launcher(launch: &Launch, accounts: &[Account]) -> bool {
+/// end the job at once, with another message.
+fn was_aborted_by_the_launcher(launcher: &LauncherResult, accounts: &[Account]) -> bool {
     let mut lines = accounts.iter().flat_map(|account| &account.evidence.lines);
-    launch.stderr.iter().any(|text| tells_of_an_abort(text))
+    launcher.stderr.iter().any(|text| tells_of_an_abort(text))
         && !lines.any(|line| tells_of_an_abort(&line.text))
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 pub type Env = BTreeMap<OsString, OsString>;
 
-/// These hand every rank to a daemon.
+/// These launchers hand every rank to a daemon.
 const BY_DAEMON: [&str; 7] = [
     "srun",
     "aprun",
@@ -27,7 +27,7 @@ const HOST_OPTIONS: [&str; 7] = [
     "rankfile",
 ];
 
-/// Where `mpiexec` finds hosts by itself.
+/// `mpiexec` finds hosts by itself through these variables.
 const HOST_VARIABLES: [&str; 6] = [
     "PBS_NODEFILE",
     "PE_HOSTFILE",
@@ -37,7 +37,8 @@ const HOST_VARIABLES: [&str; 6] = [
     "OMPI_MCA_orte_default_hostfile",
 ];
 
-/// A rank's number, and how many there are. The innermost launcher's come first.
+/// The variables that give a rank's number and the count of ranks. The innermost launcher's come
+/// first.
 const NUMBERING: [(&str, &str); 6] = [
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
@@ -186,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn slurms_counts_are_unfolded() {
+    fn slurms_list_of_tasks_per_node_is_expanded() {
         let on = |node| {
             tasks_on_this_node(&env(&format!(
                 "SLURM_NODEID={node} SLURM_STEP_TASKS_PER_NODE=3,2(x2),1"

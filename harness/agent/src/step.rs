@@ -13,10 +13,10 @@ use shakedown_faults::{Effect, Injection, MemoryMeasure};
 use shakedown_supervisor::{Error, Job, Streams};
 
 use crate::agent::{JOB, PATIENCE};
-use crate::board::{Board, Notice};
+use crate::board::{Board, Message};
 use crate::journal;
 use crate::launcher::Launcher;
-use crate::merge::{Launch, merge, unsupported};
+use crate::merge::{LauncherResult, merge, unsupported};
 
 /// Runs a job whose first `launcher_words` are its launcher. `agent` is a command that calls
 /// [`serve`](crate::serve) with its one argument. The job's scratch folder must be shared.
@@ -56,15 +56,15 @@ pub fn run(job: &Job, launcher_words: usize, agent: &[OsString]) -> Result<Evide
             ));
         }
     };
-    let launch = Launch {
+    let result = LauncherResult {
         name: name.into(),
         faults: job.faults.len(),
         ..follow(launcher, &board, job)?
     };
-    Ok(merge(launch, journal::read_all(&shared)?))
+    Ok(merge(result, journal::read_all(&shared)?))
 }
 
-/// Each agent counts for its own rank alone.
+/// Says why agents cannot give this fault, if they cannot. Each counts for its own rank alone.
 fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
     let in_one_rank = fault
         .schedule
@@ -102,7 +102,7 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
 
 /// Waits for the launcher. Time in a queue is not the program's, so the timeout counts anew
 /// when the ranks start.
-fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<Launch, Error> {
+fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<LauncherResult, Error> {
     let submitted = Instant::now();
     let (mut started, mut stopped) = (None, None::<Instant>);
     let end: End = loop {
@@ -111,7 +111,7 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<Launch, Er
         } else if shakedown_supervisor::is_interrupted() {
             return Err(Error::Interrupted);
         }
-        if started.is_none() && board.read()?.has(Notice::Started) {
+        if started.is_none() && board.read()?.has(Message::Started) {
             started = Some(Instant::now());
         }
         let is_late = |limit| match started {
@@ -120,7 +120,7 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<Launch, Er
         };
         match stopped {
             None if job.timeout.is_some_and(is_late) => {
-                board.post(Notice::Stop)?;
+                board.post(Message::Stop)?;
                 stopped = Some(Instant::now());
             }
             Some(at) if started.is_none() || at.elapsed() > 2 * PATIENCE => {
@@ -129,7 +129,7 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<Launch, Er
             _ => {}
         }
     };
-    Ok(Launch {
+    Ok(LauncherResult {
         end,
         duration: stopped
             .unwrap_or_else(Instant::now)
@@ -137,7 +137,7 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<Launch, Er
         was_stopped: stopped.is_some(),
         streams_truncated: launcher.streams_truncated(),
         stderr: launcher.stderr(),
-        ..Launch::default()
+        ..LauncherResult::default()
     })
 }
 

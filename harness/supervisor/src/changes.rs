@@ -9,7 +9,7 @@ use shakedown_tracer::{Sysno, Trap, sys};
 
 use crate::Job;
 use crate::calls::{Call, Location, Operation, State, opens_with, traps_for};
-use crate::scene::Scene;
+use crate::run_state::RunState;
 
 const WRITING: i32 = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
 
@@ -39,10 +39,10 @@ impl Changes {
     }
 
     /// `is_late` says that a fault has struck before this call.
-    pub fn on_call(&mut self, call: &Call<'_>, fate: Fate, is_late: bool, scene: &mut Scene<'_>) {
+    pub fn on_call(&mut self, call: &Call<'_>, fate: Fate, is_late: bool, run: &mut RunState<'_>) {
         use Operation::{Create, Link, Open, Remove, Rename, Sync, Truncate, Write};
         let refused = fate == Fate::Refused;
-        let counts_writes = !scene.job.surveyed.is_empty();
+        let counts_writes = !run.job.surveyed.is_empty();
         let (operation, file) = match call.operation() {
             Some(Open) if call.open_flags() & WRITING != 0 => (Open, call.target()),
             Some(it @ (Create | Link | Remove | Rename | Truncate)) => (it, call.targets().last()),
@@ -50,18 +50,18 @@ impl Changes {
             // A network file system reports a lost write only now.
             None if refused && call.number == Sysno::close => {
                 let file = call.fd().and_then(|fd| call.descriptor(fd));
-                let change = file.and_then(|file| scene.evidence.changes.get_mut(&key(&file.path)));
+                let change = file.and_then(|file| run.evidence.changes.get_mut(&key(&file.path)));
                 return change.map_or((), |change| (change.refused, change.cut) = (true, true));
             }
             _ => return,
         };
-        let Some(file) = file.filter(|file| is_a_change(operation, call, file, scene.job)) else {
+        let Some(file) = file.filter(|file| is_a_change(operation, call, file, run.job)) else {
             return;
         };
-        let Some(member) = scene.tree.get(call.thread.pid()) else {
+        let Some(member) = run.tree.get(call.thread.pid()) else {
             return;
         };
-        let changes = &mut scene.evidence.changes;
+        let changes = &mut run.evidence.changes;
         let name = key(&file.path);
         let mut change = changes.get(&name).cloned().unwrap_or_else(|| Change {
             is_late: is_late && file.metadata().is_none(),

@@ -24,7 +24,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// For a failure to write one of the harness's own files.
+    /// Wraps a failure to write one of the harness's own files.
     pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| {
             let path = path.into();

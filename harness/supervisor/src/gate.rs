@@ -22,7 +22,7 @@ pub struct Gate {
     reached: HashMap<u32, u64>,
     pub encounters: Encounters,
     pub first_hit_walk: Vec<CodeAddress>,
-    /// For a fault that the job surveys.
+    /// The call sites that reached the fault, if the job surveys it.
     pub sites: Option<Sites>,
 }
 
@@ -65,7 +65,7 @@ impl Gate {
         })
     }
 
-    /// Returns whether the fault begins with this.
+    /// Returns whether the fault begins with this occasion.
     pub fn observe(&mut self, occasion: Occasion<'_>) -> bool {
         let within_folders = MatchOptions {
             require_literal_separator: true,
@@ -82,7 +82,7 @@ impl Gate {
         fired.is_some()
     }
 
-    /// What it awaited has happened in another rank.
+    /// Begins the fault, because what it awaited has happened in another rank.
     pub fn begin(&mut self) {
         self.awaited = None;
     }
@@ -118,14 +118,14 @@ impl Gate {
             .is_none_or(|ranks| ranks.contains(&rank))
     }
 
-    /// It has begun in this rank, and has not used up its `times`.
+    /// Whether the fault has begun in this rank, and has not used up its `times`.
     pub fn is_open(&self, rank: u32) -> bool {
         let struck = self.reached(rank).saturating_sub(self.spared());
         let spent = self.schedule.times.is_some_and(|times| struck >= times);
         self.awaited.is_none() && self.covers(rank) && !spent
     }
 
-    /// The next call to reach the fault would be struck.
+    /// Whether the next call to reach the fault would be struck.
     pub fn is_due(&self, rank: u32) -> bool {
         self.is_open(rank) && self.reached(rank) >= self.spared()
     }

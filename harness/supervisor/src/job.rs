@@ -25,16 +25,16 @@ pub struct Job {
     pub scratch: PathBuf,
     /// Keeps the job from changing files outside its own folders.
     pub overlay: Option<Overlay>,
-    /// When the loader opens a library that has a namesake in this folder, it gets that one,
+    /// When the loader opens a library whose name is also in this folder, it gets this one,
     /// whatever the program's RPATH or `LD_LIBRARY_PATH`, and also by absolute path.
     pub libraries: Option<PathBuf>,
-    /// Indexed by [`FaultId`](shakedown_wire::FaultId).
+    /// The faults, indexed by [`FaultId`](shakedown_wire::FaultId).
     pub faults: Vec<Injection>,
     /// A control: the faults change nothing, and the evidence counts what they would have hit.
     pub rehearsal: bool,
     /// The faults whose call sites the evidence lists.
     pub surveyed: Vec<shakedown_wire::FaultId>,
-    /// Passed on in the driver library's [`Plan`](shakedown_wire::Plan).
+    /// This is passed on in the driver library's [`Plan`](shakedown_wire::Plan).
     pub stand_in_managed: bool,
     /// The program's executables, by name or path, in place of the default rule.
     pub under_test: Vec<String>,
@@ -49,7 +49,7 @@ pub enum Streams {
     /// The caller's own streams, terminal and signals.
     #[default]
     Inherit,
-    /// No input. The tree's standard output goes to this file, up to
+    /// The command has no input. Its standard output goes to this file, up to
     /// [`STREAM_LIMIT`](shakedown_evidence::STREAM_LIMIT).
     Capture { stdout: PathBuf },
 }

@@ -17,10 +17,10 @@ use crate::overlay::Layer;
 
 const FOLDER: &str = "/dev/shm";
 const LIST_PREFIX: &str = "shakedown-leftovers.";
-/// The C library has no name for this one on every target.
+/// The `libc` crate does not define this command on every target.
 const F_SETSIG: libc::c_int = 10;
 
-/// Only these are removed: any other file there may be the program's result.
+/// Only files with these names are removed, since any other may be the program's result.
 const PREFIXES: &[&str] = &[
     "/dev/shm/mpich_shar_tmp",
     "/dev/shm/mpich_shm",
@@ -33,7 +33,7 @@ const PREFIXES: &[&str] = &[
     "/dev/shm/vader_segment.",
 ];
 
-/// Removes them when dropped.
+/// The shared-memory files that a run has made, which are removed when this is dropped.
 pub struct Leftovers {
     files: Vec<PathBuf>,
     list: Option<(PathBuf, File)>,
@@ -76,7 +76,8 @@ impl Leftovers {
         let (_, list) = match &mut self.list {
             Some(list) => list,
             none => {
-                // Every job of Open MPI begins with the same name.
+                // Every job of Open MPI gives its first segment the same name, so the thread's id
+                // is added.
                 let (name, thread) = (&segment[FOLDER.len() + 1..], gettid());
                 let path = PathBuf::from(format!("{FOLDER}/{LIST_PREFIX}{thread}.{name}"));
                 let file = File::options()

@@ -2,35 +2,35 @@
 //!
 //! [`run`] traces the command on one thread. There `watch` takes each event from the
 //! tracer, keeps the `tree` of processes and the `output` up to date, and shows every trapped
-//! call to the injectors in `inject`. An injector asks its `fault` whether to strike, and the
-//! fault's `gate` knows the schedule. Last, the `overlay` keeps the call from the user's files.
+//! call to the injectors in `inject`. An injector asks its `fault_handle` whether to strike, and
+//! the fault's `gate` knows the schedule. Last, the `overlay` keeps the call from the user's files.
 
 mod calls;
 mod changes;
+mod coordinator;
 mod error;
-mod fault;
+mod fault_handle;
 mod gate;
 mod inject;
 mod job;
 mod leftovers;
-mod liaison;
 mod output;
 mod overlay;
 mod relay;
 mod requests;
 mod room;
 mod run;
-mod scene;
+mod run_state;
 mod signals;
 mod sites;
 mod threads;
 mod tree;
 mod watch;
 
+pub use coordinator::{Coordinator, Orders};
 pub use error::Error;
 pub use inject::is_syscall;
 pub use job::{Job, Streams};
-pub use liaison::{Liaison, Orders};
 pub use output::StreamFiles;
 pub use overlay::{Overlay, Share};
 pub use room::check_room;

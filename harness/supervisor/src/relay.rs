@@ -19,7 +19,7 @@ const ENDING: [c_int; 8] = [
 ];
 const SUSPENDING: [c_int; 3] = [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU];
 const HARMLESS: [c_int; 3] = [SIGCONT, SIGURG, SIGWINCH];
-/// The harness sets no timer, so one that it has was meant for the command.
+/// The harness sets no timer, so a timer that it inherited was meant for the command.
 const TIMERS: [c_int; 3] = [libc::SIGALRM, libc::SIGVTALRM, libc::SIGPROF];
 
 /// How far apart the two copies of one signal may come.
@@ -29,7 +29,7 @@ static COMMAND: AtomicI32 = AtomicI32::new(0);
 static SUSPENDED: AtomicBool = AtomicBool::new(false);
 static ASKED_TO_SUSPEND: AtomicBool = AtomicBool::new(false);
 
-/// A bit for each signal that is still to be passed on, since there was no command to give it to.
+/// This has a bit for each signal that is still to be passed on, because there was no command yet.
 static WAITING: AtomicU64 = AtomicU64::new(0);
 
 /// For each signal, who last sent it to the harness.
@@ -47,8 +47,8 @@ fn relayed() -> impl Iterator<Item = c_int> {
     named.chain(libc::SIGRTMIN()..=libc::SIGRTMAX())
 }
 
-/// Our handlers, until it is dropped. The thread that waits for the run must do that: only
-/// then has it taken the Ctrl-C that ended the command.
+/// Our signal handlers stay installed until this is dropped. The thread that waits for the run must
+/// drop it: only then has it taken the Ctrl-C that ended the command.
 pub struct Handlers {
     blocked_before: libc::sigset_t,
 }
@@ -96,15 +96,15 @@ impl Drop for Handlers {
     }
 }
 
-/// Where the [`Handlers`] send signals, until it is dropped.
+/// The [`Handlers`] send signals to this command until this is dropped.
 pub struct Relay {
     command: Pid,
-    /// By signal: from whom and when the command last took it.
+    /// For each signal, from whom and when the command last took it.
     taken: HashMap<c_int, (Pid, Instant)>,
 }
 
 impl Relay {
-    /// `None` if another run has the signals.
+    /// Returns `None` if another run has the signals.
     pub fn to(command: Pid) -> Option<Self> {
         COMMAND
             .compare_exchange(0, command.0, SeqCst, SeqCst)

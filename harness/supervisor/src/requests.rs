@@ -8,9 +8,9 @@ use shakedown_faults::Effect;
 use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Trap, sys};
 use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
 
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::gate::Gate;
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use shakedown_evidence::{GpuWork, Role};
 
 #[derive(Default)]
@@ -38,11 +38,11 @@ impl Requests {
         thread: &Stopped,
         envelope: Remote,
         gates: &mut [Gate],
-        scene: &mut Scene<'_>,
+        run: &mut RunState<'_>,
     ) -> Option<usize> {
         let [request_at, length, reply_at, capacity] = match thread.read_words(envelope) {
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                scene.unreadable(thread.pid(), "the driver calls", false);
+                run.unreadable(thread.pid(), "the driver calls", false);
                 return None;
             }
             envelope => envelope.ok()?,
@@ -52,10 +52,10 @@ impl Requests {
         let Ok(request) = serde_json::from_slice(&request) else {
             let what = "cannot understand the program's libcuda, which is of another version of \
                         shakedown: install both from the same release";
-            scene.gap(what.into(), false);
+            run.gap(what.into(), false);
             return None;
         };
-        let reply = self.answer(request, thread, gates, scene)?.to_string();
+        let reply = self.answer(request, thread, gates, run)?.to_string();
         let fits = reply.len() as u64 <= capacity;
         (fits && thread.write(Remote(reply_at), reply.as_bytes()).is_ok()).then_some(reply.len())
     }
@@ -65,23 +65,23 @@ impl Requests {
         request: Request,
         thread: &Stopped,
         gates: &mut [Gate],
-        scene: &mut Scene<'_>,
+        run: &mut RunState<'_>,
     ) -> Option<Value> {
         let pid = thread.pid();
         Some(match request {
-            Request::Plan => json!(plan_for(pid, gates, scene)?),
+            Request::Plan => json!(plan_for(pid, gates, run)?),
             Request::Strike {
                 fault,
                 call,
                 object,
             } => {
-                json!(Fault::of(fault, gates, scene)?.strikes(thread, &call, object))
+                json!(FaultHandle::of(fault, gates, run)?.strikes(thread, &call, object))
             }
             Request::Active { fault } => {
-                let fault = Fault::of(fault, gates, scene)?;
+                let fault = FaultHandle::of(fault, gates, run)?;
                 json!(fault.is_open(pid) && fault.is_real())
             }
-            Request::Event(event) => json!(self.hear(event, thread, gates, scene)?),
+            Request::Event(event) => json!(self.hear(event, thread, gates, run)?),
         })
     }
 
@@ -90,7 +90,7 @@ impl Requests {
         event: Event,
         thread: &Stopped,
         gates: &mut [Gate],
-        scene: &mut Scene<'_>,
+        run: &mut RunState<'_>,
     ) -> Option<()> {
         let pid = thread.pid();
         match event {
@@ -99,14 +99,14 @@ impl Requests {
                 call,
                 object,
             } => {
-                Fault::of(fault, gates, scene)?.hits(thread, &call, object);
+                FaultHandle::of(fault, gates, run)?.hits(thread, &call, object);
             }
             Event::Notice {
                 fault,
                 call,
                 object,
             } => {
-                Fault::of(fault, gates, scene)?.answers(pid, &call, object);
+                FaultHandle::of(fault, gates, run)?.answers(pid, &call, object);
             }
             Event::Fence {
                 fault,
@@ -122,11 +122,11 @@ impl Requests {
                 fences.retain(|(range, _)| range.start != address);
             }
             Event::Context { ordinal } => {
-                if let Err(place) = scene.evidence.devices.binary_search(&ordinal) {
-                    scene.evidence.devices.insert(place, ordinal);
+                if let Err(place) = run.evidence.devices.binary_search(&ordinal) {
+                    run.evidence.devices.insert(place, ordinal);
                 }
-                let record = &mut scene.tree.get_mut(pid)?.record;
-                if record.role != Role::Launcher && scene.job.under_test.is_empty() {
+                let record = &mut run.tree.get_mut(pid)?.record;
+                if record.role != Role::Launcher && run.job.under_test.is_empty() {
                     record.role = Role::Program;
                 }
             }
@@ -134,8 +134,8 @@ impl Requests {
                 let tallies = self.tallies.entry(pid).or_default();
                 tallies.push((Remote(address), [0; 4]));
             }
-            Event::Unsupported { what, tolerable } => scene.gap(what, tolerable),
-            Event::Diagnostic { text } => scene.diagnose(text),
+            Event::Unsupported { what, tolerable } => run.gap(what, tolerable),
+            Event::Diagnostic { text } => run.diagnose(text),
         }
         Some(())
     }
@@ -145,13 +145,13 @@ impl Requests {
         thread: &Stopped,
         signal: Signal,
         gates: &mut [Gate],
-        scene: &mut Scene<'_>,
+        run: &mut RunState<'_>,
     ) {
         if matches!(signal.number, libc::SIGBUS | libc::SIGSEGV)
             && let Some(Remote(address)) = signal.address
             && let Some(fences) = self.fences.get(&thread.pid())
             && let Some(&(_, id)) = fences.iter().find(|(range, _)| range.contains(&address))
-            && let Some(mut fault) = Fault::of(id, gates, scene)
+            && let Some(mut fault) = FaultHandle::of(id, gates, run)
         {
             let name = if signal.number == libc::SIGBUS {
                 "SIGBUS"
@@ -163,12 +163,12 @@ impl Requests {
     }
 
     /// Any thread may be the process's last, and its memory is still there.
-    pub fn on_exiting(&mut self, thread: &Stopped, scene: &mut Scene<'_>) {
+    pub fn on_exiting(&mut self, thread: &Stopped, run: &mut RunState<'_>) {
         for (address, known) in self.tallies.get_mut(&thread.pid()).into_iter().flatten() {
             let counts = thread.read_words(*address).unwrap_or(*known);
             let [launches, finished, copies, failed] =
                 std::array::from_fn(|at| counts[at].saturating_sub(known[at]));
-            scene.evidence.gpu_work += GpuWork {
+            run.evidence.gpu_work += GpuWork {
                 launches,
                 finished,
                 copies,
@@ -184,17 +184,17 @@ impl Requests {
         }
     }
 
-    /// The process's address space is gone.
+    /// Drops what is known of a process's memory, when it ends or executes a program.
     pub fn forget(&mut self, pid: Pid) {
         self.fences.remove(&pid);
         self.tallies.remove(&pid);
     }
 }
 
-fn plan_for(pid: Pid, gates: &[Gate], scene: &Scene<'_>) -> Option<Plan> {
-    let member = scene.tree.get(pid)?;
+fn plan_for(pid: Pid, gates: &[Gate], run: &RunState<'_>) -> Option<Plan> {
+    let member = run.tree.get(pid)?;
     let mut effects = Vec::new();
-    for (id, (injection, gate)) in scene.job.faults.iter().zip(gates).enumerate() {
+    for (id, (injection, gate)) in run.job.faults.iter().zip(gates).enumerate() {
         if member.role() != Role::Launcher && gate.covers(member.rank()) {
             for effect in &injection.effects {
                 if let Effect::Gpu(effect) = effect {
@@ -205,7 +205,7 @@ fn plan_for(pid: Pid, gates: &[Gate], scene: &Scene<'_>) -> Option<Plan> {
     }
     Some(Plan {
         effects,
-        rehearsal: scene.job.rehearsal,
-        stand_in_managed: scene.job.stand_in_managed,
+        rehearsal: run.job.rehearsal,
+        stand_in_managed: run.job.stand_in_managed,
     })
 }

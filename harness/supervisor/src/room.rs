@@ -11,7 +11,8 @@ use shakedown_tracer::{Sysno, Trap};
 use crate::Error;
 use crate::error::is_full;
 
-/// A program may give the room back by removing what it could not finish.
+/// The disk is checked at these calls, since a program may free it by removing what it could not
+/// finish.
 pub const TRAPS: [Trap; 2] = [Trap::always(Sysno::unlink), Trap::always(Sysno::unlinkat)];
 
 /// File systems begin to refuse writes a little before their last block.
@@ -28,7 +29,7 @@ pub fn check(folder: &Path) -> Result<(), Error> {
     } else {
         disk.blocks_available()
     };
-    // One with no limit reports a size of 0.
+    // A file system with no limit reports a size of 0.
     let margin = (MARGIN / disk.fragment_size().max(1)).min(disk.blocks().div_ceil(64));
     if free < margin || (disk.files() > 0 && disk.files_free() == 0) {
         return Err(Error::writing(folder)(io::Error::from_raw_os_error(
@@ -38,7 +39,8 @@ pub fn check(folder: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// The same at the end of a run. Only a write shows a quota, so one is tried if the run `failed`.
+/// Fails if the disk is full at the end of a run. Only a write shows a quota, so one is tried if
+/// the run `failed`.
 pub fn check_room(folder: &Path, failed: bool) -> Result<(), Error> {
     check(folder)?;
     let probe = || fs::create_dir_all(folder).and_then(|()| fs::write(folder.join("room"), "."));

@@ -6,7 +6,7 @@ use crate::output::capture;
 use crate::relay::Handlers;
 use crate::threads::apart;
 use crate::watch::{Abort, watch};
-use crate::{Error, Job, Liaison, Streams};
+use crate::{Coordinator, Error, Job, Streams};
 use shakedown_evidence::{Encounters, End, Evidence, Gap};
 
 /// Runs a job to its end. No process of it is left afterwards, whatever the result.
@@ -18,11 +18,14 @@ pub fn run(job: &Job) -> Result<Evidence, Error> {
 }
 
 /// Runs one rank of a job whose other ranks have supervisors of their own.
-pub fn run_with(job: &Job, liaison: &mut dyn Liaison) -> Result<Evidence, Error> {
-    supervise(job, Some(liaison))
+pub fn run_with(job: &Job, coordinator: &mut dyn Coordinator) -> Result<Evidence, Error> {
+    supervise(job, Some(coordinator))
 }
 
-fn supervise<'a>(job: &'a Job, liaison: Option<&'a mut dyn Liaison>) -> Result<Evidence, Error> {
+fn supervise<'a>(
+    job: &'a Job,
+    coordinator: Option<&'a mut dyn Coordinator>,
+) -> Result<Evidence, Error> {
     let (pipes, drain) = match &job.streams {
         Streams::Inherit => None,
         Streams::Capture { stdout } => Some(capture(stdout)?),
@@ -30,7 +33,7 @@ fn supervise<'a>(job: &'a Job, liaison: Option<&'a mut dyn Liaison>) -> Result<E
     .unzip();
     let _handlers = pipes.is_none().then(Handlers::install);
     let (watched, drained) = apart(
-        move || watch(job, pipes.as_ref(), liaison),
+        move || watch(job, pipes.as_ref(), coordinator),
         || drain.map_or(Ok(false), |drain| drain.run()),
     )?;
     match watched {

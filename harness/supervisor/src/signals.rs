@@ -6,7 +6,7 @@ use shakedown_tracer::procfs::Fields;
 use shakedown_tracer::{Pid, Registers, Signal, Status, Stopped, Sysno, Trap, sys};
 
 use crate::calls::Call;
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use shakedown_evidence::{Crash, Role, Sender};
 
 const CRASH_SIGNALS: [i32; 7] = [
@@ -27,65 +27,65 @@ pub fn traps() -> Vec<Trap> {
 /// The last crash signal of each thread. Only its end shows whether it was a crash: a JVM
 /// takes thousands and goes on.
 #[derive(Default)]
-pub struct Suspects(HashMap<Pid, Suspect>);
+pub struct CrashSignals(HashMap<Pid, CrashSignal>);
 
-struct Suspect {
+struct CrashSignal {
     process: Pid,
     first: Signal,
     taken_at: Registers,
-    /// The handler may have raised another.
+    /// The latest signal, which differs from the first if the handler raised another.
     last: i32,
     last_taken_at: Registers,
 }
 
-impl Suspects {
-    pub fn on_signal(&mut self, thread: &Stopped, signal: Signal, scene: &mut Scene<'_>) {
+impl CrashSignals {
+    pub fn on_signal(&mut self, thread: &Stopped, signal: Signal, run: &mut RunState<'_>) {
         if !CRASH_SIGNALS.contains(&signal.number) {
             return;
         }
         let now = *thread.registers();
-        // Raised again in the handler, it arrives there, or else just as the handler returns.
-        let is_sequel = |suspect: &&mut Suspect| {
-            (signal.sender == Some(thread.pid()) && is_same_place(&now, &suspect.taken_at))
-                || scene.symbols.is_handling(thread, &suspect.taken_at)
+        // A signal that the handler raises arrives inside it, or else just as it returns.
+        let is_raised_again = |pending: &&mut CrashSignal| {
+            (signal.sender == Some(thread.pid()) && is_same_place(&now, &pending.taken_at))
+                || run.symbols.is_handling(thread, &pending.taken_at)
         };
-        if let Some(suspect) = self.0.get_mut(&thread.tid()).filter(is_sequel) {
-            (suspect.last, suspect.last_taken_at) = (signal.number, now);
+        if let Some(pending) = self.0.get_mut(&thread.tid()).filter(is_raised_again) {
+            (pending.last, pending.last_taken_at) = (signal.number, now);
             return;
         }
-        let suspect = Suspect {
+        let pending = CrashSignal {
             process: thread.pid(),
             first: signal,
             taken_at: now,
             last: signal.number,
             last_taken_at: now,
         };
-        self.0.insert(thread.tid(), suspect);
+        self.0.insert(thread.tid(), pending);
     }
 
     /// The stack above the signal is still as it was, so the backtrace can wait until now.
-    pub fn on_exiting(&mut self, thread: &Stopped, status: Status, scene: &mut Scene<'_>) {
-        let Some(suspect) = self.0.remove(&thread.tid()) else {
+    pub fn on_exiting(&mut self, thread: &Stopped, status: Status, run: &mut RunState<'_>) {
+        let Some(pending) = self.0.remove(&thread.tid()) else {
             return;
         };
-        let fatal = status == Status::Signalled(suspect.last)
-            && is_same_place(thread.registers(), &suspect.last_taken_at);
-        if let Some(member) = scene.tree.get_mut(thread.pid())
+        let fatal = status == Status::Signalled(pending.last)
+            && is_same_place(thread.registers(), &pending.last_taken_at);
+        if let Some(member) = run.tree.get_mut(thread.pid())
             && member.record.crash.is_none()
-            && (fatal || scene.symbols.is_handling(thread, &suspect.taken_at))
+            && (fatal || run.symbols.is_handling(thread, &pending.taken_at))
         {
-            member.record.crash = Some(crash_by(suspect.first));
+            member.record.crash = Some(crash_by(pending.first));
             if !member.emulated {
-                member.crash_walk = scene.symbols.walk(thread, &suspect.taken_at);
+                member.crash_walk = run.symbols.walk(thread, &pending.taken_at);
             }
         }
     }
 
-    pub fn on_ended(&mut self, pid: Pid, status: Status, scene: &mut Scene<'_>) {
+    pub fn on_ended(&mut self, pid: Pid, status: Status, run: &mut RunState<'_>) {
         let unseen = self.forget(pid);
         if let Status::Signalled(signal) = status
             && CRASH_SIGNALS.contains(&signal)
-            && let Some(member) = scene.tree.get_mut(pid)
+            && let Some(member) = run.tree.get_mut(pid)
         {
             let bare = Crash {
                 signal,
@@ -98,10 +98,10 @@ impl Suspects {
         }
     }
 
-    /// Returns one of the signals that it forgets.
+    /// Drops the signals of a process's threads, and returns one of them.
     pub fn forget(&mut self, pid: Pid) -> Option<Signal> {
-        let forgotten = self.0.extract_if(|_, suspect| suspect.process == pid);
-        forgotten.last().map(|(_, suspect)| suspect.first)
+        let forgotten = self.0.extract_if(|_, pending| pending.process == pid);
+        forgotten.last().map(|(_, pending)| pending.first)
     }
 }
 
@@ -118,19 +118,19 @@ fn is_same_place(a: &Registers, b: &Registers) -> bool {
 }
 
 /// Notes who in the run sent a signal that a process is about to take.
-pub fn note_sender(thread: &Stopped, signal: Signal, scene: &mut Scene<'_>) {
+pub fn note_sender(thread: &Stopped, signal: Signal, run: &mut RunState<'_>) {
     let Some(from) = signal.sender else {
         return;
     };
     let ignored = Fields::read(thread.tid(), "status").ok();
     let ignored = ignored.and_then(|status| status.in_base("SigIgn", 16));
     if ignored.is_none_or(|ignored| ignored & bit(signal.number) == 0) {
-        note(from, thread.pid(), signal.number, scene);
+        note(from, thread.pid(), signal.number, run);
     }
 }
 
 /// Notes the victims of a call that sends `SIGKILL`.
-pub fn note_kill(call: &Call<'_>, scene: &mut Scene<'_>) {
+pub fn note_kill(call: &Call<'_>, run: &mut RunState<'_>) {
     let from = call.thread.pid();
     let by_descriptor = |fd| {
         let info = Fields::read(call.thread.tid(), format_args!("fdinfo/{fd}")).ok()?;
@@ -145,24 +145,24 @@ pub fn note_kill(call: &Call<'_>, scene: &mut Scene<'_>) {
         return;
     };
     let is_victim = |pid: &Pid| match target {
-        1.. => scene.tracer.process_of(Pid(target)) == Some(*pid),
+        1.. => run.tracer.process_of(Pid(target)) == Some(*pid),
         0 => pid.group() == from.group(),
         group => pid.group() == Some(Pid(group.wrapping_neg())),
     };
-    let living = scene.tree.living().map(|member| member.pid);
+    let living = run.tree.living().map(|member| member.pid);
     for victim in living.filter(is_victim).collect::<Vec<_>>() {
-        note(from, victim, libc::SIGKILL, scene);
+        note(from, victim, libc::SIGKILL, run);
     }
 }
 
-fn note(from: Pid, to: Pid, signal: i32, scene: &mut Scene<'_>) {
-    let sender = match scene.tree.last_known(from).map(|sender| sender.role()) {
+fn note(from: Pid, to: Pid, signal: i32, run: &mut RunState<'_>) {
+    let sender = match run.tree.last_known(from).map(|sender| sender.role()) {
         None => return,
         Some(_) if from == to => None,
         Some(Role::Launcher) => Some(Sender::Launcher),
         Some(_) => Some(Sender::Peer),
     };
-    if let Some(member) = scene.tree.get_mut(to) {
+    if let Some(member) = run.tree.get_mut(to) {
         member.note_signal(signal, sender);
     }
 }

@@ -13,13 +13,13 @@ use shakedown_evidence::Site;
 
 const MOST_SITES: usize = 10_000;
 
-/// Sites that differ only further up the stack than this may be taken for one.
+/// Sites whose stacks differ only beyond this many bytes may be taken for one.
 const STACK_WINDOW: usize = 32 << 10;
 
 #[derive(Default)]
 pub struct Sites {
     found: Vec<(Site, Vec<CodeAddress>)>,
-    glimpsed: HashSet<u64>,
+    digests: HashSet<u64>,
     /// In each process, where its code was at the last walk.
     code: HashMap<Pid, Vec<Range<u64>>>,
     /// How many calls have reached the fault, by rank, and by rank and name.
@@ -45,7 +45,7 @@ impl Sites {
 
     /// Keeps the site if it is a new one. Returns `false` if there is no room for it.
     pub fn note(&mut self, site: Site, thread: &Stopped, symbols: &mut Symbols) -> bool {
-        if self.glimpsed.contains(&self.glimpse(&site.call, thread)) {
+        if self.digests.contains(&self.digest(&site.call, thread)) {
             return true;
         }
         let mappings = procfs::mappings(thread.tid())
@@ -55,7 +55,7 @@ impl Sites {
             .filter(|mapping| mapping.executable)
             .map(|mapping| mapping.addresses);
         self.code.insert(thread.pid(), code.collect());
-        self.glimpsed.insert(self.glimpse(&site.call, thread));
+        self.digests.insert(self.digest(&site.call, thread));
 
         let walk = symbols.walk(thread, thread.registers());
         let is_new = !self
@@ -73,7 +73,7 @@ impl Sites {
         self.found
     }
 
-    fn glimpse(&self, call: &str, thread: &Stopped) -> u64 {
+    fn digest(&self, call: &str, thread: &Stopped) -> u64 {
         let mut stack = vec![0; STACK_WINDOW];
         let length = thread
             .read_some(thread.registers().stack(), &mut stack)

@@ -13,7 +13,7 @@ pub fn apart<T: Send, U>(
 ) -> Result<(T, U), Error> {
     let trace = || {
         let mut blocked = SigSet::all();
-        // Each stop sends this. Unblocked it is dropped at once; blocked it wakes another thread.
+        // Each ptrace stop sends `SIGCHLD`. If this thread blocked it, it would wake another.
         blocked.remove(Signal::SIGCHLD);
         let _ = blocked.thread_set_mask();
         trace()

@@ -13,12 +13,12 @@ use std::time::{Duration, Instant};
 use syscalls::Sysno;
 
 use crate::Pid;
-use crate::offshoot::{Offshoot, Task, die_with, raw};
+use crate::cloned_child::{ClonedChild, Task, die_with, raw};
 use crate::wait::wait;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Readable for good once [`interrupt`] has been called.
+/// An event that stays readable once [`interrupt`] has been called.
 static INTERRUPTION: OnceLock<OwnedFd> = OnceLock::new();
 
 /// Makes every tracer of this process, now and later, fail with
@@ -39,7 +39,7 @@ pub fn is_interrupted() -> bool {
 }
 
 pub struct Alarm {
-    sleeper: Offshoot<Sleeper>,
+    sleeper: ClonedChild<Sleeper>,
     asleep: Option<Pid>,
     deadline: Option<Instant>,
 }
@@ -84,7 +84,7 @@ impl Alarm {
             interruption,
         };
         Ok(Self {
-            sleeper: Offshoot::new(sleeper),
+            sleeper: ClonedChild::new(sleeper),
             asleep: None,
             deadline: None,
         })
@@ -96,7 +96,7 @@ impl Alarm {
             self.set_timer()?;
         }
         if self.asleep.is_none() {
-            // With no exit signal, the host's own `wait` never sees it.
+            // The sleeper has no exit signal, so the host's own `wait` never sees it.
             // SAFETY: the last sleeper has been reaped, and `disarm` reaps this one.
             self.asleep = Some(unsafe { self.sleeper.start(libc::CLONE_FILES) }?);
         }

@@ -9,7 +9,7 @@ use syscalls::Sysno;
 use crate::sys::{Arg, Position};
 use crate::{Edit, Remote, Stopped, Syscall, Trap, filter};
 
-/// What a function may use below the stack pointer.
+/// A function may use this many bytes below the stack pointer.
 const RED_ZONE: u64 = 128;
 
 impl Syscall {
@@ -161,7 +161,7 @@ impl Exit {
         &self.call
     }
 
-    /// The value that it returns, or its errno.
+    /// The value that the call returns, or its errno.
     pub fn result(&self) -> Result<u64, i32> {
         match self.thread.registers().0.rax as i64 {
             negated @ -4095..0 => Err(-negated as i32),

@@ -66,7 +66,7 @@ pub(crate) fn compile(traps: &[Trap]) -> Vec<sock_filter> {
     program
 }
 
-/// By halves, because the kernel tries every call number on a new filter before it installs it.
+/// Compiles a binary search, since older kernels run the filter on every call of the program.
 fn search(calls: &[&[Trap]]) -> Vec<sock_filter> {
     const FEW: usize = 6;
     let number = |same_call: &[Trap]| same_call[0].call.id() as u32;
@@ -90,7 +90,7 @@ fn search(calls: &[&[Trap]]) -> Vec<sock_filter> {
     program
 }
 
-/// The program as it lies in memory.
+/// Returns the filter's bytes, as the kernel reads them from memory.
 pub(crate) fn encode(program: &[sock_filter]) -> Vec<u8> {
     let bytes = |it: &sock_filter| {
         [
@@ -146,7 +146,7 @@ mod tests {
 
     use super::*;
 
-    /// What the kernel would answer.
+    /// Runs a filter as the kernel would, and returns its action.
     fn interpret(program: &[sock_filter], call: Sysno, args: [u32; 3]) -> u32 {
         let (mut next, mut loaded) = (0, 0);
         loop {

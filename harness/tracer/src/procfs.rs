@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use crate::Pid;
 
-/// `/proc/PID/entry`.
+/// Returns the path `/proc/PID/entry`.
 pub fn path(pid: Pid, entry: impl std::fmt::Display) -> PathBuf {
     format!("/proc/{pid}/{entry}").into()
 }
@@ -51,7 +51,7 @@ impl Fields {
     }
 }
 
-/// `12 kB`, in bytes.
+/// Turns a size such as `12 kB` into bytes.
 pub fn parse_size(value: &str) -> Option<u64> {
     Some(value.strip_suffix(" kB")?.parse::<u64>().ok()? << 10)
 }

@@ -46,7 +46,7 @@ pub fn seize(pid: Pid) -> io::Result<()> {
 pub enum Control {
     Continue = libc::PTRACE_CONT,
     UntilCallExit = libc::PTRACE_SYSCALL,
-    /// Stay suspended, but report what ends that.
+    /// The thread stays suspended, and the tracer is told when it is continued.
     Listen = libc::PTRACE_LISTEN,
     Interrupt = libc::PTRACE_INTERRUPT,
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 use syscalls::Sysno;
 
-use crate::offshoot::{Offshoot, Task, block_signals, die_with, raw};
+use crate::cloned_child::{ClonedChild, Task, block_signals, die_with, raw};
 use crate::wait::wait;
 use crate::{Error, Pid, Trap, filter, ptrace};
 
@@ -19,7 +19,7 @@ pub struct Command<'a> {
     /// The first word is looked up in the `PATH` of `env`.
     pub argv: &'a [OsString],
     pub env: &'a BTreeMap<OsString, OsString>,
-    /// An empty path means the caller's.
+    /// The working directory. An empty path means the caller's.
     pub dir: &'a Path,
     pub streams: Streams<'a>,
     /// Calls that no [`Trap`] can name give `ENOSYS`, so that none goes round the traps.
@@ -28,14 +28,14 @@ pub struct Command<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Streams<'a> {
-    /// The caller's descriptors, terminal, process group and ignored signals.
+    /// The command gets the caller's descriptors, terminal, process group and ignored signals.
     Inherit,
-    /// Descriptors 0, 1 and 2 and no other, in a new session, with no core dumps.
+    /// The command gets only these, as 0, 1 and 2, in a new session and with no core dumps.
     Detached([BorrowedFd<'a>; 3]),
 }
 
 /// All that the child needs, prepared so that it only makes system calls.
-pub(crate) struct Launch {
+pub(crate) struct ChildSetup {
     parent: u32,
     dir: CString,
     streams: Option<[RawFd; 3]>,
@@ -50,7 +50,7 @@ pub(crate) struct Launch {
     filter_errno: AtomicI32,
 }
 
-impl Launch {
+impl ChildSetup {
     pub fn prepare(command: &Command<'_>, traps: &[Trap]) -> io::Result<Self> {
         let Some((program, args)) = command.argv.split_first() else {
             return Err(io::Error::other("the command is empty"));
@@ -184,7 +184,7 @@ impl Launch {
     }
 }
 
-impl Task for Launch {
+impl Task for ChildSetup {
     fn run(&self) -> c_int {
         if !die_with(self.parent) {
             return 126;
@@ -218,16 +218,16 @@ impl Task for Launch {
 /// Starts the child and seizes it.
 ///
 /// # Safety
-/// As for [`Offshoot::start`].
-pub(crate) unsafe fn start(launch: &mut Offshoot<Launch>) -> Result<Pid, Error> {
+/// The caller must keep the promise that [`ClonedChild::start`] asks for.
+pub(crate) unsafe fn start(setup: &mut ClonedChild<ChildSetup>) -> Result<Pid, Error> {
     // SAFETY: by the caller's promise.
-    let child = unsafe { launch.start(libc::SIGCHLD) }?;
+    let child = unsafe { setup.start(libc::SIGCHLD) }?;
     if let Err(error) = ptrace::seize(child) {
         child.signal(libc::SIGKILL);
         wait(Some(child), 0);
         return Err(Error::Denied("ptrace", error));
     }
-    let seized = &launch.task().seized;
+    let seized = &setup.task().seized;
     seized.store(1, SeqCst);
     let request = [seized.as_ptr() as usize, libc::FUTEX_WAKE as usize, 1];
     // SAFETY: the futex is live.

@@ -46,12 +46,12 @@ impl Stopped {
         &mut self.registers.0
     }
 
-    /// Lets it run on, and take the signal that stopped it, if one did.
+    /// Lets the thread run on, and take the signal that stopped it, if one did.
     pub fn resume(self) {
         self.release(Control::Continue);
     }
 
-    /// Lets it run on as if the signal that stopped it had never been sent.
+    /// Lets the thread run on as if the signal that stopped it had never been sent.
     pub fn resume_without_signal(mut self) {
         self.signal = 0;
         self.resume();

@@ -5,10 +5,10 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use crate::alarm::{self, Alarm};
-use crate::offshoot::Offshoot;
+use crate::cloned_child::ClonedChild;
 use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
-use crate::spawn::{self, Launch};
+use crate::spawn::{self, ChildSetup};
 use crate::wait::{Change, wait};
 use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Syscall, Trap};
 
@@ -36,7 +36,7 @@ pub enum Event {
         /// `None` if the parent was killed in the act.
         parent: Option<Pid>,
         child: Pid,
-        /// As after `vfork`, until the child executes a program.
+        /// The child uses its parent's memory, as after `vfork`, until it executes a program.
         shares_memory: bool,
     },
     /// A process has loaded a new program: see [`Startup`](crate::Startup).
@@ -59,7 +59,7 @@ struct Thread {
     process: Pid,
     /// The call whose exit is awaited, as the program made it.
     in_call: Option<Syscall>,
-    /// Another call was made in its place, so it is still to be made.
+    /// Another call was made in place of the program's, which is still to be made.
     repeats: bool,
     pausing: bool,
 }
@@ -72,7 +72,7 @@ pub struct Tracer {
     early: HashSet<Pid>,
     changes: VecDeque<(Pid, Change)>,
     alarm: Alarm,
-    launch: Offshoot<Launch>,
+    setup: ClonedChild<ChildSetup>,
     killing: bool,
 }
 
@@ -85,14 +85,14 @@ impl Tracer {
             early: HashSet::new(),
             changes: VecDeque::new(),
             alarm: Alarm::new()?,
-            launch: Offshoot::new(Launch::prepare(command, traps)?),
+            setup: ClonedChild::new(ChildSetup::prepare(command, traps)?),
             killing: false,
         };
         if alarm::is_interrupted() {
             return Err(Error::Interrupted);
         }
         // SAFETY: dropping the tracer kills the child first.
-        tracer.root = unsafe { spawn::start(&mut tracer.launch) }?;
+        tracer.root = unsafe { spawn::start(&mut tracer.setup) }?;
         tracer.adopt(tracer.root, tracer.root);
         Ok(tracer)
     }
@@ -116,11 +116,7 @@ impl Tracer {
                     return Ok(event);
                 }
             } else if !self.collect(deadline)? {
-                return self
-                    .launch
-                    .task()
-                    .failure()
-                    .map_or(Ok(Event::Finished), Err);
+                return self.setup.task().failure().map_or(Ok(Event::Finished), Err);
             }
         }
     }
@@ -179,7 +175,7 @@ impl Tracer {
     }
 
     /// Waits for changes, and takes all that are ready, so that no busy thread starves another.
-    /// False if nothing is left to wait for.
+    /// Returns false if nothing is left to wait for.
     fn collect(&mut self, deadline: Option<Instant>) -> io::Result<bool> {
         if self.threads.is_empty() {
             self.alarm.disarm();
@@ -208,7 +204,7 @@ impl Tracer {
 
     fn interpret(&mut self, tid: Pid, change: Change) -> Option<Event> {
         let Some(thread) = self.threads.get_mut(&tid) else {
-            return self.meet_stranger(tid, change);
+            return self.adopt_early_child(tid, change);
         };
         let pid = thread.process;
         let stopped = || Stopped::new(pid, tid);
@@ -281,8 +277,8 @@ impl Tracer {
         }
     }
 
-    /// A newborn can stop before its parent does. Its registers are a copy of the parent's.
-    fn meet_stranger(&mut self, tid: Pid, change: Change) -> Option<Event> {
+    /// A new child can stop before its parent reports it. Its registers are a copy of the parent's.
+    fn adopt_early_child(&mut self, tid: Pid, change: Change) -> Option<Event> {
         self.early.insert(tid);
         if matches!(change, Change::Ended(_)) {
             return None;

@@ -13,14 +13,15 @@ impl fmt::Display for Pid {
 }
 
 impl Pid {
-    /// The process group that it is in.
+    /// The process group that the process is in.
     pub fn group(self) -> Option<Self> {
         // SAFETY: no pointer is involved.
         let group = unsafe { libc::getpgid(self.0) };
         (group > 0).then_some(Self(group))
     }
 
-    /// Only for a child or tracee that is not yet reaped, whose id cannot have been reused.
+    /// The process must be a child or tracee that is not yet reaped, so that its id is still its
+    /// own.
     pub(crate) fn signal(self, signal: i32) {
         // SAFETY: no pointer is involved.
         unsafe { libc::kill(self.0, signal) };
@@ -53,9 +54,9 @@ pub(crate) enum Change {
     Executed,
     Exiting,
     Signal(i32),
-    /// Stopped by job control.
+    /// Job control has stopped the thread.
     Suspended,
-    /// Newborn, continued, or interrupted by the tracer.
+    /// The thread is new, was continued, or was interrupted by the tracer.
     Paused,
 }
 

@@ -5,13 +5,13 @@ use super::*;
 const KILLED: End = End::Signalled(SIGKILL);
 const ABORT: &str = "MPI_ABORT was invoked on rank 1";
 
-fn launch(code: i32) -> Launch {
-    Launch {
+fn launcher(code: i32) -> LauncherResult {
+    LauncherResult {
         name: "srun".into(),
         faults: 1,
         end: End::Exited(code),
         duration: Duration::from_secs(9),
-        ..Launch::default()
+        ..LauncherResult::default()
     }
 }
 
@@ -36,7 +36,7 @@ fn ended(rank: u32, end: End) -> Account {
     }
 }
 
-/// Its agent was killed while the rank ran.
+/// The account of an agent that was killed while its rank ran.
 fn cut(rank: u32) -> Account {
     let mut account = Account {
         complete: false,
@@ -76,9 +76,9 @@ fn lines_and_hits_keep_their_ranks() {
     }
     let stderr = vec!["early".into(), "srun: error".into()];
     let whole = merge(
-        Launch {
+        LauncherResult {
             stderr,
-            ..launch(1)
+            ..launcher(1)
         },
         accounts,
     );
@@ -110,7 +110,7 @@ fn lines_and_hits_keep_their_ranks() {
 #[test]
 fn a_rank_that_is_ended_after_a_failure_is_a_bystander() {
     for end in [KILLED, End::Signalled(SIGTERM)] {
-        let whole = merge(launch(1), vec![ended(0, end), ended(1, End::Exited(1))]);
+        let whole = merge(launcher(1), vec![ended(0, end), ended(1, End::Exited(1))]);
         assert_eq!(
             (whole.processes[1].ended_by, whole.processes[2].ended_by),
             (Some(Sender::Launcher), None)
@@ -125,10 +125,10 @@ fn an_abort_explains_why_no_agent_finished() {
         none_was_lost: true,
         ..saying(cut(1), ABORT, 1)
     };
-    assert_eq!(merge(launch(137), vec![cut(0), aborting]).gaps, []);
-    let told = Launch {
+    assert_eq!(merge(launcher(137), vec![cut(0), aborting]).gaps, []);
+    let told = LauncherResult {
         stderr: vec![ABORT.into()],
-        ..launch(1)
+        ..launcher(1)
     };
     assert_eq!(merge(told, vec![cut(0), cut(1)]).gaps, []);
 }
@@ -145,11 +145,11 @@ fn a_failure_does_not_explain_an_agent_that_was_already_gone() {
     };
     for other in [unanswered, missing_it_later, saying(cut(1), ABORT, 1)] {
         let relayed = other.evidence.lines.iter().map(|line| line.text.clone());
-        let launch = Launch {
+        let launcher = LauncherResult {
             stderr: relayed.collect(),
-            ..launch(1)
+            ..launcher(1)
         };
-        let gaps = merge(launch, vec![cut(0), other]).gaps;
+        let gaps = merge(launcher, vec![cut(0), other]).gaps;
         assert!(
             matches!(&gaps[..], [gap] if gap.what.contains("rank 0 on n0 was lost")),
             "{gaps:?}"
@@ -162,27 +162,31 @@ fn a_lost_agent_is_a_gap() {
     let fine = |rank| ended(rank, End::Exited(0));
     let mut stuck = cut(0);
     stuck.evidence.timed_out = true;
-    let stopped = || Launch {
+    let stopped = || LauncherResult {
         was_stopped: true,
-        ..launch(137)
+        ..launcher(137)
     };
     let cases = [
-        (launch(1), vec![], "no agent for rank 0"),
-        (launch(0), vec![fine(0)], "no agent for rank 1"),
-        (launch(0), vec![fine(0), cut(1)], "rank 1 on n1 was lost"),
+        (launcher(1), vec![], "no agent for rank 0"),
+        (launcher(0), vec![fine(0)], "no agent for rank 1"),
+        (launcher(0), vec![fine(0), cut(1)], "rank 1 on n1 was lost"),
         (
-            launch(0),
+            launcher(0),
             vec![ended(0, End::Exited(1)), cut(1)],
             "rank 1 on n1 was lost",
         ),
-        (launch(137), vec![fine(0), cut(1)], "rank 1 on n1 was lost"),
         (
-            launch(137),
+            launcher(137),
+            vec![fine(0), cut(1)],
+            "rank 1 on n1 was lost",
+        ),
+        (
+            launcher(137),
             vec![ended(0, KILLED), cut(1)],
             "rank 1 on n1 was lost",
         ),
         (
-            launch(137),
+            launcher(137),
             vec![ended(0, KILLED), ended(1, KILLED)],
             "rank 0 on n0 was lost",
         ),
@@ -194,8 +198,8 @@ fn a_lost_agent_is_a_gap() {
         ),
         (stopped(), vec![fine(0), fine(1)], "srun did not end"),
     ];
-    for (launch, accounts, words) in cases {
-        let gaps = merge(launch, accounts).gaps;
+    for (launcher, accounts, words) in cases {
+        let gaps = merge(launcher, accounts).gaps;
         assert!(
             matches!(&gaps[..], [gap] if gap.what.contains(words) && !gap.tolerable),
             "{words}: {gaps:?}"
@@ -204,7 +208,7 @@ fn a_lost_agent_is_a_gap() {
 }
 
 #[test]
-fn of_simultaneous_crashes_the_one_with_a_backtrace_is_first() {
+fn a_crash_with_a_backtrace_comes_before_a_simultaneous_one_without() {
     let crashed = |rank, backtrace| {
         let mut account = Account {
             complete: false,
@@ -218,7 +222,7 @@ fn of_simultaneous_crashes_the_one_with_a_backtrace_is_first() {
         account
     };
     let whole = merge(
-        launch(139),
+        launcher(139),
         vec![crashed(0, vec![]), crashed(1, vec![Frame::default()])],
     );
     assert!(whole.processes[2].ended_at < whole.processes[1].ended_at && whole.gaps.is_empty());

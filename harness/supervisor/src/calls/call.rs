@@ -81,12 +81,12 @@ impl<'a> Call<'a> {
         self.unreadable.get()
     }
 
-    /// The errno for the argument that left it without [targets](Self::targets).
+    /// The errno for the bad argument that left the call without [targets](Self::targets).
     pub fn mistake(&self) -> Option<i32> {
         self.mistake.get()
     }
 
-    /// 0 unless it opens a file.
+    /// The flags with which the call opens a file, or 0 if it opens none.
     pub fn open_flags(&self) -> i32 {
         if let Some(open) = sys::OpenHow::of(self) {
             let how = self.checked(self.thread.read_words(*open.how));
@@ -120,7 +120,7 @@ impl<'a> Call<'a> {
         self.written.get_or_init(read).as_deref()
     }
 
-    /// The files that it names. None, if an argument is so bad that the call must fail.
+    /// The files that the call names. There are none if an argument is so bad that it must fail.
     pub fn targets(&self) -> &[Target] {
         self.targets.get_or_init(|| {
             let targets = self.operands.iter().map(|&operand| self.find(operand));
@@ -132,7 +132,7 @@ impl<'a> Call<'a> {
         self.targets().first()
     }
 
-    /// What it makes or replaces, if it succeeds.
+    /// The file that the call makes or replaces, if it succeeds.
     pub fn creates(&self) -> Option<&Target> {
         let target = match self.operation()? {
             Operation::Open if self.open_flags() & libc::O_CREAT != 0 => self.target(),
@@ -221,7 +221,7 @@ impl<'a> Call<'a> {
         if ending == Ending::Slash
             && let Operation::Create | Operation::Remove | Operation::Rename = self.operation?
         {
-            // These calls mean the entry itself, though it be a link.
+            // These calls mean the entry itself, even if it is a link.
             written = written.components().collect();
         }
         Some(Target {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use shakedown_tracer::Stopped;
 
-use crate::overlay::{Layer, Overlay, Sight};
+use crate::overlay::{Layer, Lookup, Overlay};
 
 /// The kernel gives `ELOOP` past this many.
 const MOST_LINKS: usize = 40;
@@ -18,7 +18,8 @@ const MOST_LINKS: usize = 40;
 /// Where a path leads.
 #[derive(Clone, Debug)]
 pub struct Location {
-    /// As the program knows it: absolute, with no `..` and no link, as far as it could be followed.
+    /// The path by which the program knows the file: absolute, with no `..` and no link, as far as
+    /// it could be followed.
     pub path: PathBuf,
     pub state: State,
     /// The symbolic links on the way, in order.
@@ -28,27 +29,28 @@ pub struct Location {
     pub layer: Layer,
     /// The way leads through something that the run has changed, so the kernel would miss it.
     pub detours: bool,
-    /// Why it is unreachable.
+    /// The errno of the step that failed, if the file is unreachable.
     pub errno: i32,
-    /// The depths of the folders above it that it does not count as within.
+    /// The file does not count as within the folders above it that have these depths: see
+    /// [`Overlay::apart_from`].
     apart_from: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub enum State {
     Present(Metadata),
-    /// Its folder is there, and it is not.
+    /// The file's folder exists, and the file does not.
     Absent,
-    /// The way to it fails, and so will the call.
+    /// A step on the way to the file fails, and so will the call.
     Unreachable,
 }
 
 /// How to follow a path.
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
-    /// Also a link at its end.
+    /// Whether a link at the end of the path is followed too.
     pub follow: bool,
-    /// Without one, `/proc/self` is the harness.
+    /// The thread that `/proc/self` stands for. With `None` that is the harness.
     pub thread: Option<&'a Stopped>,
     pub overlay: Option<&'a Overlay>,
 }
@@ -104,7 +106,7 @@ impl Location {
         let (stored, file) = (fs::read_link(link)?, fs::metadata(link)?);
         let copied = overlay.and_then(|overlay| overlay.known_as(&stored));
         let layer = match overlay {
-            // A memfd, or what has been deleted.
+            // A memfd or a deleted file has no path to protect.
             _ if file.nlink() == 0 && stored.as_os_str().as_bytes().ends_with(b" (deleted)") => {
                 Layer::Direct
             }
@@ -151,7 +153,7 @@ impl Location {
         self.path.starts_with(folder) && !self.apart_from.contains(&folder.iter().count())
     }
 
-    /// It is within `folder`, or is reached through a link that is.
+    /// Whether the file is within `folder`, or is reached through a link that is.
     pub fn depends_on(&self, folder: &Path) -> bool {
         self.is_within(folder) || self.links.iter().any(|link| link.starts_with(folder))
     }
@@ -168,13 +170,13 @@ impl Location {
     }
 
     fn look(&mut self, overlay: Option<&Overlay>) -> io::Result<Metadata> {
-        let sight = match overlay {
+        let lookup = match overlay {
             Some(overlay) => overlay.look(&self.path),
-            None => Sight::at(self.path.clone(), Layer::Direct),
+            None => Lookup::at(self.path.clone(), Layer::Direct),
         };
-        (self.stored, self.layer) = (sight.stored, sight.layer);
-        self.detours |= sight.layer == Layer::Copy;
-        sight.file
+        (self.stored, self.layer) = (lookup.stored, lookup.layer);
+        self.detours |= lookup.layer == Layer::Copy;
+        lookup.file
     }
 
     fn fail(&mut self, errno: i32) -> State {

@@ -13,7 +13,7 @@ use shakedown_tracer::Trap;
 
 use super::{Action, Injector};
 use crate::calls::{Call, canonical, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 pub struct Delay {
     mount: PathBuf,
@@ -34,7 +34,7 @@ impl Injector for Delay {
         traps_for(|_| true)
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let targets = fault.is_open(call.thread.pid()).then(|| call.targets())?;
         let target = targets
             .iter()

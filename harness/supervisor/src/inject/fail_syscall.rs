@@ -15,10 +15,10 @@ use shakedown_tracer::{Exit, Sysno, Trap, procfs, sys};
 use super::{Action, Injector};
 use crate::Error;
 use crate::calls::{Call, Location, canonical};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
 
-/// What a C programmer means by each name.
+/// The system calls that a C programmer means by each name.
 #[rustfmt::skip]
 const FAMILIES: &[(&str, &[Sysno])] = {
     use Sysno::*;
@@ -61,7 +61,7 @@ fn calls_named(name: &str) -> Option<Vec<Sysno>> {
 
 pub struct FailSyscall {
     calls: Vec<Sysno>,
-    /// Only those calls of the family that start a process, and not a thread.
+    /// Whether calls that start a thread, and not a process, are spared.
     only_forks: bool,
     errno: i32,
     loses_data: bool,
@@ -91,7 +91,7 @@ impl Injector for FailSyscall {
         self.calls.iter().copied().map(Trap::always).collect()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if !self.calls.contains(&call.number) || (self.only_forks && starts_thread(call)) {
             return None;
         }
@@ -99,7 +99,7 @@ impl Injector for FailSyscall {
         let file = match &self.path {
             Some(path) => Some(files.iter().find(|file| file.is_within(path))?),
             None => {
-                let member = fault.scene.tree.get(call.thread.pid())?;
+                let member = fault.run.tree.get(call.thread.pid())?;
                 if member.role() == Role::Wrapper || member.is_in_loader(call.thread) {
                     return None;
                 }
@@ -117,7 +117,7 @@ impl Injector for FailSyscall {
         }
         if let Some(Err(error)) = losing.as_deref().map(cut_in_half) {
             fault
-                .scene
+                .run
                 .gap(format!("cannot make a file lose its data: {error}"), false);
         }
         Some(match call.number {
@@ -126,7 +126,7 @@ impl Injector for FailSyscall {
         })
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
         exit.set_result(Err(self.errno));
     }
 }

@@ -18,7 +18,7 @@ use shakedown_tracer::{Exit, Trap};
 use super::listing::Listings;
 use super::{Action, Injector};
 use crate::calls::{Call, Location, Operation, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 pub struct HideExecutables {
     names: Vec<OsString>,
@@ -61,7 +61,7 @@ impl Injector for HideExecutables {
         traps_for(looks_for_files)
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let operation = call
             .operation()
             .filter(|&operation| looks_for_files(operation))?;
@@ -86,7 +86,7 @@ impl Injector for HideExecutables {
         struck.then_some(Action::Fail(libc::ENOENT))
     }
 
-    fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
         self.listings.on_return(exit, fault);
     }
 }

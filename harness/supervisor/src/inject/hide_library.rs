@@ -9,7 +9,7 @@ use shakedown_tracer::Trap;
 
 use super::{Action, Injector, loader};
 use crate::calls::{Call, loader_opens};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 pub struct HideLibrary(String);
 
@@ -24,8 +24,8 @@ impl Injector for HideLibrary {
         loader_opens()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
-        let path = loader::finds(call, fault.scene, |file| loader::is_library(file, &self.0))?;
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
+        let path = loader::finds(call, fault.run, |file| loader::is_library(file, &self.0))?;
         let struck = fault.strikes(call.thread, call.number.name(), path.display());
         struck.then_some(Action::Fail(libc::ENOENT))
     }

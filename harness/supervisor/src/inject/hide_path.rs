@@ -13,10 +13,10 @@ use shakedown_tracer::{Exit, Trap};
 use super::listing::Listings;
 use super::{Action, Injector};
 use crate::calls::{Call, Location, Operation, Target, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 pub struct HidePath {
-    /// As named, and where that leads if it is a link.
+    /// The path as it was named, and where that leads if it is a link.
     paths: [PathBuf; 2],
     listings: Listings,
 }
@@ -39,7 +39,7 @@ impl Injector for HidePath {
         traps_for(|operation| operation.takes_path() || operation == Operation::List)
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let operation = call
             .operation()
             .filter(|_| fault.is_open(call.thread.pid()))?;
@@ -61,7 +61,7 @@ impl Injector for HidePath {
         struck.then_some(Action::Fail(libc::ENOENT))
     }
 
-    fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
         self.listings.on_return(exit, fault);
     }
 }

@@ -7,31 +7,31 @@ use std::time::{Duration, Instant};
 use shakedown_tracer::{Edit, Exit, Pid, Signal, Startup, Stopped, Trap};
 
 use crate::calls::Call;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 #[expect(unused_variables, reason = "the hooks do nothing by default")]
 pub trait Injector {
-    /// The calls that it needs to see. It is also shown those that others trapped.
+    /// The calls that the injector needs to see. It is also shown those that others trapped.
     fn traps(&self) -> Vec<Trap> {
         Vec::new()
     }
 
     /// A process that is no launcher is about to make a call.
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         None
     }
 
-    /// A call that it watched or edited is about to return.
-    fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) {}
+    /// A call that the injector watched or edited is about to return.
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {}
 
     /// A process has loaded a program, and its role is known.
-    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {}
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {}
 
-    fn on_signal(&mut self, thread: &Stopped, signal: Signal, fault: &mut Fault<'_, '_>) {}
+    fn on_signal(&mut self, thread: &Stopped, signal: Signal, fault: &mut FaultHandle<'_, '_>) {}
 
-    /// Called when a fault begins, when a program starts, and no later than the time that it
-    /// last returned.
-    fn on_tick(&mut self, fault: &mut Fault<'_, '_>) -> Option<Instant> {
+    /// This is called when a fault begins, when a program starts, and no later than the time that
+    /// it last returned.
+    fn on_tick(&mut self, fault: &mut FaultHandle<'_, '_>) -> Option<Instant> {
         None
     }
 
@@ -44,9 +44,9 @@ pub enum Action {
     Fail(i32),
     /// The call waits this long. [`Duration::MAX`] is for ever.
     Delay(Duration),
-    /// Asks for [`Injector::on_return`].
+    /// The call goes on, and [`Injector::on_return`] sees its result.
     Watch,
-    /// Gives the kernel other arguments, and watches.
+    /// The call goes on with other arguments, and is watched.
     Edit(Vec<Edit>),
 }
 
@@ -65,6 +65,6 @@ impl From<Edit> for Action {
 pub struct Start<'a> {
     pub pid: Pid,
     pub startup: &'a mut Startup,
-    /// It is the first program of a rank, or the command itself.
+    /// Whether this is the first program of a rank, or the command itself.
     pub begins_rank: bool,
 }

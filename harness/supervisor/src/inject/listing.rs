@@ -8,7 +8,7 @@ use shakedown_tracer::{Exit, Pid, sys};
 
 use super::Action;
 use crate::calls::Call;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::overlay::split_entries;
 
 /// The listings under way, by thread: the folder, and the names to leave out of it.
@@ -26,7 +26,7 @@ impl Listings {
         Some(Action::Watch)
     }
 
-    pub fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) -> Option<()> {
+    pub fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) -> Option<()> {
         let (folder, names) = self.0.remove(&exit.tid())?;
         let buffer = *sys::List::of(exit.call())?.buffer;
         let mut entries = vec![0; exit.result().ok()? as usize];
@@ -43,7 +43,7 @@ impl Listings {
         if kept.len() < entries.len() {
             exit.write(buffer, &kept).ok()?;
             match kept.len() {
-                // Nothing would mean the end of the folder.
+                // An empty result would mean the end of the folder, so the call is made again.
                 0 => exit.repeat(),
                 length => exit.set_result(Ok(length as u64)),
             }

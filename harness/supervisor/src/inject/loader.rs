@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::calls::{Call, Operation};
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use shakedown_evidence::Role;
 
 /// Whether `file` is the library `name`, which may lack its `.so` or part of its version.
@@ -18,28 +18,29 @@ pub fn is_library(file: &str, name: &str) -> bool {
 }
 
 /// The file that the harness serves in place of the one that the loader is opening.
-pub fn namesake(call: &Call<'_>, scene: &Scene<'_>) -> Option<PathBuf> {
-    let folder = scene.job.libraries.as_ref()?;
+pub fn replacement(call: &Call<'_>, run: &RunState<'_>) -> Option<PathBuf> {
+    let folder = run.job.libraries.as_ref()?;
     let name = opened(call)?
         .file_name()
         .filter(|name| name.to_string_lossy().contains(".so"))?;
-    let namesake = folder.join(name);
-    let member = scene.tree.get(call.thread.pid())?;
-    (namesake.exists() && member.is_in_loader(call.thread)).then_some(namesake)
+    let replacement = folder.join(name);
+    let member = run.tree.get(call.thread.pid())?;
+    (replacement.exists() && member.is_in_loader(call.thread)).then_some(replacement)
 }
 
 /// The path at which the loader is about to find a library that `wanted` accepts by file name.
 /// Wrappers are spared: the shell's libraries are not what is tested.
 pub fn finds<'a>(
     call: &'a Call<'_>,
-    scene: &Scene<'_>,
+    run: &RunState<'_>,
     wanted: impl Fn(&str) -> bool,
 ) -> Option<&'a Path> {
     let path = opened(call)
         .filter(|path| wanted(&path.file_name().unwrap_or_default().to_string_lossy()))?;
-    let member = scene.tree.get(call.thread.pid())?;
+    let member = run.tree.get(call.thread.pid())?;
     let by_loader = member.role() != Role::Wrapper && member.is_in_loader(call.thread);
-    let exists = || call.target().is_some_and(|it| it.is_file()) || namesake(call, scene).is_some();
+    let exists =
+        || call.target().is_some_and(|it| it.is_file()) || replacement(call, run).is_some();
     (by_loader && exists()).then_some(path)
 }
 
@@ -52,7 +53,7 @@ mod tests {
     use super::is_library;
 
     #[test]
-    fn a_name_may_stop_at_any_dot_but_not_within_a_word() {
+    fn a_librarys_name_may_stop_at_any_dot_but_not_within_a_word() {
         for name in ["libz", "libz.so", "libz.so.1"] {
             assert!(is_library("libz.so.1", name), "{name}");
             assert!(!is_library("libzstd.so.1", name), "{name}");

@@ -10,7 +10,7 @@ use shakedown_tracer::{Trap, sys};
 
 use super::{Action, Injector};
 use crate::calls::{Call, Operation, canonical, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 pub struct NoLocks(PathBuf);
 
@@ -25,7 +25,7 @@ impl Injector for NoLocks {
         traps_for(|operation| operation == Operation::Lock)
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if call.operation()? != Operation::Lock || unlocks(call) {
             return None;
         }

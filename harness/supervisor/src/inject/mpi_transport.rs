@@ -10,12 +10,12 @@ use shakedown_tracer::Trap;
 
 use super::{Action, Injector, Start, loader, variable};
 use crate::calls::{Call, loader_opens};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 const SETTINGS: [(&str, &str); 3] = [
-    // Open MPI: no point-to-point layer.
+    // This leaves Open MPI no point-to-point layer.
     ("OMPI_MCA_pml", "^ob1,cm,ucx,yalla,ubcl,monitoring,v"),
-    // MPICH and its relatives, over libfabric or UCX.
+    // These leave MPICH and its relatives no transport in libfabric or UCX.
     ("FI_PROVIDER", "none"),
     ("UCX_TLS", "none"),
 ];
@@ -29,15 +29,15 @@ impl Injector for NoMpiTransport {
         loader_opens()
     }
 
-    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         for (name, value) in SETTINGS {
             variable::give(name, value, start, fault);
         }
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let is_mpi = |file: &str| LIBRARIES.iter().any(|name| loader::is_library(file, name));
-        let path = loader::finds(call, fault.scene, is_mpi)?;
+        let path = loader::finds(call, fault.run, is_mpi)?;
         fault.strikes(call.thread, call.number.name(), path.display());
         None
     }

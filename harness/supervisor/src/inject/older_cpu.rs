@@ -15,12 +15,12 @@ use shakedown_tracer::{Signal, Stopped};
 
 use super::{Injector, Start};
 use crate::Job;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
 
 pub struct OlderCpu {
     model: String,
-    /// Or why there is none for this model.
+    /// The emulator's path, or the reason why there is none for this model.
     qemu: Result<PathBuf, String>,
 }
 
@@ -39,15 +39,15 @@ impl OlderCpu {
 }
 
 impl Injector for OlderCpu {
-    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         let qemu = match &self.qemu {
             Ok(qemu) => qemu,
-            Err(why) => return fault.scene.gap(why.clone(), false),
+            Err(why) => return fault.run.gap(why.clone(), false),
         };
-        let member = fault.scene.tree.get(start.pid);
+        let member = fault.run.tree.get(start.pid);
         if member.is_some_and(|member| member.role() == Role::Program && !member.emulated)
             && fault.tells(start.pid, "cpuid", &self.model)
-            && let Some(member) = fault.scene.tree.get_mut(start.pid)
+            && let Some(member) = fault.run.tree.get_mut(start.pid)
         {
             let mut own = std::mem::take(&mut start.startup.args).into_iter();
             // Without `check=off` it lists the model's features that it cannot emulate.
@@ -63,8 +63,8 @@ impl Injector for OlderCpu {
         }
     }
 
-    fn on_signal(&mut self, thread: &Stopped, signal: Signal, fault: &mut Fault<'_, '_>) {
-        let member = fault.scene.tree.get(thread.pid());
+    fn on_signal(&mut self, thread: &Stopped, signal: Signal, fault: &mut FaultHandle<'_, '_>) {
+        let member = fault.run.tree.get(thread.pid());
         if signal.number == libc::SIGILL && member.is_some_and(|member| member.emulated) {
             fault.hits(thread, "SIGILL", &self.model);
         }

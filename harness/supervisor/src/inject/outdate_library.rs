@@ -20,7 +20,7 @@ use shakedown_tracer::{Pid, Remote, Sysno, Trap, sys};
 
 use super::{Action, Injector, loader};
 use crate::calls::{Call, loader_opens};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 pub struct OutdateLibrary {
     name: String,
@@ -37,7 +37,12 @@ impl OutdateLibrary {
     }
 
     /// The loader closes a library once it has mapped it, and checks versions after that.
-    fn on_close(&mut self, fd: i32, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<()> {
+    fn on_close(
+        &mut self,
+        fd: i32,
+        call: &Call<'_>,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Option<()> {
         let (thread, path) = (call.thread, self.loading.remove(&call.thread.tid())?);
         let library = procfs::path(thread.tid(), format_args!("fd/{fd}"));
         let Some(hashes) = version_hashes(&library) else {
@@ -45,7 +50,7 @@ impl OutdateLibrary {
                 "{} has no symbol versions, so no loader could find it too old: make it missing",
                 self.name
             );
-            fault.scene.gap(what, false);
+            fault.run.gap(what, false);
             return None;
         };
         let mappings = procfs::mappings(thread.tid()).ok()?;
@@ -65,7 +70,7 @@ impl OutdateLibrary {
         Some(())
     }
 
-    /// Whether an executable or library asks for versions of ours.
+    /// Whether an executable or library asks for symbol versions of the outdated library.
     fn is_needed_by(&self, user: &Path) -> Option<bool> {
         let data = &ReadCache::new(File::open(user).ok()?);
         let sections = FileHeader64::<LE>::parse(data)
@@ -89,20 +94,18 @@ impl Injector for OutdateLibrary {
         [loader_opens(), vec![Trap::always(Sysno::close)]].concat()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if let Some(close) = sys::Close::of(call) {
             self.on_close(*close.fd, call, fault);
         } else if fault.is_open(call.thread.pid()) {
-            let path = loader::finds(call, fault.scene, |file| {
-                loader::is_library(file, &self.name)
-            })?;
+            let path = loader::finds(call, fault.run, |file| loader::is_library(file, &self.name))?;
             self.loading.insert(call.thread.tid(), path.into());
         }
         None
     }
 }
 
-/// Where in the file the hash of each version that it defines is. `None` if there is none.
+/// Returns the file offset of the hash of each version that a library defines, if it defines any.
 fn version_hashes(library: &Path) -> Option<Vec<u64>> {
     let data = &ReadCache::new(File::open(library).ok()?);
     let sections = FileHeader64::<LE>::parse(data)

@@ -16,7 +16,7 @@ use shakedown_tracer::{Exit, Trap, sys};
 
 use super::{Action, Injector};
 use crate::calls::{Call, Location, Operation, State, canonical, opens_with, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 const WRITING: i32 = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
 
@@ -107,7 +107,7 @@ impl Injector for ReadOnly {
         traps
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if !fault.is_open(call.thread.pid()) || !self.concerns(call) {
             return None;
         }
@@ -125,7 +125,7 @@ impl Injector for ReadOnly {
             .then_some(Action::Fail(errno))
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
         let flags_at =
             |it: sys::StatFileSystem| *it.buffer + offset_of!(libc::statfs64, f_flags) as u64;
         if let Some(flags_at) = sys::StatFileSystem::of(exit.call()).map(flags_at)

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use shakedown_tracer::Pid;
 
 use super::Injector;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::{Role, Sender};
 
 pub struct SendSignal {
@@ -31,23 +31,21 @@ impl SendSignal {
         }
     }
 
-    fn warn(&self, processes: &[(Pid, Role)], fault: &mut Fault<'_, '_>) {
+    fn warn(&self, processes: &[(Pid, Role)], fault: &mut FaultHandle<'_, '_>) {
         // A script that has started nothing is itself the program.
         let has_program = processes.iter().any(|&(_, role)| role == Role::Program);
         for &(pid, role) in processes {
             if (role == Role::Program || !has_program) && fault.hits(pid, &name(self.signal), "") {
-                fault
-                    .scene
-                    .signal(pid, self.signal, Sender::Fault(fault.id));
+                fault.run.signal(pid, self.signal, Sender::Fault(fault.id));
             }
         }
     }
 }
 
 impl Injector for SendSignal {
-    fn on_tick(&mut self, fault: &mut Fault<'_, '_>) -> Option<Instant> {
+    fn on_tick(&mut self, fault: &mut FaultHandle<'_, '_>) -> Option<Instant> {
         let mut ranks = BTreeMap::<u32, Vec<_>>::new();
-        for member in fault.scene.tree.living() {
+        for member in fault.run.tree.living() {
             let has_started = member.executed || member.record.parent.is_some();
             if has_started && member.is_in_rank() && fault.is_open(member.pid) {
                 ranks
@@ -68,7 +66,7 @@ impl Injector for SendSignal {
             if fault.is_real() && end.is_some_and(|end| end <= now) {
                 for (pid, _) in processes {
                     fault
-                        .scene
+                        .run
                         .signal(pid, libc::SIGKILL, Sender::Fault(fault.id));
                 }
             }

@@ -12,7 +12,7 @@ use shakedown_tracer::{Sysno, Trap};
 
 use super::{Action, Injector, redirect};
 use crate::calls::{Call, Operation, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
 
 const PASSWD: &str = "/etc/passwd";
@@ -27,9 +27,9 @@ impl Injector for UnknownUser {
         traps
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let pid = call.thread.pid();
-        if !fault.is_open(pid) || fault.scene.tree.get(pid)?.role() == Role::Wrapper {
+        if !fault.is_open(pid) || fault.run.tree.get(pid)?.role() == Role::Wrapper {
             return None;
         }
         if call.number == Sysno::connect {
@@ -44,12 +44,12 @@ impl Injector for UnknownUser {
                 // SAFETY: the call has no argument and cannot fail.
                 let user = unsafe { libc::getuid() }.to_string();
                 let others = without(PASSWD, |entry| entry.split(':').nth(2) == Some(&user));
-                fault.scene.make_file("passwd", others)
+                fault.run.make_file("passwd", others)
             }
             SOURCES if fault.is_real() => {
                 let others = without(SOURCES, |line| line.trim_start().starts_with("passwd:"));
                 fault
-                    .scene
+                    .run
                     .make_file("nsswitch.conf", others + "passwd: files\n")
             }
             _ => None,

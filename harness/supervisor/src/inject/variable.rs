@@ -8,7 +8,7 @@
 use std::ffi::OsStr;
 
 use super::{Injector, Start};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
 
 pub struct SetVariable {
@@ -26,14 +26,14 @@ impl SetVariable {
 }
 
 impl Injector for SetVariable {
-    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         give(&self.name, &self.value, start, fault);
     }
 }
 
 /// Gives a variable to the fault's ranks, and to them alone.
-pub fn give(name: &str, value: &str, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
-    let member = fault.scene.tree.get(start.pid);
+pub fn give(name: &str, value: &str, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
+    let member = fault.run.tree.get(start.pid);
     let is_launcher = member.is_some_and(|member| member.role() == Role::Launcher);
     if start.begins_rank && fault.tells(start.pid, "execve", format_args!("{name}={value}")) {
         start.startup.set_variable(name, value);
@@ -42,7 +42,7 @@ pub fn give(name: &str, value: &str, start: &mut Start<'_>, fault: &mut Fault<'_
         && start.startup.variable(name) == Some(value.as_ref())
     {
         // A shell around the launcher passed for rank 0, and must not hand the value to all.
-        match fault.scene.job.env.get(OsStr::new(name)) {
+        match fault.run.job.env.get(OsStr::new(name)) {
             Some(original) => start.startup.set_variable(name, original),
             None => start.startup.remove_variable(name),
         }

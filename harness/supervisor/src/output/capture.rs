@@ -20,7 +20,7 @@ pub struct Pipes {
 pub struct Drain<'a> {
     path: &'a Path,
     files: StreamFiles,
-    /// Standard output, standard error, and the one that closes at the end.
+    /// The pipes for standard output and standard error, and one that closes when the tree is gone.
     pipes: [PipeReader; 3],
 }
 
@@ -72,7 +72,7 @@ impl Drain<'_> {
                 return Ok(self.files.are_truncated());
             }
             for stream in &mut watched[..2] {
-                // Closed and empty, it would end every later `poll` at once.
+                // A pipe that is closed and empty would end every later `poll` at once.
                 if stream.revents == libc::POLLHUP {
                     stream.fd = -1;
                 }

@@ -8,7 +8,7 @@ use shakedown_evidence::STREAM_LIMIT;
 
 use crate::Error;
 
-/// Standard output first, and then standard error.
+/// The files for standard output and standard error, each with the bytes sent to it so far.
 pub struct StreamFiles([(File, u64); 2]);
 
 impl StreamFiles {

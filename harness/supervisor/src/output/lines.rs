@@ -13,12 +13,12 @@ use super::Outlet;
 use super::log::Log;
 use shakedown_evidence::{Evidence, Line, Voice};
 
-/// In bytes. Of a longer line both ends are kept: an error may follow a long row of dots.
+/// A line of more bytes keeps both its ends, since an error may follow a long row of dots.
 const LONGEST_LINE: usize = 8 << 10;
 
 #[derive(Default)]
 pub struct Lines {
-    /// By process id.
+    /// For each process and stream, the line that has no end yet, and the time of its last write.
     unfinished: BTreeMap<(usize, Outlet), (Vec<u8>, Duration)>,
     logs: [Log; 2],
     count: u64,

@@ -5,10 +5,10 @@ use std::hash::{DefaultHasher, Hasher};
 
 use shakedown_evidence::Line;
 
-/// In bytes, the room for a stream's start, for what followed the first hit, and for its end.
+/// This many bytes are kept of each of a stream's start, what followed the first hit, and its end.
 const ROOM: usize = 512 << 10;
 
-/// The room for the lines between those that are unlike any before them.
+/// This many bytes are kept of the lines in between, if they are unlike any line before them.
 const ROOM_FOR_NEWS: usize = 2 << 20;
 
 /// Each stream has a log of its own, so that a flood of output cannot push out an error. A flood
@@ -19,7 +19,7 @@ pub struct Log {
     kept_bytes: usize,
     recent: VecDeque<(u64, Line)>,
     recent_bytes: usize,
-    /// Of the lines that were kept as news.
+    /// Digests of the lines that were kept for being unlike any before them.
     wordings: HashSet<u64>,
     news_bytes: usize,
     pub truncated: bool,
@@ -55,7 +55,7 @@ impl Log {
         }
     }
 
-    /// Keeps the next lines for good, as it did the first.
+    /// Makes the log keep the next lines for good, as it kept the first.
     pub fn keep_what_follows(&mut self) {
         self.kept_bytes = 0;
     }
@@ -65,7 +65,7 @@ impl Log {
     }
 }
 
-/// With what the allocator adds to a text.
+/// The memory that a line takes, with the allocator's overhead.
 fn weight(line: &Line) -> usize {
     size_of::<(u64, Line)>() + line.text.len() + 16
 }

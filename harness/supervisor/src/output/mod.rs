@@ -2,15 +2,15 @@
 
 mod buffering;
 mod capture;
+mod classify;
 mod files;
 mod lines;
 mod log;
 mod streams;
-mod voices;
 
 pub use buffering::LineBuffering;
 pub use capture::{Pipes, capture};
+pub use classify::LineClassifier;
 pub use files::StreamFiles;
 pub use lines::Lines;
 pub use streams::{Outlet, StandardStreams};
-pub use voices::Voices;

@@ -28,9 +28,9 @@ pub struct Outlet {
 pub struct StandardStreams {
     /// What `/proc` calls the run's standard error, if that tells it from standard output.
     stderr: Option<PathBuf>,
-    /// What it calls the streams that the command and its ranks began with.
+    /// What `/proc` calls the streams that the command and its ranks began with.
     shown: HashSet<PathBuf>,
-    /// By process: what it calls the streams that have been copied.
+    /// For each process, what `/proc` calls the streams that it has copied.
     copied: HashMap<Pid, HashMap<PathBuf, Stream>>,
 }
 
@@ -64,7 +64,7 @@ impl StandardStreams {
         let name = name_of(tid, fd);
         let redirected = name.as_ref().is_some_and(|it| !self.shown.contains(it));
         let stream = match fd {
-            // Nobody will read it.
+            // Nobody will read what is written to `/dev/null`.
             _ if name
                 .as_ref()
                 .is_some_and(|it| it.as_os_str() == "/dev/null") =>
@@ -127,7 +127,7 @@ fn is_helpers_data(call: &Call<'_>, tree: &Tree) -> bool {
     !programs.any(|program| program.rank() == helper.rank() && name_of(program.pid, 1) == own)
 }
 
-/// So is a subshell that writes to a pipe of the script's own, as in `mode=$(echo read-only)`.
+/// A subshell that writes to a pipe of the script's own is making data, as in `mode=$(echo ro)`.
 /// If the script passes that on, it starts another program, whose lines are then heard.
 fn is_scripts_data(call: &Call<'_>, tree: &Tree) -> bool {
     let is_subshell = |it: &&Member| it.role() == Role::Wrapper && it.record.shell && !it.executed;

@@ -122,7 +122,8 @@ impl Overlay {
             }
             Some(file) if has(libc::O_DIRECTORY) && !file.is_dir() => Err(ENOTDIR.into()),
             Some(_) if is_callers_stream(it) => Ok(None),
-            // A lock file is opened so, and others may open it for writing.
+            // A lock file is opened with `O_CREAT` but only for reading, so one that the user may
+            // not write needs no copy.
             Some(_) if !writes(flags) && self.may_write(it).is_err() => reach(it),
             Some(_) if has(O_TRUNC) => self.write(it, Contents::Dropped),
             Some(_) => self.write(it, Contents::Kept),
@@ -242,8 +243,8 @@ pub fn present(it: &Target) -> Result<&Metadata, i32> {
     }
 }
 
-/// It is reached through a descriptor that is open for writing, as by `/dev/stdout`. Only the
-/// caller can have opened an original so.
+/// Whether the file is reached through a descriptor that is open for writing, as by `/dev/stdout`.
+/// Only the caller can have opened an original in that way.
 fn is_callers_stream(it: &Target) -> bool {
     let is_open_for_writing = |link: &PathBuf| {
         let is_descriptor = link.starts_with("/proc") && parent(link).ends_with("fd");

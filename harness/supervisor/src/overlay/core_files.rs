@@ -1,4 +1,4 @@
-//! The one file that the kernel writes with no call.
+//! Forbids core files, which the kernel writes with no call that could be redirected.
 
 use std::ptr;
 

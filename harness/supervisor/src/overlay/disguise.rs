@@ -1,4 +1,4 @@
-//! Answers that would give the store away.
+//! Corrects the answers that would show a program the store.
 
 use std::fs::{self, Metadata};
 use std::mem::offset_of;

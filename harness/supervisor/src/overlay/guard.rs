@@ -11,7 +11,7 @@ use super::disguise::{Attributes, tell_path};
 use super::listing::Listings;
 use super::moves::is_in_use;
 use super::redirect::send;
-use super::scripts::Launch;
+use super::scripts::RedirectedExec;
 use super::sharing::{Share, launchers_folders};
 use super::store::Store;
 use super::traps::{self, CHANGING_REQUESTS, UNFOLLOWED};
@@ -22,13 +22,13 @@ use crate::tree::Tree;
 
 pub struct Guard {
     overlay: Rc<Overlay>,
-    /// Until a store is used, calls that only look need no thought.
+    /// Whether a store holds anything. Until then, calls that change nothing are left alone.
     is_used: bool,
     listings: Listings,
-    /// By thread.
+    /// For each thread, the result that must be corrected.
     awaited: HashMap<Pid, Awaited>,
-    /// By process.
-    launches: HashMap<Pid, Launch>,
+    /// For each process, the `execve` that was sent to a copy.
+    execs: HashMap<Pid, RedirectedExec>,
     share: Option<Share>,
 }
 
@@ -51,7 +51,7 @@ impl Guard {
             is_used: false,
             listings: Listings::default(),
             awaited: HashMap::new(),
-            launches: HashMap::new(),
+            execs: HashMap::new(),
             share,
         })
     }
@@ -111,8 +111,8 @@ impl Guard {
     /// A process has loaded a program, and nobody has looked at it yet.
     pub fn on_start(&mut self, pid: Pid, startup: &mut Startup) {
         self.listings.forget(pid);
-        if let Some(launch) = self.launches.remove(&pid) {
-            launch.restore_names(startup);
+        if let Some(exec) = self.execs.remove(&pid) {
+            exec.restore_names(startup);
         }
     }
 
@@ -122,7 +122,7 @@ impl Guard {
 
     pub fn on_ended(&mut self, pid: Pid) {
         self.listings.forget(pid);
-        self.launches.remove(&pid);
+        self.execs.remove(&pid);
     }
 
     fn decide(&mut self, call: &Call<'_>, tree: &Tree) -> Result<Vec<Edit>, Halt> {
@@ -196,17 +196,17 @@ impl Guard {
                 self.awaited.insert(tid, Awaited::Listing(folder));
                 None
             }
-            // As for any folder that has been removed.
+            // The kernel gives this errno for any folder that has been removed.
             (Some(Operation::List), _) if target.layer == Layer::Removed => {
                 return Err(libc::ENOENT.into());
             }
-            (Some(Operation::Execute), _) => Launch::of(call, target)?.map(|launch| {
-                let place = launch.place.clone();
-                self.launches.insert(call.thread.pid(), launch);
+            (Some(Operation::Execute), _) => RedirectedExec::of(call, target)?.map(|exec| {
+                let place = exec.place.clone();
+                self.execs.insert(call.thread.pid(), exec);
                 place
             }),
-            (_, Some(_)) if target.path_arg.is_some() && asks_the_keeper(call) => {
-                Some(self.overlay.keeper_of(target))
+            (_, Some(_)) if target.path_arg.is_some() && asks_for_attributes(call) => {
+                Some(self.overlay.holder_of_attributes(target))
             }
             _ => reach(target)?,
         };
@@ -233,7 +233,7 @@ fn has_own_rules(call: &Call<'_>) -> bool {
 }
 
 /// Whether the call asks about permissions or attributes, which a folder's copy holds.
-fn asks_the_keeper(call: &Call<'_>) -> bool {
+fn asks_for_attributes(call: &Call<'_>) -> bool {
     call.operation() == Some(Operation::Access) || call.number.name().contains("xattr")
 }
 

@@ -21,7 +21,7 @@ use crate::calls::Call;
 /// Where an entry has its length, in both formats.
 const LENGTH: usize = 16;
 
-/// By process and descriptor: the folder, and the entries of its copy that are still to come.
+/// For each process and descriptor, the folder and the entries of its copy that are still to come.
 #[derive(Default)]
 pub struct Listings(HashMap<(Pid, i32), (PathBuf, BTreeSet<OsString>)>);
 
@@ -73,7 +73,7 @@ impl Listings {
             to_come.pop_first();
         }
         exit.write(*list.buffer, &shown)?;
-        // Nothing would mean the end of the folder.
+        // An empty result would mean the end of the folder, so the call is made again.
         let is_whole = !shown.is_empty() || length == 0;
         match shown.len() {
             _ if !is_whole => exit.repeat(),

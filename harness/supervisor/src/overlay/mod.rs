@@ -31,4 +31,4 @@ pub use core_files::forbid_core_file;
 pub use guard::Guard;
 pub use listing::split as split_entries;
 pub use sharing::Share;
-pub use view::{Layer, Overlay, Sight};
+pub use view::{Layer, Lookup, Overlay};

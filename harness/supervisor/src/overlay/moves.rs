@@ -43,7 +43,7 @@ impl Overlay {
         self.may_change_entry(to)?;
         let is_mismatch = to.metadata().is_some_and(|old| !old.is_dir() && !exchanges);
         if source.is_dir() && !is_mismatch && parent(&from.path) != parent(&to.path) {
-            // Its `..` changes.
+            // The folder's `..` changes, so it must be writable.
             self.may_write(from)?;
         }
         if let Some(old) = to.metadata().filter(|_| !exchanges) {

@@ -19,7 +19,7 @@ pub fn owns(file: &Metadata) -> bool {
 
 impl Overlay {
     /// The file whose mode counts. Its owner may have changed that of a folder's copy.
-    pub(super) fn keeper_of(&self, it: &Location) -> PathBuf {
+    pub(super) fn holder_of_attributes(&self, it: &Location) -> PathBuf {
         let is_ours = it.layer == Layer::Merged
             && it.metadata().is_some_and(owns)
             && writes(&it.path) != Err(EROFS);
@@ -30,10 +30,10 @@ impl Overlay {
     }
 
     pub(super) fn may_write(&self, it: &Location) -> Result<(), i32> {
-        writes(&self.keeper_of(it))
+        writes(&self.holder_of_attributes(it))
     }
 
-    /// To add, replace or remove `entry` in its folder.
+    /// Checks that `entry` may be added to its folder, replaced or removed.
     pub(super) fn may_change_entry(&self, entry: &Location) -> Result<(), i32> {
         let folder = self.find(parent(&entry.path));
         let holder = folder.metadata().ok_or(ENOENT)?;
@@ -45,7 +45,7 @@ impl Overlay {
         }
     }
 
-    /// To change its mode, owner, times or attributes.
+    /// Checks that the file's mode, owner, times or attributes may be changed.
     pub(super) fn may_modify(&self, call: &Call<'_>, it: &Location) -> Result<(), i32> {
         use Sysno::*;
         let needs_owner = match call.number {

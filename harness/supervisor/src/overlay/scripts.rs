@@ -18,7 +18,7 @@ use crate::calls::{Call, Target};
 /// How much of a script the kernel reads.
 const HEAD: usize = 256;
 
-pub struct Launch {
+pub struct RedirectedExec {
     /// What the kernel is to execute.
     pub place: PathBuf,
     written: PathBuf,
@@ -26,14 +26,14 @@ pub struct Launch {
     interpreter: Vec<OsString>,
 }
 
-impl Launch {
-    /// `None` if the kernel finds everything by itself.
+impl RedirectedExec {
+    /// Returns `None` if the kernel finds everything by itself.
     pub fn of(call: &Call<'_>, program: &Target) -> Result<Option<Self>, Halt> {
         let own_place = reach(program)?;
         let Some(written) = call.written_path() else {
             return Ok(None);
         };
-        let launch = |place, interpreter| Self {
+        let exec = |place, interpreter| Self {
             place,
             written: written.into(),
             interpreter,
@@ -42,8 +42,8 @@ impl Launch {
         let interpreter = words.first().map(Path::new);
         match interpreter.and_then(|path| call.locate(libc::AT_FDCWD, path, true)) {
             Some(found) if found.detours && found.errno != 0 => Err(found.errno.into()),
-            Some(found) if found.detours => Ok(Some(launch(found.stored, words))),
-            _ => Ok(own_place.map(|place| launch(place, Vec::new()))),
+            Some(found) if found.detours => Ok(Some(exec(found.stored, words))),
+            _ => Ok(own_place.map(|place| exec(place, Vec::new()))),
         }
     }
 

@@ -29,7 +29,7 @@ impl Share {
     /// Gives up the claim, and removes the store if that was the last.
     pub(super) fn leave(&self) {
         if self.lock.unlock().is_ok() && self.lock.try_lock().is_ok() {
-            // Nothing can be done about what resists.
+            // Nothing more can be done about a file that cannot be removed.
             let _ = fs::remove_dir_all(&self.store);
         }
     }

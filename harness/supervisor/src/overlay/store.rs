@@ -209,7 +209,7 @@ fn quietly(folder: &Path, add: impl FnOnce() -> io::Result<()>) -> io::Result<()
     added.and(set_times(folder, times_of(&before)))
 }
 
-/// Another agent may have been quicker.
+/// Takes a file that exists already for a success, since another agent may have made it.
 fn unless_done(result: io::Result<()>) -> io::Result<()> {
     match result {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),

@@ -14,7 +14,7 @@ use crate::calls::{Location, Walk};
 
 const SHARED_MEMORY: &str = "/dev/shm";
 
-/// These hold no files that a user keeps.
+/// These folders hold no files that a user keeps.
 const SYSTEM: [&str; 3] = ["/dev", "/proc", "/sys"];
 
 /// Where a run's changes go. Jobs with the same overlay see each other's. All paths are absolute
@@ -23,12 +23,12 @@ const SYSTEM: [&str; 3] = ["/dev", "/proc", "/sys"];
 pub struct Overlay {
     /// The run's own folders are at or below this one.
     pub own: PathBuf,
-    /// The store for what it changes elsewhere, within `own`.
+    /// The store, within `own`, for what the run changes elsewhere.
     pub upper: PathBuf,
-    /// The store for what it changes in `/dev/shm`, and itself in there: a GPU driver pins no
-    /// pages of a disk, and each node has segments of its own.
+    /// The store for what the run changes in `/dev/shm`. It lies there too, since a GPU driver pins
+    /// no pages of a disk, and each node has segments of its own.
     pub memory: PathBuf,
-    /// It really changes what is at or below these.
+    /// The run really changes what is at or below these paths.
     pub writable: Vec<PathBuf>,
     /// A folder of the user's that the run works in. A writable folder above it does not cover it.
     pub borrowed: Option<PathBuf>,
@@ -36,27 +36,27 @@ pub struct Overlay {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layer {
-    /// The run may really change it.
+    /// The run may really change the file.
     Direct,
-    /// The user's, if it exists.
+    /// The file is the user's, if it exists, and has no copy.
     Original,
     /// A folder of the user's that has a copy. It shows the entries of both, and the copy's mode
     /// and times. The original is what gets opened, so that it stays one folder to the program.
     Merged,
-    /// Only the store counts here.
+    /// Only what the store has at this path counts.
     Copy,
     /// An original that the run has removed and still has open.
     Removed,
 }
 
 /// What is at one path.
-pub struct Sight {
+pub struct Lookup {
     pub layer: Layer,
     pub stored: PathBuf,
     pub file: io::Result<Metadata>,
 }
 
-impl Sight {
+impl Lookup {
     pub fn at(stored: PathBuf, layer: Layer) -> Self {
         Self {
             layer,
@@ -84,11 +84,11 @@ impl Overlay {
     }
 
     /// No link may be on the way to `path`.
-    pub(crate) fn look(&self, path: &Path) -> Sight {
+    pub(crate) fn look(&self, path: &Path) -> Lookup {
         let Some(store) = self.store_for(path) else {
-            return Sight::at(path.into(), Layer::Direct);
+            return Lookup::at(path.into(), Layer::Direct);
         };
-        let copy = Sight::at(store.place_of(path), Layer::Copy);
+        let copy = Lookup::at(store.place_of(path), Layer::Copy);
         let is_decided = match &copy.file {
             Ok(file) => !file.is_dir(),
             Err(error) => error.kind() == ErrorKind::PermissionDenied,
@@ -96,9 +96,9 @@ impl Overlay {
         if is_decided || store.hides(path) {
             return copy;
         }
-        let original = Sight::at(path.into(), Layer::Original);
+        let original = Lookup::at(path.into(), Layer::Original);
         match (&copy.file, &original.file) {
-            (Ok(_), Ok(folder)) if folder.is_dir() => Sight {
+            (Ok(_), Ok(folder)) if folder.is_dir() => Lookup {
                 layer: Layer::Merged,
                 ..original
             },
@@ -122,7 +122,8 @@ impl Overlay {
     }
 
     /// The run's own folders may lie in the one that it has borrowed, and are no part of it: a
-    /// fault there must spare them. Gives the depths of the folders that so do not hold `path`.
+    /// fault there must spare them. Returns the depths of the folders that for this reason do not
+    /// count as holding `path`.
     pub(crate) fn apart_from(&self, path: &Path) -> Range<usize> {
         let holds_own = |it: &&PathBuf| self.own.starts_with(it) && path.starts_with(&self.own);
         match self.borrowed.as_ref().filter(holds_own) {
@@ -132,7 +133,7 @@ impl Overlay {
         }
     }
 
-    /// `None` if the run may really change `path`.
+    /// Returns the store for `path`, or `None` if the run may really change it.
     pub(super) fn store_for(&self, path: &Path) -> Option<Store<'_>> {
         let borrowed = self.borrowed.as_ref().filter(|it| path.starts_with(it));
         let permits = |root: &&PathBuf| borrowed.is_none_or(|it| root.starts_with(it));

@@ -14,7 +14,7 @@ pub struct Member {
     pub record: Process,
     pub pid: Pid,
     pub executable: PathBuf,
-    /// It has loaded a program of its own, and is no mere fork.
+    /// The process has loaded a program of its own, and is not just a fork.
     pub executed: bool,
     /// Its memory is its parent's, as after `vfork`.
     pub shares_memory: bool,
@@ -24,7 +24,7 @@ pub struct Member {
     pub emulated: bool,
     /// It is about to execute that emulator, which changes nothing of who it is.
     pub awaits_emulator: bool,
-    /// The evidence refers to it.
+    /// The evidence refers to this process.
     pub cited: bool,
     pub crash_walk: Vec<CodeAddress>,
     pub stuck_walks: Vec<Vec<CodeAddress>>,
@@ -98,12 +98,12 @@ impl Member {
         self.record.role
     }
 
-    /// Outside a launcher, 0.
+    /// The process's rank, which is 0 outside a launcher.
     pub fn rank(&self) -> u32 {
         self.record.rank.unwrap_or(0)
     }
 
-    /// Neither a launcher nor a wrapper around one.
+    /// Whether the process is neither a launcher nor a wrapper around one.
     pub fn is_in_rank(&self) -> bool {
         match self.role() {
             Role::Launcher => false,

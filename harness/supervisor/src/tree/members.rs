@@ -18,7 +18,7 @@ const MOST_ALIKE: usize = 1_500;
 
 /// How a process ended, so that a crowd of one kind cannot push out one of another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum EndKind {
     Uneventful,
     Cited,
     Failed,
@@ -28,9 +28,9 @@ enum Fate {
 }
 
 #[derive(Clone, Default)]
-struct Crowd {
+struct EndedAlike {
     count: usize,
-    /// The ids of those past the first.
+    /// The ids of the latest processes, once [`MOST_ALIKE`] have ended before them.
     latest: VecDeque<usize>,
 }
 
@@ -38,11 +38,11 @@ struct Crowd {
 pub struct Tree {
     members: BTreeMap<usize, Member>,
     living: BTreeMap<Pid, usize>,
-    ended: BTreeMap<Fate, Crowd>,
+    ended: BTreeMap<EndKind, EndedAlike>,
     next_id: usize,
 }
 
-impl Fate {
+impl EndKind {
     fn of(member: &Member) -> Self {
         let record = &member.record;
         let by_a_fault = matches!(record.ended_by, Some(Sender::Fault(_)));
@@ -136,7 +136,7 @@ impl Tree {
         self.next_id += 1;
     }
 
-    /// Returns whether a rank begins with this program. So does the command itself.
+    /// Notes a new program, and returns whether a rank or the command itself begins with it.
     pub fn exec(&mut self, pid: Pid, startup: &Startup, job: &Job, now: Duration) -> bool {
         let executable = fs::read_link(procfs::path(pid, "exe")).unwrap_or_default();
         let Some(before) = self.get(pid) else {
@@ -182,15 +182,15 @@ impl Tree {
             return;
         };
         member.end(end, now);
-        let (id, fate) = (member.record.id, Fate::of(member));
+        let (id, kind) = (member.record.id, EndKind::of(member));
         self.living.remove(&pid);
-        let crowd = self.ended.entry(fate).or_default();
-        crowd.count += 1;
-        if crowd.count > MOST_ALIKE && id != 0 {
-            crowd.latest.push_back(id);
+        let alike = self.ended.entry(kind).or_default();
+        alike.count += 1;
+        if alike.count > MOST_ALIKE && id != 0 {
+            alike.latest.push_back(id);
         }
-        if crowd.latest.len() > MOST_ALIKE
-            && let Some(oldest) = crowd.latest.pop_front()
+        if alike.latest.len() > MOST_ALIKE
+            && let Some(oldest) = alike.latest.pop_front()
         {
             self.members.remove(&oldest);
         }

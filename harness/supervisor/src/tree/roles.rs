@@ -134,7 +134,7 @@ fn is_named(entry: &str, name: &str, startup: &Startup, executable: &Path, job: 
 /// A number that the command was started with belongs to a launcher around the harness. That
 /// counts only when the harness is that launcher's task, as in `srun shakedown exec …`.
 fn rank_in(startup: &Startup, before: &Member, job: &Job) -> Option<u32> {
-    // torchrun's name for it is so plain that only a launcher's word counts.
+    // torchrun's `RANK` is so common a name that it counts only when a launcher sets it.
     let plain = (before.role() == Role::Launcher).then_some(&"RANK");
     let values = RANK_VARIABLES.iter().chain(plain).filter_map(|name| {
         let value = startup.variable(name)?;
@@ -164,7 +164,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_lists_every_name() {
+    fn the_manual_lists_every_tool_and_rank_variable() {
         let manual = std::fs::read_to_string(testkit::root().join("docs/tracing.md")).unwrap();
         let tools = shakedown_evidence::tools::TOOLS
             .iter()

@@ -9,7 +9,7 @@ use shakedown_tracer::{Edit, Entry, Exit, Pid, Sysno};
 use super::events::{Watch, earliest};
 use crate::calls::Call;
 use crate::changes::Fate;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Action, loader, redirect};
 use crate::output::{LineBuffering, Outlet, StandardStreams};
@@ -47,16 +47,16 @@ impl Watch<'_> {
     pub fn on_entry(&mut self, mut entry: Entry) {
         let syscall = *entry.call();
         if let Some(envelope) = Requests::envelope(&syscall) {
-            let (gates, scene) = (&mut self.gates, &mut self.scene);
-            if let Some(length) = self.requests.serve(&entry, envelope, gates, scene) {
+            let (gates, run) = (&mut self.gates, &mut self.run);
+            if let Some(length) = self.requests.serve(&entry, envelope, gates, run) {
                 entry.answer(length as i64);
             }
-            return self.scene.tracer.proceed(entry);
+            return self.run.tracer.proceed(entry);
         }
 
-        let call = Call::new(&entry, self.scene.job.overlay.as_ref());
+        let call = Call::new(&entry, self.run.job.overlay.as_ref());
         // A shell copies its streams only to put them back after a redirection.
-        let member = self.scene.tree.get(entry.pid());
+        let member = self.run.tree.get(entry.pid());
         if member.is_some_and(|member| !member.record.shell && member.role() != Role::Launcher)
             && self.streams.note_copy(&call)
         {
@@ -64,14 +64,14 @@ impl Watch<'_> {
                 .add_traps_and_repeat(&StandardStreams::ALL_WRITES)
                 .is_err()
             {
-                self.scene.unreadable(entry.pid(), "the output", true);
+                self.run.unreadable(entry.pid(), "the output", true);
             }
-            return self.scene.tracer.proceed(entry);
+            return self.run.tracer.proceed(entry);
         }
-        signals::note_kill(&call, &mut self.scene);
+        signals::note_kill(&call, &mut self.run);
         self.leftovers.on_call(&call);
         if matches!(call.number, Sysno::unlink | Sysno::unlinkat) {
-            self.scene.check_room();
+            self.run.check_room();
         }
         let hits = self.hits();
         let decision = self.decide(&call);
@@ -82,11 +82,10 @@ impl Watch<'_> {
             process: entry.pid(),
             injectors: decision.watchers,
             creates: creates.map(|target| target.path.clone()),
-            writes: self.streams.written_by(&call, &self.scene.tree),
+            writes: self.streams.written_by(&call, &self.run.tree),
         };
-        if call.was_unreadable() && !self.scene.job.faults.is_empty() {
-            self.scene
-                .unreadable(entry.pid(), "the system calls", false);
+        if call.was_unreadable() && !self.run.job.faults.is_empty() {
+            self.run.unreadable(entry.pid(), "the system calls", false);
         }
 
         match decision.errno {
@@ -111,12 +110,12 @@ impl Watch<'_> {
     /// The overlay comes last, since a call that a fault fails or holds must have no effect yet.
     fn proceed(&mut self, mut entry: Entry) {
         if let Some(guard) = &mut self.guard
-            && let Err(refusal) = guard.on_call(&mut entry, &self.scene.tree)
+            && let Err(refusal) = guard.on_call(&mut entry, &self.run.tree)
         {
-            self.scene.gap(refusal, false);
-            self.scene.tracer.kill_all();
+            self.run.gap(refusal, false);
+            self.run.tracer.kill_all();
         }
-        self.scene.tracer.proceed(entry);
+        self.run.tracer.proceed(entry);
     }
 
     fn hits(&self) -> u64 {
@@ -125,33 +124,34 @@ impl Watch<'_> {
 
     /// Adds a call to the evidence. `hits` is how many there were before it.
     fn note(&mut self, call: &Call<'_>, decision: &Decision, hits: u64) {
-        let is_real = !self.scene.job.rehearsal;
+        let is_real = !self.run.job.rehearsal;
         let only_delayed = decision.delay.is_some() && decision.errno.is_none();
         let fate = match is_real && self.hits() > hits && !only_delayed {
             true => Fate::Refused,
             false => Fate::Allowed,
         };
         if let Some(changes) = &mut self.changes {
-            changes.on_call(call, fate, is_real && hits > 0, &mut self.scene);
+            changes.on_call(call, fate, is_real && hits > 0, &mut self.run);
         }
-        let evidence = &self.scene.evidence;
+        let evidence = &self.run.evidence;
         let before = evidence.memory_at_loads.last().map(|&(_, peak)| peak);
         if evidence.peak_memory != before.unwrap_or_default()
-            && loader::finds(call, &self.scene, |_| true).is_some()
+            && loader::finds(call, &self.run, |_| true).is_some()
         {
-            let load = (self.scene.now(), evidence.peak_memory);
-            self.scene.evidence.memory_at_loads.push(load);
+            let load = (self.run.now(), evidence.peak_memory);
+            self.run.evidence.memory_at_loads.push(load);
         }
     }
 
     fn decide(&mut self, call: &Call<'_>) -> Decision {
         let mut decision = Decision::default();
-        let member = self.scene.tree.get(call.thread.pid());
+        let member = self.run.tree.get(call.thread.pid());
         if member.is_none_or(|member| member.role() == Role::Launcher) {
             return decision;
         }
         for (index, armed) in self.injectors.iter_mut().enumerate() {
-            let Some(mut fault) = Fault::of(armed.fault, &mut self.gates, &mut self.scene) else {
+            let Some(mut fault) = FaultHandle::of(armed.fault, &mut self.gates, &mut self.run)
+            else {
                 continue;
             };
             match armed.injector.on_call(call, &mut fault) {
@@ -168,8 +168,8 @@ impl Watch<'_> {
                 }
             }
         }
-        if let Some(namesake) = loader::namesake(call, &self.scene) {
-            decision.edits.extend(redirect(call, &namesake));
+        if let Some(replacement) = loader::replacement(call, &self.run) {
+            decision.edits.extend(redirect(call, &replacement));
         }
         decision
     }
@@ -180,7 +180,7 @@ impl Watch<'_> {
                 && error.raw_os_error() != Some(libc::ESRCH)
             {
                 let what = format!("cannot change a call of {}: {error}", entry.call().number);
-                self.scene.gap(what, false);
+                self.run.gap(what, false);
             }
         }
     }
@@ -192,7 +192,7 @@ impl Watch<'_> {
         };
         for index in awaited.injectors {
             let armed = &mut self.injectors[index];
-            if let Some(mut fault) = Fault::of(armed.fault, &mut self.gates, &mut self.scene) {
+            if let Some(mut fault) = FaultHandle::of(armed.fault, &mut self.gates, &mut self.run) {
                 armed.injector.on_return(&mut exit, &mut fault);
             }
         }
@@ -204,8 +204,8 @@ impl Watch<'_> {
         } else if LineBuffering::wants(exit.call()) && self.gates.iter().any(Gate::awaits_line) {
             LineBuffering::on_return(&exit);
         }
-        // While the thread is still stopped, so that it gets no further than the occasion.
-        self.liaise();
+        // The thread is still stopped, so it cannot get past the line or path that begins a fault.
+        self.coordinate();
         if begun {
             self.tick();
         }
@@ -218,14 +218,15 @@ impl Watch<'_> {
             self.hit_seen = true;
             self.lines.keep_what_follows();
         }
-        let (process, now) = (self.scene.tree.cite(exit.pid()), self.scene.now());
+        let (process, now) = (self.run.tree.cite(exit.pid()), self.run.now());
         let mut begun = false;
         let recorded = self.lines.record(exit, process, outlet, now, |line| {
             begun |= observe(&mut self.gates, Occasion::Printed(line));
-            self.voices.of(line, outlet.stream, exit, &mut self.scene)
+            self.classifier
+                .voice_of(line, outlet.stream, exit, &mut self.run)
         });
         if recorded.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
-            self.scene.unreadable(exit.pid(), "the output", true);
+            self.run.unreadable(exit.pid(), "the output", true);
         }
         begun
     }

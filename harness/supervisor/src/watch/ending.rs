@@ -7,7 +7,7 @@ use shakedown_tracer::{CodeAddress, Event, Pid, Place, Stopped};
 
 use super::Abort;
 use super::events::Watch;
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use crate::sites::Sites;
 use shakedown_evidence::{Evidence, Frame, Role, Sender, Site, StuckThread};
 
@@ -17,80 +17,80 @@ const MOST_THREADS: (usize, usize) = (64, 512);
 /// A thread that does not stop in this time is where no signal reaches it.
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
-/// The same for one that does not die.
+/// A killed process that does not die in this time is given up.
 const TIME_TO_DIE: Duration = Duration::from_secs(10);
 
 impl Watch<'_> {
     /// Stops the threads for good, and notes where each one was.
     pub fn survey_threads(&mut self) -> Result<(), Abort> {
-        let scene = &mut self.scene;
+        let run = &mut self.run;
         // The parent of a `vfork` child cannot stop, and has nothing to show.
-        let lenders = scene.tree.living().filter(|member| member.shares_memory);
+        let lenders = run.tree.living().filter(|member| member.shares_memory);
         let lenders: HashSet<_> = lenders.filter_map(|member| member.record.parent).collect();
-        let processes = scene.tree.living().filter(|member| {
+        let processes = run.tree.living().filter(|member| {
             member.role() != Role::Launcher && !lenders.contains(&member.record.id)
         });
         let threads = processes.flat_map(|member| {
-            let threads = scene.tracer.threads_of(member.pid);
+            let threads = run.tracer.threads_of(member.pid);
             threads.into_iter().take(MOST_THREADS.0)
         });
         let mut wanted: HashSet<Pid> = threads.take(MOST_THREADS.1).collect();
 
         for held in &self.held {
-            note_stuck(&held.entry, &mut wanted, scene);
+            note_stuck(&held.entry, &mut wanted, run);
         }
         for &tid in &wanted {
-            scene.tracer.pause(tid);
+            run.tracer.pause(tid);
         }
         let deadline = Instant::now() + TIME_TO_STOP;
         while !wanted.is_empty() {
-            let scene = &mut self.scene;
-            match scene.tracer.next(Some(deadline))? {
+            let run = &mut self.run;
+            match run.tracer.next(Some(deadline))? {
                 Event::Deadline | Event::Finished => break,
-                Event::Entry(entry) => note_stuck(&entry, &mut wanted, scene),
-                Event::Exit(exit) => note_stuck(&exit, &mut wanted, scene),
+                Event::Entry(entry) => note_stuck(&entry, &mut wanted, run),
+                Event::Exit(exit) => note_stuck(&exit, &mut wanted, run),
                 Event::Paused(thread) | Event::Exec(thread) | Event::Signal(thread, _) => {
-                    note_stuck(&thread, &mut wanted, scene);
+                    note_stuck(&thread, &mut wanted, run);
                 }
                 other => self.handle(other),
             }
-            wanted.retain(|&tid| self.scene.tracer.process_of(tid).is_some());
+            wanted.retain(|&tid| self.run.tracer.process_of(tid).is_some());
         }
         Ok(())
     }
 
     pub fn clear_up(&mut self) -> Result<(), Abort> {
-        let living: Vec<_> = self.scene.tree.living().map(|member| member.pid).collect();
+        let living: Vec<_> = self.run.tree.living().map(|member| member.pid).collect();
         for pid in living {
-            self.scene.signal(pid, libc::SIGKILL, Sender::Supervisor);
+            self.run.signal(pid, libc::SIGKILL, Sender::Supervisor);
         }
-        self.scene.tracer.kill_all();
+        self.run.tracer.kill_all();
         let deadline = Instant::now() + TIME_TO_DIE;
         loop {
-            match self.scene.tracer.next(Some(deadline))? {
+            match self.run.tracer.next(Some(deadline))? {
                 Event::Finished => return Ok(()),
                 Event::Deadline => break,
                 event @ Event::Fork { child, .. } => {
                     self.handle(event);
-                    self.scene.signal(child, libc::SIGKILL, Sender::Supervisor);
+                    self.run.signal(child, libc::SIGKILL, Sender::Supervisor);
                 }
                 event @ (Event::Exiting(..) | Event::Ended(..)) => self.handle(event),
                 _ => {}
             }
         }
         let what = "a process outlived SIGKILL: a mount or a device of this machine is stuck";
-        self.scene.gap(what.into(), false);
+        self.run.gap(what.into(), false);
         Ok(())
     }
 
     pub fn into_evidence(self) -> Evidence {
-        let Scene {
+        let RunState {
             job,
             tree,
             symbols,
             mut evidence,
             ..
-        } = self.scene;
+        } = self.run;
         let mut namer = symbols.namer();
         let mut name = |walk: &[CodeAddress]| namer(walk).into_iter().map(frame).collect();
 
@@ -111,15 +111,15 @@ impl Watch<'_> {
     }
 }
 
-fn note_stuck(thread: &Stopped, wanted: &mut HashSet<Pid>, scene: &mut Scene<'_>) {
+fn note_stuck(thread: &Stopped, wanted: &mut HashSet<Pid>, run: &mut RunState<'_>) {
     if wanted.remove(&thread.tid())
-        && let Some(member) = scene.tree.get_mut(thread.pid())
+        && let Some(member) = run.tree.get_mut(thread.pid())
     {
         let stuck = StuckThread {
             call: thread.registers().call().map(|call| call.name().into()),
             backtrace: Vec::new(),
         };
-        let walk = (!member.emulated).then(|| scene.symbols.walk(thread, thread.registers()));
+        let walk = (!member.emulated).then(|| run.symbols.walk(thread, thread.registers()));
         // The main thread comes first.
         let place = if thread.tid() == thread.pid() {
             0

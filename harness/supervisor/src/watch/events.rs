@@ -6,72 +6,72 @@ use std::time::{Duration, Instant};
 use shakedown_tracer::{Event, Pid, Signal, Startup, Status, Stopped};
 
 use super::Abort;
+use super::coordination::Coordination;
 use super::dispatch::{Awaited, Held};
-use super::liaise::Link;
 use crate::changes::Changes;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Armed, Injector, Start};
 use crate::leftovers::Leftovers;
-use crate::output::{LineBuffering, Lines, StandardStreams, Voices};
+use crate::output::{LineBuffering, LineClassifier, Lines, StandardStreams};
 use crate::overlay::{self, Guard};
 use crate::relay::Relay;
 use crate::requests::Requests;
-use crate::scene::Scene;
-use crate::signals::{self, Suspects};
+use crate::run_state::RunState;
+use crate::signals::{self, CrashSignals};
 use shakedown_evidence::{End, Evidence};
 
 /// How long what is left may go on after the command has ended: a `tee` has lines to write.
 const LINGER: Duration = Duration::from_millis(250);
 
 pub struct Watch<'a> {
-    /// First, so that the tree is dead before anything else is dropped.
-    pub scene: Scene<'a>,
+    /// This field comes first, so that the tree is dead before anything else is dropped.
+    pub run: RunState<'a>,
     pub gates: Vec<Gate>,
     pub injectors: Vec<Armed>,
     pub streams: StandardStreams,
     pub lines: Lines,
-    pub voices: Voices,
+    pub classifier: LineClassifier,
     pub requests: Requests,
-    pub suspects: Suspects,
+    pub crash_signals: CrashSignals,
     pub relay: Option<Relay>,
-    /// By thread.
+    /// For each thread, who waits for its call to return.
     pub awaited: HashMap<Pid, Awaited>,
     pub held: Vec<Held>,
     pub next_tick: Option<Instant>,
     pub command_ended: Option<Instant>,
     pub hit_seen: bool,
     pub leftovers: Leftovers,
-    /// `None` where nothing will be judged.
+    /// The changes to files are noted only if the run will be judged.
     pub changes: Option<Changes>,
     pub guard: Option<Guard>,
-    pub link: Option<Link<'a>>,
+    pub coordination: Option<Coordination<'a>>,
 }
 
 impl Watch<'_> {
-    pub fn run(mut self) -> Result<Evidence, Abort> {
-        let timeout = self.scene.job.timeout;
-        let timeout = timeout.and_then(|timeout| self.scene.started.checked_add(timeout));
+    pub fn run_to_end(mut self) -> Result<Evidence, Abort> {
+        let timeout = self.run.job.timeout;
+        let timeout = timeout.and_then(|timeout| self.run.started.checked_add(timeout));
         loop {
-            let link = self.link.as_ref();
-            let timeout = earliest(timeout, link.and_then(|link| link.stopped));
-            let wake = earliest(self.next_tick, link.map(|link| link.next_orders));
+            let sync = self.coordination.as_ref();
+            let timeout = earliest(timeout, sync.and_then(|sync| sync.stopped));
+            let wake = earliest(self.next_tick, sync.map(|sync| sync.next_orders));
             let end = self.command_ended.map(|ended| ended + LINGER).or(timeout);
-            match self.scene.tracer.next(earliest(end, wake))? {
+            match self.run.tracer.next(earliest(end, wake))? {
                 Event::Finished => break,
                 Event::Deadline if end.is_some_and(|end| end <= Instant::now()) => {
                     if self.command_ended.is_none() {
-                        self.scene.evidence.timed_out = true;
+                        self.run.evidence.timed_out = true;
                         self.survey_threads()?;
-                        self.liaise_on_timeout();
+                        self.coordinate_on_timeout();
                     }
                     self.clear_up()?;
                     break;
                 }
                 event => self.handle(event),
             }
-            self.liaise();
-            if let Some(failure) = self.scene.failure.take() {
+            self.coordinate();
+            if let Some(failure) = self.run.failure.take() {
                 return Err(failure.into());
             }
         }
@@ -87,7 +87,7 @@ impl Watch<'_> {
                 child,
                 shares_memory,
             } => {
-                self.scene.tree.fork(parent, child, shares_memory);
+                self.run.tree.fork(parent, child, shares_memory);
                 if let Some(parent) = parent {
                     self.requests.on_fork(parent, child);
                     self.streams.on_fork(parent, child);
@@ -101,13 +101,14 @@ impl Watch<'_> {
                 if let Some(guard) = &mut self.guard {
                     guard.on_thread_ended(thread.tid());
                 }
-                self.requests.on_exiting(&thread, &mut self.scene);
-                self.suspects.on_exiting(&thread, status, &mut self.scene);
+                self.requests.on_exiting(&thread, &mut self.run);
+                self.crash_signals
+                    .on_exiting(&thread, status, &mut self.run);
                 if status != Status::Exited(0) {
-                    // It still holds any files that have no name.
-                    self.scene.check_room();
+                    // The process still holds its deleted files, which may be what filled the disk.
+                    self.run.check_room();
                 }
-                self.liaise_on_exiting(&thread, status);
+                self.coordinate_on_exiting(&thread, status);
                 thread.resume();
             }
             Event::Ended(pid, status) => self.on_ended(pid, status),
@@ -115,7 +116,7 @@ impl Watch<'_> {
                 if let Some(relay) = self
                     .relay
                     .as_ref()
-                    .filter(|_| pid == self.scene.tracer.root())
+                    .filter(|_| pid == self.run.tracer.root())
                 {
                     relay.follow_suspension();
                 }
@@ -129,7 +130,7 @@ impl Watch<'_> {
     fn on_exec(&mut self, mut thread: Stopped) {
         let pid = thread.pid();
         self.forget_address_space(pid);
-        let member = self.scene.tree.get_mut(pid);
+        let member = self.run.tree.get_mut(pid);
         if member.is_some_and(|member| std::mem::take(&mut member.awaits_emulator)) {
             return thread.resume();
         }
@@ -137,8 +138,8 @@ impl Watch<'_> {
             if let Some(guard) = &mut self.guard {
                 guard.on_start(pid, &mut startup);
             }
-            let now = self.scene.now();
-            let begins_rank = self.scene.tree.exec(pid, &startup, self.scene.job, now);
+            let now = self.run.now();
+            let begins_rank = self.run.tree.exec(pid, &startup, self.run.job, now);
             if begins_rank {
                 self.streams.on_rank_start(pid);
             }
@@ -157,10 +158,10 @@ impl Watch<'_> {
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
                 let what = "cannot trace a program that may be executed but not read: make its \
                             file readable";
-                self.scene.gap(what.into(), false);
+                self.run.gap(what.into(), false);
             }
             Err(error) if error.raw_os_error() != Some(libc::ESRCH) => {
-                self.scene
+                self.run
                     .gap(format!("cannot trace a program: {error}"), false);
             }
             _ => {}
@@ -177,10 +178,10 @@ impl Watch<'_> {
         if self.guard.is_some() {
             overlay::forbid_core_file(thread.pid());
         }
-        signals::note_sender(&thread, signal, &mut self.scene);
-        self.suspects.on_signal(&thread, signal, &mut self.scene);
+        signals::note_sender(&thread, signal, &mut self.run);
+        self.crash_signals.on_signal(&thread, signal, &mut self.run);
         self.requests
-            .on_signal(&thread, signal, &mut self.gates, &mut self.scene);
+            .on_signal(&thread, signal, &mut self.gates, &mut self.run);
         self.each_injector(|injector, fault| injector.on_signal(&thread, signal, fault));
         thread.resume();
     }
@@ -190,19 +191,19 @@ impl Watch<'_> {
             Status::Exited(code) => End::Exited(code),
             Status::Signalled(signal) => End::Signalled(signal),
         };
-        let now = self.scene.now();
-        self.suspects.on_ended(pid, status, &mut self.scene);
+        let now = self.run.now();
+        self.crash_signals.on_ended(pid, status, &mut self.run);
         self.forget_address_space(pid);
-        if let Some(member) = self.scene.tree.get(pid) {
+        if let Some(member) = self.run.tree.get(pid) {
             self.lines.flush(member.record.id);
         }
         self.streams.on_ended(pid);
         if let Some(guard) = &mut self.guard {
             guard.on_ended(pid);
         }
-        self.scene.tree.end(pid, end, now);
-        if pid == self.scene.tracer.root() && self.command_ended.is_none() {
-            (self.scene.evidence.end, self.scene.evidence.duration) = (end, now);
+        self.run.tree.end(pid, end, now);
+        if pid == self.run.tracer.root() && self.command_ended.is_none() {
+            (self.run.evidence.end, self.run.evidence.duration) = (end, now);
             self.command_ended = Some(Instant::now());
             self.relay = None;
         }
@@ -212,36 +213,39 @@ impl Watch<'_> {
         self.held.retain(|held| held.entry.pid() != pid);
         self.awaited.retain(|_, awaited| awaited.process != pid);
         self.requests.forget(pid);
-        self.suspects.forget(pid);
+        self.crash_signals.forget(pid);
         self.each_injector(|injector, _| injector.forget(pid));
     }
 
     /// Does whatever is due, and works out when something next will be.
     pub fn tick(&mut self) {
-        let elapsed = self.scene.now();
+        let elapsed = self.run.now();
         let mut next = self.release_held();
         for gate in &mut self.gates {
             gate.observe(Occasion::Elapsed(elapsed));
             let time = gate.awaited_time();
             next = earliest(
                 next,
-                time.and_then(|time| self.scene.started.checked_add(time)),
+                time.and_then(|time| self.run.started.checked_add(time)),
             );
         }
         self.each_injector(|injector, fault| next = earliest(next, injector.on_tick(fault)));
         self.next_tick = next;
     }
 
-    fn each_injector(&mut self, mut visit: impl FnMut(&mut dyn Injector, &mut Fault<'_, '_>)) {
+    fn each_injector(
+        &mut self,
+        mut visit: impl FnMut(&mut dyn Injector, &mut FaultHandle<'_, '_>),
+    ) {
         for armed in &mut self.injectors {
-            if let Some(mut fault) = Fault::of(armed.fault, &mut self.gates, &mut self.scene) {
+            if let Some(mut fault) = FaultHandle::of(armed.fault, &mut self.gates, &mut self.run) {
                 visit(&mut *armed.injector, &mut fault);
             }
         }
     }
 }
 
-/// `None` is never.
+/// Returns the earlier of two times, where `None` means never.
 pub fn earliest(a: Option<Instant>, b: Option<Instant>) -> Option<Instant> {
     a.into_iter().chain(b).min()
 }

@@ -7,24 +7,24 @@ use std::time::Instant;
 
 use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 
+use super::coordination::Coordination;
 use super::events::Watch;
-use super::liaise::Link;
 use crate::calls::{Operation, loader_opens, opens_with, traps_for};
 use crate::changes::Changes;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
-use crate::output::{LineBuffering, Lines, Pipes, StandardStreams, Voices};
+use crate::output::{LineBuffering, LineClassifier, Lines, Pipes, StandardStreams};
 use crate::overlay::Guard;
 use crate::relay::Relay;
 use crate::requests::Requests;
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use crate::tree::Tree;
-use crate::{Error, Job, Liaison, Streams, room, signals};
+use crate::{Coordinator, Error, Job, Streams, room, signals};
 use shakedown_evidence::Evidence;
 
 /// Why a run gave no evidence.
 pub enum Abort {
-    /// This machine cannot do it.
+    /// This machine cannot trace the command.
     Unsupported(String),
     Failed(Error),
 }
@@ -53,7 +53,7 @@ impl From<tracer::Error> for Abort {
 pub fn watch<'a>(
     job: &'a Job,
     pipes: Option<&Pipes>,
-    liaison: Option<&'a mut dyn Liaison>,
+    coordinator: Option<&'a mut dyn Coordinator>,
 ) -> Result<Evidence, Abort> {
     let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
     let mut gates = gates.collect::<Result<Vec<_>, _>>()?;
@@ -86,15 +86,15 @@ pub fn watch<'a>(
         known_calls_only: job.overlay.is_some(),
     };
     let started = Instant::now();
-    let changes = (pipes.is_some() || liaison.is_some()).then(Changes::default);
+    let changes = (pipes.is_some() || coordinator.is_some()).then(Changes::default);
     let mut traps = traps(job, &gates, &injectors);
     traps.extend(changes.iter().flat_map(|_| Changes::traps()));
-    let guard = Guard::of(job, liaison.is_some());
+    let guard = Guard::of(job, coordinator.is_some());
     traps.extend(guard.iter().flat_map(|_| Guard::traps()));
     let tracer = Tracer::spawn(&command, &traps)?;
     let root = tracer.root();
     let watch = Watch {
-        scene: Scene {
+        run: RunState {
             job,
             tracer,
             tree: Tree::new(root, job),
@@ -103,14 +103,14 @@ pub fn watch<'a>(
             started,
             failure: None,
         },
-        lines: Lines::new(liaison.is_some()),
-        link: liaison.map(|liaison| Link::new(liaison, &gates)),
+        lines: Lines::new(coordinator.is_some()),
+        coordination: coordinator.map(|coordinator| Coordination::new(coordinator, &gates)),
         gates,
         injectors,
         streams: standard,
-        voices: Voices::default(),
+        classifier: LineClassifier::default(),
         requests: Requests::default(),
-        suspects: Default::default(),
+        crash_signals: Default::default(),
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
         awaited: HashMap::new(),
         held: Vec::new(),
@@ -121,7 +121,7 @@ pub fn watch<'a>(
         changes,
         guard,
     };
-    watch.run()
+    watch.run_to_end()
 }
 
 fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {

@@ -19,7 +19,7 @@ const NOBODY: u32 = 65534;
 
 pub struct Case {
     pub job: Job,
-    /// Another user than the test's own.
+    /// The user that the job runs as, if it is not the test's own.
     user: Option<u32>,
     folder: TempDir,
 }
@@ -84,7 +84,8 @@ impl Case {
     pub fn build(&self, compiler: &str, source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
         let built = testkit::compile(compiler, Path::new(SPECIMENS).join(source), flags);
         let copy = self.job.dir.join(built.file_name().unwrap());
-        // By another process: a fork on another thread must not inherit it open for writing.
+        // Another process copies the file, since a fork on another thread must not inherit it open
+        // for writing.
         testkit::succeed(Command::new("cp").arg(built).arg(&copy));
         copy
     }
@@ -142,12 +143,12 @@ impl Case {
         harness
     }
 
-    /// What [`Self::harness`] came to.
+    /// The result that [`Self::harness`] wrote.
     pub fn evidence(&self) -> Result<Evidence, String> {
         serde_json::from_slice(&fs::read(self.folder.path().join("result.json")).unwrap()).unwrap()
     }
 
-    /// The most memory that it had resident.
+    /// The most memory that the harness had resident.
     pub fn harness_memory(&self) -> u64 {
         let status = fs::read_to_string(self.folder.path().join("status")).unwrap();
         let line = status

@@ -197,7 +197,7 @@ fn a_system_call_fails_by_its_c_name_and_close_still_closes() {
 }
 
 #[test]
-fn no_ring_can_go_round_the_filter() {
+fn io_uring_cannot_go_round_the_filter() {
     assert_eq!(Case::new().sh("./do io_uring").texts(), ["ENOSYS"]);
 }
 

@@ -15,7 +15,7 @@ fn install(case: &Case, folder: &str, name: &str) {
 }
 
 #[test]
-fn the_loader_alone_gets_the_harnesss_library_by_any_route() {
+fn only_the_loader_gets_a_served_library_and_by_any_route() {
     as_each_user(|case| {
         install(case, "own", "own");
         install(case, "served", "served");
@@ -97,7 +97,7 @@ fn the_real_loader_finds_an_outdated_library_too_old() {
 }
 
 #[test]
-fn what_cannot_be_given_is_a_gap() {
+fn an_effect_that_cannot_be_applied_is_a_gap() {
     let mut case = Case::new();
     install(&case, "own", "own");
     for (effect, words) in [

@@ -19,7 +19,7 @@ fn killed(evidence: &Evidence) -> usize {
 }
 
 #[test]
-fn refusals_are_those_of_a_real_data_limit() {
+fn allocations_fail_as_under_a_real_data_limit() {
     as_each_user(|case| {
         for actions in [
             "count",
@@ -96,7 +96,7 @@ fn pages_that_forks_share_count_once() {
 }
 
 #[test]
-fn the_node_sums_its_ranks_and_loses_the_largest() {
+fn a_nodes_limit_sums_its_ranks_and_kills_the_largest() {
     let mut case = Case::new();
     install_launcher(&case);
     case.bare("mkfifo ready");
@@ -117,7 +117,7 @@ fn the_node_sums_its_ranks_and_loses_the_largest() {
 }
 
 #[test]
-fn the_limit_can_be_learnt_in_three_ways() {
+fn a_program_can_learn_its_memory_limit_in_three_ways() {
     as_each_user(|case| {
         for (measure, flag) in [(Allocated, "-d"), (ResidentPerRank, "-m")] {
             let evidence = limited(case, 64, measure).sh(&format!(

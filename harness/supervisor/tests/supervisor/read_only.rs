@@ -57,7 +57,7 @@ fn a_static_binary_gets_the_results_of_a_real_mount() {
 }
 
 #[test]
-fn every_route_in_is_refused_and_every_route_out_is_not() {
+fn a_write_is_refused_just_when_its_path_ends_in_the_mount() {
     as_each_user(|case| {
         case.bare("mkdir -p ro/d rw rook; ln -s ro/d deep; ln -s $PWD/ro absolute; ln -s ../rw ro/out; ln -s loop loop");
         for (script, result) in [
@@ -86,7 +86,7 @@ fn every_route_in_is_refused_and_every_route_out_is_not() {
 }
 
 #[test]
-fn the_path_need_not_exist_and_the_first_hit_says_who_and_where() {
+fn a_read_only_path_need_not_exist_and_its_first_hit_says_who_and_where() {
     let mut case = Case::new();
     let evidence = read_only(&mut case).sh("./do create ro; mkdir -p ro/cache");
     let hit = evidence.faults[0].first_hit.as_ref().unwrap();
@@ -100,7 +100,7 @@ fn the_path_need_not_exist_and_the_first_hit_says_who_and_where() {
 }
 
 #[test]
-fn a_late_start_also_fails_writes_to_open_files() {
+fn a_mount_that_turns_read_only_fails_writes_to_open_files() {
     let mut case = Case::new();
     let schedule = Schedule {
         when: Some(When::Line("^now$".into())),

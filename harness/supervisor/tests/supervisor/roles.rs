@@ -69,7 +69,7 @@ fn what_a_shell_wrote_before_it_became_the_program_stays_the_shells() {
 }
 
 #[test]
-fn naming_the_program_replaces_the_rule() {
+fn under_test_replaces_the_default_rule_for_the_program() {
     for name in ["solver", "./solver"] {
         let mut case = Case::new();
         case.bare("cp do solver");

@@ -100,7 +100,7 @@ fn a_variable_reaches_its_rank_alone_even_through_a_shell_around_the_launcher() 
 }
 
 #[test]
-fn the_signal_comes_at_its_moment_and_the_kill_after_the_grace() {
+fn a_faults_signal_comes_on_time_and_sigkill_after_the_grace() {
     as_each_user(|case| {
         let short = Duration::from_millis(200);
         for (actions, grace, end) in [

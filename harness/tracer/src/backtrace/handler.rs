@@ -3,7 +3,7 @@
 use super::Symbols;
 use crate::{Registers, Remote, Stopped};
 
-/// Deeper than any handler's own frames, in bytes.
+/// How many bytes of the stack are searched, which is more than any handler's own frames take.
 const REACH: usize = 256 << 10;
 
 impl Symbols {
@@ -12,8 +12,8 @@ impl Symbols {
         let Some(saved_at) = find_saved(thread, taken) else {
             return false;
         };
-        // That may be what a finished handler left in a buffer of some later function. If so,
-        // the stack leads past it without going through the signal.
+        // A finished handler may have left those registers in a buffer of some later function. If
+        // so, the stack leads past it without going through the signal.
         let frames = self.frames(thread, thread.registers());
         let mut certain = frames.iter().take_while(|(frame, _)| !frame.is_guess());
         let deciding =

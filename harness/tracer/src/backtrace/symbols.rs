@@ -9,7 +9,7 @@ use super::unwind::Frame;
 use crate::procfs::{self, Mapping};
 use crate::{Pid, Registers, Stopped};
 
-/// Enough to see what a runaway recursion is made of.
+/// A walk ends after this many frames, which are enough to show a runaway recursion.
 const DEEPEST: usize = 64;
 
 /// A frame that has no name yet. It outlives its process.
@@ -22,13 +22,13 @@ pub struct CodeAddress {
 /// A frame with whatever names its file has for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
-    /// Demangled.
+    /// The function's demangled name.
     pub function: Option<String>,
     pub file: Option<String>,
     pub line: Option<u32>,
     /// The file name of the executable or library.
     pub object: String,
-    /// As `addr2line` takes it.
+    /// The address within the object, as `addr2line` takes it.
     pub offset: u64,
 }
 

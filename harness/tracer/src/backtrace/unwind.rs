@@ -26,9 +26,9 @@ enum Origin {
     Stop,
     /// A signal came at this instruction, and the frames below are its handler's.
     Signal,
-    /// It is in the call just before this instruction.
+    /// The frame is in the call just before this instruction.
     Call,
-    /// The same, by a guess.
+    /// The frame seems to be in such a call, but no unwind table says so.
     Guess,
 }
 
@@ -129,7 +129,7 @@ impl Frame {
         })
     }
 
-    /// For code with no tables, such as the vDSO's or a JIT compiler's.
+    /// Finds the caller of code that has no unwind tables, such as the vDSO's or a JIT compiler's.
     pub fn caller_by_frame_pointer(&self, thread: &Stopped) -> Option<Self> {
         let frame = self.registers[RBP];
         let [outer, address] = thread.read_words(Remote(frame)).ok()?;
@@ -138,7 +138,7 @@ impl Frame {
         (frame >= self.registers[RSP]).then_some(caller)
     }
 
-    /// For a call through a bad pointer, which has pushed its return address and nothing more.
+    /// Finds the caller after a call through a bad pointer, which pushed only its return address.
     pub fn caller_of_nowhere(&self, thread: &Stopped) -> Option<Self> {
         let top = self.registers[RSP];
         let address = word(thread, top).filter(|_| self.origin == Origin::Stop)?;

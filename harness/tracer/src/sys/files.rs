@@ -8,32 +8,32 @@ use crate::{Remote, Trap};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     Open,
-    /// Makes a folder, a node, a symbolic link or a socket.
+    /// The call makes a folder, a node, a symbolic link or a socket.
     Create,
     Remove,
-    /// From the first target to the second.
+    /// The first file is moved to the second.
     Rename,
-    /// From the first target to the second.
+    /// The first file gets the second as another name.
     Link,
-    /// Changes a mode, an owner, a time or an attribute.
+    /// The call changes a mode, an owner, a time or an attribute.
     Modify,
     Truncate,
-    /// Asks whether something would be permitted.
+    /// The call asks whether something would be permitted.
     Access,
-    /// Looks at a file, or enters a folder.
+    /// The call looks at a file, or enters a folder.
     Inspect,
     InspectFileSystem,
     Execute,
     List,
     Read,
-    /// Puts data in the first target, or reserves room for some.
+    /// The call puts data in the first file, or reserves room for some.
     Write,
     Sync,
     Lock,
 }
 
 impl Operation {
-    /// It finds its file by a path, at least in some of its forms.
+    /// Whether the operation finds its file by a path, at least in some of its forms.
     pub fn takes_path(self) -> bool {
         use Operation::{List, Lock, Read, Sync, Write};
         !matches!(self, List | Read | Write | Sync | Lock)

@@ -17,18 +17,18 @@ use shakedown_tracer::{Exit, Pid, Sysno, Trap, sys};
 
 use super::stacks;
 use crate::calls::Call;
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::inject::{Action, Injector};
 
 const PAGE: u64 = 4096;
 
 pub struct Allocated {
     limit: u64,
-    /// By thread: its process, and what its call in progress may add.
+    /// For each thread, its process and what its call in progress may add.
     growing: HashMap<Pid, (Pid, u64)>,
-    /// By thread: the stack that it has just mapped, and is about to make writable.
+    /// For each thread, the stack that it has just mapped, and is about to make writable.
     new_stacks: HashMap<Pid, Range<u64>>,
-    /// By process: the end of its heap.
+    /// For each process, the end of its heap.
     breaks: HashMap<Pid, u64>,
 }
 
@@ -85,7 +85,7 @@ impl Injector for Allocated {
         .concat()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if let Some(stack) = stacks::mapped_by(call) {
             return Some(stacks::mark(stack));
         }
@@ -115,7 +115,7 @@ impl Injector for Allocated {
         Some(Action::Watch)
     }
 
-    fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
         let grew = self.growing.remove(&exit.tid()).is_some();
         let Ok(address) = exit.result() else {
             return;
@@ -127,7 +127,7 @@ impl Injector for Allocated {
             self.breaks.insert(exit.pid(), address);
         }
         if grew {
-            let peak = &mut fault.scene.evidence.peak_memory.allocated;
+            let peak = &mut fault.run.evidence.peak_memory.allocated;
             *peak = in_use(exit.tid()).unwrap_or(0).max(*peak);
         }
     }

@@ -11,7 +11,7 @@ use shakedown_tracer::procfs::Fields;
 use shakedown_tracer::{Exit, Pid, Remote, Syscall, Trap, sys};
 
 use crate::calls::{Call, Operation, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::inject::{Action, Injector, Start, redirect, variable};
 
 pub struct Published {
@@ -41,14 +41,14 @@ impl Published {
         (is_own && *resource == self.resource() && *answer != Remote(0)).then_some(*answer)
     }
 
-    fn node_limit(&self, pid: Pid, fault: &Fault<'_, '_>) -> u64 {
-        let member = fault.scene.tree.get(pid);
+    fn node_limit(&self, pid: Pid, fault: &FaultHandle<'_, '_>) -> u64 {
+        let member = fault.run.tree.get(pid);
         let sharers = member.filter(|_| self.measure != MemoryMeasure::ResidentPerNode);
         self.limit
             .saturating_mul(sharers.map_or(1, |member| member.local_ranks))
     }
 
-    fn cgroup_file(&self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn cgroup_file(&self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let path = call
             .operation()
             .filter(|&it| looks_at_files(it))
@@ -72,8 +72,7 @@ impl Published {
             true => fault.answers(pid, call.number.name(), path.display()),
             false => fault.is_real(),
         };
-        let stand_in =
-            serve.then(|| fault.scene.make_file(&format!("{pid}.{name}"), contents))??;
+        let stand_in = serve.then(|| fault.run.make_file(&format!("{pid}.{name}"), contents))??;
         redirect(call, &stand_in).map(Action::from)
     }
 }
@@ -87,13 +86,13 @@ impl Injector for Published {
         traps
     }
 
-    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         // To Slurm, 0 means no limit.
         let mebibytes = (self.node_limit(start.pid, fault) >> 20).max(1);
         variable::give("SLURM_MEM_PER_NODE", &mebibytes.to_string(), start, fault);
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let pid = call.thread.pid();
         if self.limit_wanted_at(call, pid).is_none() {
             return self.cgroup_file(call, fault);
@@ -104,7 +103,7 @@ impl Injector for Published {
             .then_some(Action::Watch)
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
         if let Some(answer) = self.limit_wanted_at(exit.call(), exit.pid())
             && let (Ok(_), Ok(real)) = (exit.result(), exit.read_words::<2>(answer))
         {
@@ -122,8 +121,8 @@ fn looks_at_files(operation: Operation) -> bool {
     )
 }
 
-fn node_usage(fault: &Fault<'_, '_>) -> u64 {
-    let members = fault.scene.tree.living();
+fn node_usage(fault: &FaultHandle<'_, '_>) -> u64 {
+    let members = fault.run.tree.living();
     let members = members.filter(|member| member.is_in_rank() && !member.shares_memory);
     members
         .filter_map(|member| Fields::read(member.pid, "status").ok()?.bytes("RssAnon"))

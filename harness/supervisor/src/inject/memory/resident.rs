@@ -16,18 +16,18 @@ use shakedown_tracer::{Pid, Sysno, Trap};
 
 use super::stacks;
 use crate::calls::{Call, Operation};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::inject::{Action, Injector};
 use shakedown_evidence::Sender;
 
-/// Between readings near the limit, and far from it.
+/// The time between readings near the limit. Far from it, they are [`LONG_PERIOD`] apart.
 const PERIOD: Duration = Duration::from_millis(10);
 const LONG_PERIOD: Duration = Duration::from_millis(100);
 
-/// In bytes a second: what a few cores can touch for the first time.
+/// A few cores can touch about this many new bytes in a second.
 const FAST_GROWTH: f64 = 8e9;
 
-/// Beyond this many bytes a close look is slow, and what stacks add between two is small.
+/// Beyond this many bytes `smaps` is slow to read, and stacks add little between two readings.
 const LARGE: u64 = 256 << 20;
 
 /// Readings take at most one part in this many of the time.
@@ -48,18 +48,19 @@ pub struct Resident {
     readings: HashMap<Pid, Reading>,
     last_poll: Instant,
     next_poll: Instant,
-    next_close_look: Instant,
+    next_smaps: Instant,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Reading {
     anonymous: u64,
-    /// The part of that which was stacks or another process's share, at the last close look.
+    /// How much of `anonymous` was stacks or another process's share, when `smaps` was last read.
     discount: u64,
     threads: u64,
-    /// How many threads and fellow processes it had at that look.
-    company: Option<(u64, usize)>,
-    anonymous_at_that_look: u64,
+    /// How many threads the process had, and how many processes its group, when `smaps` was last
+    /// read.
+    counts: Option<(u64, usize)>,
+    anonymous_at_smaps: u64,
     killed: bool,
 }
 
@@ -77,46 +78,46 @@ impl Resident {
             readings: HashMap::new(),
             last_poll: Instant::now(),
             next_poll: Instant::now(),
-            next_close_look: Instant::now(),
+            next_smaps: Instant::now(),
         }
     }
 
-    /// Cheap, and too high if anything. `through` is any living thread of the process.
-    fn glance(&mut self, pid: Pid, through: Pid) {
+    /// Takes a cheap reading, which may be too high. `through` is any living thread of the process.
+    fn read_status(&mut self, pid: Pid, through: Pid) {
         let status = Fields::read(through, "status").unwrap_or_default();
         let reading = self.readings.entry(pid).or_default();
         reading.anonymous = status.bytes("RssAnon").unwrap_or(0);
         reading.threads = status.number("Threads").unwrap_or(1);
     }
 
-    /// Exact, and as slow as the processes are large.
-    fn look_closely(&mut self, group: &[Pid]) {
+    /// Takes an exact reading, whose time grows with the size of the processes.
+    fn read_smaps(&mut self, group: &[Pid]) {
         let started = Instant::now();
         for &pid in group {
-            self.glance(pid, pid);
+            self.read_status(pid, pid);
             let reading = self.readings.entry(pid).or_default();
             let totals = Fields::read(pid, "smaps_rollup").unwrap_or_default();
             let shared = totals.bytes("Anonymous").zip(totals.bytes("Pss_Anon"));
             let shared = shared.map_or(0, |(all, own_share)| all.saturating_sub(own_share));
             reading.discount = shared + stacks::resident(pid);
-            reading.company = Some((reading.threads, group.len()));
-            reading.anonymous_at_that_look = reading.anonymous;
+            reading.counts = Some((reading.threads, group.len()));
+            reading.anonymous_at_smaps = reading.anonymous;
         }
-        self.next_close_look = Instant::now() + (started.elapsed() * DUTY).max(LONG_PERIOD);
+        self.next_smaps = Instant::now() + (started.elapsed() * DUTY).max(LONG_PERIOD);
     }
 
-    fn total(&self, group: &[Pid], counts: impl Fn(&Reading) -> bool) -> u64 {
+    fn total(&self, group: &[Pid], is_counted: impl Fn(&Reading) -> bool) -> u64 {
         let readings = group.iter().filter_map(|pid| self.readings.get(pid));
         readings
-            .filter(|reading| counts(reading))
+            .filter(|reading| is_counted(reading))
             .map(Reading::bytes)
             .sum()
     }
 
     /// The processes that share a limit.
-    fn groups(&self, fault: &Fault<'_, '_>) -> Vec<Vec<Pid>> {
+    fn groups(&self, fault: &FaultHandle<'_, '_>) -> Vec<Vec<Pid>> {
         let mut groups = BTreeMap::<u32, Vec<Pid>>::new();
-        for member in fault.scene.tree.living() {
+        for member in fault.run.tree.living() {
             if member.is_in_rank() && !member.shares_memory {
                 let group = if self.per_node { 0 } else { member.rank() };
                 groups.entry(group).or_default().push(member.pid);
@@ -125,11 +126,11 @@ impl Resident {
         groups.into_values().collect()
     }
 
-    fn poll(&mut self, fault: &mut Fault<'_, '_>) {
+    fn poll(&mut self, fault: &mut FaultHandle<'_, '_>) {
         self.last_poll = Instant::now();
         let groups = self.groups(fault);
         for &pid in groups.iter().flatten() {
-            self.glance(pid, pid);
+            self.read_status(pid, pid);
         }
         let cost = self.last_poll.elapsed();
         let mut room = self.limit;
@@ -141,32 +142,33 @@ impl Resident {
         self.next_poll = Instant::now() + time_to_fill.max(cost * DUTY).clamp(PERIOD, LONG_PERIOD);
     }
 
-    fn enforce(&mut self, group: &[Pid], fault: &mut Fault<'_, '_>) {
-        let peaks = &mut fault.scene.evidence.peak_memory;
+    fn enforce(&mut self, group: &[Pid], fault: &mut FaultHandle<'_, '_>) {
+        let peaks = &mut fault.run.evidence.peak_memory;
         let peak = match self.per_node {
             true => &mut peaks.resident_per_node,
             false => &mut peaks.resident_per_rank,
         };
-        let company_changed = group
+        let counts_changed = group
             .iter()
             .filter_map(|pid| self.readings.get(pid))
             .any(|it| {
-                it.company
-                    .is_none_or(|company| company != (it.threads, group.len()))
+                it.counts
+                    .is_none_or(|counts| counts != (it.threads, group.len()))
             });
-        // A glance is enough, unless it would set a record that stacks or sharing may explain.
-        let glanced = self.total(group, |_| true);
-        let is_large = glanced > LARGE;
-        let in_doubt = glanced > *peak + *peak / 64 && (company_changed || !is_large);
-        // Forks can stop sharing a page unseen, but a process alone changes in plain sight.
-        let is_as_it_was = |it: &Reading| it.anonymous == it.anonymous_at_that_look;
-        let is_steady = !company_changed
+        // The cheap reading is enough, unless it would set a record that stacks or sharing may
+        // explain.
+        let estimate = self.total(group, |_| true);
+        let is_large = estimate > LARGE;
+        let in_doubt = estimate > *peak + *peak / 64 && (counts_changed || !is_large);
+        // Forks can stop sharing a page with no change in `status`, but a lone process cannot.
+        let is_as_it_was = |it: &Reading| it.anonymous == it.anonymous_at_smaps;
+        let is_steady = !counts_changed
             && matches!(group, [only] if self.readings.get(only).is_some_and(is_as_it_was));
-        let looked = in_doubt || (!is_steady && Instant::now() >= self.next_close_look);
-        if looked {
-            self.look_closely(group);
+        let is_exact = in_doubt || (!is_steady && Instant::now() >= self.next_smaps);
+        if is_exact {
+            self.read_smaps(group);
         }
-        if looked || (is_large && !company_changed) {
+        if is_exact || (is_large && !counts_changed) {
             *peak = self.total(group, |_| true).max(*peak);
         }
 
@@ -179,15 +181,15 @@ impl Resident {
         if exposed.is_empty() || !is_over(self) {
             return;
         }
-        if !looked {
-            self.look_closely(group);
+        if !is_exact {
+            self.read_smaps(group);
         }
         if is_over(self) {
             self.kill(&exposed, self.total(group, |it| !it.killed), fault);
         }
     }
 
-    fn kill(&mut self, exposed: &[Pid], total: u64, fault: &mut Fault<'_, '_>) {
+    fn kill(&mut self, exposed: &[Pid], total: u64, fault: &mut FaultHandle<'_, '_>) {
         let alive = |pid: &&Pid| self.readings.get(pid).is_some_and(|it| !it.killed);
         let size = |pid: &&Pid| self.readings.get(pid).map(Reading::bytes);
         let Some(&largest) = exposed.iter().filter(alive).max_by_key(size) else {
@@ -204,7 +206,7 @@ impl Resident {
             self.readings.entry(pid).or_default().killed = true;
             if struck {
                 fault
-                    .scene
+                    .run
                     .signal(pid, libc::SIGKILL, Sender::Fault(fault.id));
             }
         }
@@ -216,7 +218,7 @@ impl Injector for Resident {
         [RELEASING.map(Trap::always).into(), stacks::traps()].concat()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if let Some(stack) = stacks::mapped_by(call) {
             return Some(stacks::mark(stack));
         }
@@ -229,12 +231,12 @@ impl Injector for Resident {
         if group.len() > 1 && self.last_poll.elapsed() > PERIOD {
             self.poll(fault);
         }
-        self.glance(pid, call.thread.tid());
+        self.read_status(pid, call.thread.tid());
         self.enforce(group, fault);
         None
     }
 
-    fn on_tick(&mut self, fault: &mut Fault<'_, '_>) -> Option<Instant> {
+    fn on_tick(&mut self, fault: &mut FaultHandle<'_, '_>) -> Option<Instant> {
         if Instant::now() >= self.next_poll {
             self.poll(fault);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Ranges that neither overlap nor touch, as ends by their starts.
+/// Ranges that neither overlap nor touch, in a map from each start to its end.
 #[derive(Default)]
 pub struct Extents(BTreeMap<u64, u64>);
 
@@ -30,7 +30,7 @@ impl Extents {
         at.saturating_add(free).min(range.end) - range.start
     }
 
-    /// Returns how many of its bytes are new.
+    /// Adds a range, and returns how many of its bytes are new.
     pub fn add(&mut self, range: Range<u64>) -> u64 {
         if range.is_empty() {
             return 0;
@@ -47,7 +47,7 @@ impl Extents {
         merged.end - merged.start - old
     }
 
-    /// Returns how many bytes that frees.
+    /// Cuts the file to `size`, and returns how many bytes that frees.
     pub fn truncate(&mut self, size: u64) -> u64 {
         let beyond = self.0.split_off(&size);
         let mut freed = beyond.iter().map(|(start, end)| end - start).sum();
@@ -66,7 +66,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn it_agrees_with_a_map_of_single_bytes(
+        fn extents_agree_with_a_map_of_single_bytes(
             steps in prop::collection::vec((any::<bool>(), 0..40_usize, 0..20_usize, 0..9_u64), 0..30)
         ) {
             let (mut extents, mut stored) = (Extents::default(), [false; 60]);

@@ -1,4 +1,4 @@
-//! Who has the room.
+//! Counts the free bytes of the disk, and the bytes that each file takes.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, Metadata};
@@ -52,13 +52,13 @@ impl Ledger {
         self.free = self.free.saturating_sub(new);
     }
 
-    /// `file` is as it was before.
+    /// `file` must be the metadata from before the truncation.
     pub fn truncate(&mut self, file: &Metadata, size: u64) {
         let freed = self.extents(file).truncate(size);
         self.free = self.free.saturating_add(freed);
     }
 
-    /// `file` is as it was before.
+    /// `file` must be the metadata from before the deletion.
     pub fn delete(&mut self, file: &Metadata) {
         self.extents(file);
         self.deleted.insert(id_of(file));

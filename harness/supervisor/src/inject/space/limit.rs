@@ -1,4 +1,4 @@
-//! The injector.
+//! The injector that charges each write to the ledger, and refuses what does not fit.
 
 use std::collections::HashMap;
 use std::fs::Metadata;
@@ -11,7 +11,7 @@ use shakedown_tracer::{Exit, Pid, Trap, sys};
 use super::ledger::Ledger;
 use super::store::Store;
 use crate::calls::{Call, Operation, Target, canonical, opens_with, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use crate::inject::{Action, Injector};
 use crate::overlay::Layer;
 
@@ -19,7 +19,7 @@ pub struct LimitSpace {
     disk: PathBuf,
     errno: i32,
     ledger: Ledger,
-    /// By thread: what its call does, if it succeeds.
+    /// For each thread, what its call in progress does if it succeeds.
     pending: HashMap<Pid, Change>,
 }
 
@@ -45,12 +45,12 @@ impl LimitSpace {
             .metadata()
     }
 
-    fn on_store(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_store(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let (file, store) = (self.file(call.target())?, Store::of(call)?);
         let start = store.offset.unwrap_or_else(|| self.ledger.end_of(file));
         let range = start..start.saturating_add(store.length);
         if self.ledger.affordable(file, range.clone()) < store.length {
-            self.ledger.reclaim(&fault.scene.tree);
+            self.ledger.reclaim(&fault.run.tree);
         }
         let fits = self.ledger.affordable(file, range.clone());
         let (name, object) = (call.number.name(), call.target()?.path.display());
@@ -59,7 +59,8 @@ impl LimitSpace {
                 .shortened(fits)
                 .filter(|_| fault.is_due(call.thread.pid()))
             {
-                // It does not count towards `times`, or the error itself might never come.
+                // A short write does not count towards `times`, or the error itself might never
+                // come.
                 Some(edits) if fault.hits(call.thread, name, &object) => {
                     self.ledger.store(file, start..start + fits);
                     return Some(Action::Edit(edits));
@@ -74,10 +75,11 @@ impl LimitSpace {
         None
     }
 
-    fn change(&self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Change> {
+    fn change(&self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Change> {
         let is_original = || (call.targets().last()).is_some_and(|it| it.layer == Layer::Original);
         match call.operation()? {
-            // Or the results of an earlier real run would make room for just this one's.
+            // A file of the user's frees no room, or an earlier run's results would make room for
+            // this one's.
             Operation::Open | Operation::Truncate | Operation::Remove | Operation::Rename
                 if is_original() =>
             {
@@ -133,7 +135,7 @@ impl Injector for LimitSpace {
         traps
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if !fault.is_open(call.thread.pid()) {
             return None;
         }
@@ -145,7 +147,7 @@ impl Injector for LimitSpace {
         Some(Action::Watch)
     }
 
-    fn on_return(&mut self, exit: &mut Exit, fault: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
         match self
             .pending
             .remove(&exit.tid())
@@ -154,7 +156,7 @@ impl Injector for LimitSpace {
             Some(Change::Truncate(file, size)) => self.ledger.truncate(&file, size),
             Some(Change::Delete(file)) => self.ledger.delete(&file),
             Some(Change::TellFreeSpace) => {
-                self.ledger.reclaim(&fault.scene.tree);
+                self.ledger.reclaim(&fault.run.tree);
                 // The kernel has just written there, so this fails only if the thread has died.
                 self.tell_free_space(exit);
             }

@@ -9,7 +9,7 @@ use crate::calls::Call;
 const IOVEC: u64 = size_of::<libc::iovec>() as u64;
 
 pub struct Store {
-    /// `None` is the end of the file.
+    /// Where the data goes. `None` is the end of the file.
     pub offset: Option<u64>,
     pub length: u64,
     size: Size,
@@ -20,12 +20,12 @@ enum Size {
     Argument(Arg<u64>),
     /// The call has this list of addresses and lengths.
     Vectors(sys::WriteVectors, Vec<[u64; 2]>),
-    /// It is all or nothing.
+    /// The call cannot be shortened.
     Fixed,
 }
 
 impl Store {
-    /// `None` if the call stores nothing, or must fail.
+    /// Returns `None` if the call stores nothing, or must fail.
     pub fn of(call: &Call<'_>) -> Option<Self> {
         let offset_at = |pointer| match pointer {
             Remote(0) => Some(None),
@@ -98,7 +98,7 @@ fn descriptor_state(call: &Call<'_>, fd: i32) -> Option<(u64, i32)> {
     Some((info.number("pos")?, info.in_base("flags", 8)? as i32))
 }
 
-/// Programs ask to copy far more than their source holds.
+/// Returns how much a copy's source still holds, since programs ask for far more.
 fn left_to_copy(call: &Call<'_>, from: i32, offset: Option<u64>) -> Option<u64> {
     const PIPE_CAPACITY: u64 = 64 << 10;
     let source = call.targets().get(1)?.metadata()?;

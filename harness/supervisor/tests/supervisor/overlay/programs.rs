@@ -76,7 +76,7 @@ fn a_large_folder_is_listed_once_while_it_is_emptied() {
 }
 
 #[test]
-fn the_rarer_calls_go_to_the_copy_too() {
+fn rarely_used_calls_are_redirected_to_the_copy() {
     as_each_user(|case| {
         let folder = UsersFolder::new(case, "echo a >a; echo b >b; mkfifo pipe");
         let script = r#"cd $U; echo heard >pipe & cat pipe; /usr/bin/python3 -I - <<'END'

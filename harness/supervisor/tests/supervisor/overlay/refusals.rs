@@ -16,7 +16,7 @@ fn is_stopped(case: &mut Case, script: &str, flag: &str) {
 }
 
 #[test]
-fn the_gap_names_the_file_and_the_flag() {
+fn a_refused_change_is_a_gap_that_names_the_file_and_the_flag() {
     let python = |code| format!("/usr/bin/python3 -Ic 'import fcntl, os; {code}'");
     let set_flags = python(r#"fcntl.ioctl(open("f"), 0x40086602, bytes(8))"#);
     let change_removed = python(r#"f = open("f"); os.unlink("f"); os.fchmod(f.fileno(), 0)"#);

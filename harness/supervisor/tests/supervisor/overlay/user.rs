@@ -11,14 +11,14 @@ use tempfile::TempDir;
 
 use crate::case::Case;
 
-/// Scripts know it as `$U`.
+/// A folder of the user's, which scripts know as `$U`.
 pub struct UsersFolder {
     pub path: PathBuf,
-    /// Holds it, and a place for the overlay's shared memory.
+    /// These hold the user's folder and the overlay's shared memory.
     _folders: [TempDir; 2],
 }
 
-/// Of each entry: all that any change to it would show in.
+/// Describes each entry so fully that any change to it would show.
 pub type Snapshot = BTreeMap<PathBuf, String>;
 
 impl UsersFolder {
@@ -60,7 +60,8 @@ impl UsersFolder {
         evidence
     }
 
-    /// The same for a script that must succeed. Returns its output, with `$U` for the folder.
+    /// Runs a script that must succeed and leave the folder as it was. Returns its output, with
+    /// `$U` for the folder.
     #[track_caller]
     pub fn output_of(&self, case: &mut Case, script: &str) -> String {
         let evidence = self.survives(case, &format!("set -e; {script}"));

@@ -10,22 +10,22 @@ use crate::tree::Tree;
 use crate::{Error, Job, Streams, room};
 use shakedown_evidence::{Evidence, Gap, Sender};
 
-/// Of gaps, and of diagnostics.
+/// The evidence keeps at most this many gaps, and as many diagnostics.
 const MOST_REMARKS: usize = 100;
 
-pub struct Scene<'a> {
+pub struct RunState<'a> {
     pub job: &'a Job,
     pub tracer: Tracer,
     pub tree: Tree,
     pub symbols: Symbols,
-    /// All but the processes, lines and encounters, which join it at the end.
+    /// The evidence so far. The processes, lines and encounters are added at the end.
     pub evidence: Evidence,
     pub started: Instant,
-    /// Ends the run.
+    /// An error of the harness's own, which ends the run.
     pub failure: Option<Error>,
 }
 
-impl Scene<'_> {
+impl RunState<'_> {
     pub fn now(&self) -> Duration {
         self.started.elapsed()
     }
@@ -73,7 +73,8 @@ impl Scene<'_> {
         }
     }
 
-    /// Makes up a file for the program to read. One that it already has open stays as it was.
+    /// Makes up a file for the program to read. An earlier version that it has open stays as it
+    /// was.
     pub fn make_file(&mut self, name: &str, contents: impl AsRef<[u8]>) -> Option<PathBuf> {
         let path = self.job.scratch.join(name);
         let draft = self.job.scratch.join("draft");

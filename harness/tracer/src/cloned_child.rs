@@ -12,18 +12,18 @@ use syscalls::{SyscallArgs, Sysno};
 
 use crate::Pid;
 
-/// What an offshoot does. It returns the exit code.
+/// The work of a cloned child, which returns the exit code.
 pub trait Task {
     fn run(&self) -> c_int;
 }
 
-/// The stack and the data of an offshoot.
-pub struct Offshoot<T> {
+/// The stack and the data of a cloned child.
+pub struct ClonedChild<T> {
     task: Box<T>,
     stack: Box<[MaybeUninit<u128>]>,
 }
 
-impl<T: Task> Offshoot<T> {
+impl<T: Task> ClonedChild<T> {
     pub fn new(task: T) -> Self {
         Self {
             task: Box::new(task),
@@ -68,7 +68,8 @@ pub unsafe fn raw<const N: usize>(call: Sysno, given: [usize; N]) -> Result<usiz
     unsafe { syscalls::syscall(call, &args) }.map_err(syscalls::Errno::into_raw)
 }
 
-/// Has the kernel kill this offshoot with the thread that started it. False if that is too late.
+/// Has the kernel kill this child with the thread that started it. Returns false if that thread's
+/// process is gone already.
 pub fn die_with(parent: u32) -> bool {
     let request = [libc::PR_SET_PDEATHSIG as usize, libc::SIGKILL as usize];
     // SAFETY: no pointer is involved.

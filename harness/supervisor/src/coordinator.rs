@@ -1,4 +1,4 @@
-//! For a command that is one rank among others, each under a supervisor of its own.
+//! How the supervisors of a job's ranks work together, when each rank has its own.
 
 use std::io;
 
@@ -6,15 +6,15 @@ use shakedown_wire::FaultId;
 
 use shakedown_evidence::{Evidence, Line};
 
-/// A supervisor's line to the others. A launcher may kill the supervisor at any moment, so it
+/// A supervisor's connection to the others. A launcher may kill the supervisor at any moment, so it
 /// reports each line and each failure before the process that caused it goes on.
-pub trait Liaison: Send {
-    /// The evidence, without its lines, as it would be if the launcher killed the rank now.
+pub trait Coordinator: Send {
+    /// Stores the evidence, without its lines, as it would be if the launcher killed the rank now.
     fn report(&mut self, evidence: Evidence) -> io::Result<()>;
 
     fn report_line(&mut self, line: &Line) -> io::Result<()>;
 
-    /// A late fault has begun here. Returns when it has begun in all ranks.
+    /// Says that a late fault has begun in this rank, and returns when it has begun in all.
     fn announce(&mut self, fault: FaultId) -> io::Result<()>;
 
     /// A failure is about to be seen that may make the launcher kill every supervisor. Finds out

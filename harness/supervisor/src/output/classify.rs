@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use shakedown_tracer::{Exit, sys};
 
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use shakedown_evidence::{Role, Stream, Voice};
 
 /// Each look at a stack takes a millisecond, so lines that begin alike get only so many, and
@@ -15,15 +15,21 @@ const MOST_BEGINNINGS: usize = 256;
 const TRACEBACK: &str = "Traceback (most recent call last)";
 
 #[derive(Default)]
-pub struct Voices {
-    /// By process and beginning.
+pub struct LineClassifier {
+    /// How many stacks were walked, for each process and beginning of a line.
     looks: HashMap<(usize, String), u32>,
 }
 
-impl Voices {
-    /// `write` has finished the line.
-    pub fn of(&mut self, line: &str, stream: Stream, write: &Exit, scene: &mut Scene<'_>) -> Voice {
-        let Some(writer) = scene.tree.get(write.pid()) else {
+impl LineClassifier {
+    /// Says whose words a line is. `write` is the call that finished it.
+    pub fn voice_of(
+        &mut self,
+        line: &str,
+        stream: Stream,
+        write: &Exit,
+        run: &mut RunState<'_>,
+    ) -> Voice {
+        let Some(writer) = run.tree.get(write.pid()) else {
             return Voice::Own;
         };
         // `echo >&2` writes to descriptor 1, which it has redirected.
@@ -40,20 +46,20 @@ impl Voices {
         // An exception that nothing caught is reported after the script's code has returned.
         if line.starts_with(TRACEBACK) && is_python() && self.may_look(writer.record.id, TRACEBACK)
         {
-            let walk = scene.symbols.walk(write, write.registers());
-            if scene.symbols.passes_through(&walk, "PyEval_EvalCode") {
+            let walk = run.symbols.walk(write, write.registers());
+            if run.symbols.passes_through(&walk, "PyEval_EvalCode") {
                 return Voice::Handled;
             }
         }
         // With `sys.tracebacklimit = 0`, an exception reads like a message from `sys.exit`.
         if stream == Stream::Stderr
-            && !scene.job.rehearsal
+            && !run.job.rehearsal
             && writer.role() == Role::Program
             && is_python()
             && exception_type(line).is_some_and(|name| self.may_look(writer.record.id, name))
         {
-            let walk = scene.symbols.walk(write, write.registers());
-            if scene.symbols.passes_through(&walk, "PyErr_Display") {
+            let walk = run.symbols.walk(write, write.registers());
+            if run.symbols.passes_through(&walk, "PyErr_Display") {
                 return Voice::Uncaught;
             }
         }

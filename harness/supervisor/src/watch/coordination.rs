@@ -1,4 +1,5 @@
-//! Keeps a [`Liaison`] up to date, and follows its orders. Without one, nothing here acts.
+//! Keeps a [`Coordinator`] up to date, and follows its orders. If the run has none, nothing here
+//! acts.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
@@ -10,14 +11,14 @@ use shakedown_wire::FaultId;
 
 use super::ending::frame;
 use super::events::Watch;
-use crate::Liaison;
+use crate::Coordinator;
 use crate::gate::Gate;
 use shakedown_evidence::{End, Evidence, Frame, Role, Sender};
 
 const ORDERS_PERIOD: Duration = Duration::from_millis(25);
 
-pub struct Link<'a> {
-    liaison: &'a mut dyn Liaison,
+pub struct Coordination<'a> {
+    coordinator: &'a mut dyn Coordinator,
     pub next_orders: Instant,
     pub stopped: Option<Instant>,
     /// The faults that need no announcing.
@@ -25,20 +26,20 @@ pub struct Link<'a> {
     /// Processes on their way out with a failure, by their ids.
     failing: HashMap<usize, (End, Duration)>,
     /// What the last report said, in short, and how many hits it had.
-    reported: (Gist, u64),
+    reported: (Summary, u64),
     reported_processes: HashSet<usize>,
     /// Naming a walk can take seconds, so each is named once.
     named: Vec<(Vec<CodeAddress>, Vec<Frame>)>,
 }
 
 /// Counts of the things that a verdict can turn on.
-type Gist = [usize; 6];
+type Summary = [usize; 6];
 
-impl<'a> Link<'a> {
-    pub fn new(liaison: &'a mut dyn Liaison, gates: &[Gate]) -> Self {
+impl<'a> Coordination<'a> {
+    pub fn new(coordinator: &'a mut dyn Coordinator, gates: &[Gate]) -> Self {
         let is_awaited = |gate: &Gate| gate.awaits_line() || gate.awaits_path();
         Self {
-            liaison,
+            coordinator,
             next_orders: Instant::now(),
             stopped: None,
             known: (0..gates.len())
@@ -52,7 +53,7 @@ impl<'a> Link<'a> {
     }
 }
 
-/// Through one, a launcher can learn of a process's end while its rank's command goes on.
+/// Through a socket, a launcher can learn of a process's end while its rank's command goes on.
 fn has_a_socket(thread: &Stopped) -> bool {
     let descriptors = fs::read_dir(procfs::path(thread.tid(), "fd"));
     let links = descriptors.into_iter().flatten().flatten();
@@ -62,74 +63,77 @@ fn has_a_socket(thread: &Stopped) -> bool {
 }
 
 impl Watch<'_> {
-    pub fn liaise(&mut self) {
-        self.with_link(Self::exchange);
+    pub fn coordinate(&mut self) {
+        self.with_coordination(Self::exchange);
     }
 
     /// The process still has its sockets, so no launcher knows of its end yet.
-    pub fn liaise_on_exiting(&mut self, thread: &Stopped, status: Status) {
+    pub fn coordinate_on_exiting(&mut self, thread: &Stopped, status: Status) {
         let end = match status {
             Status::Exited(0) => return,
             Status::Exited(code) => End::Exited(code),
             Status::Signalled(signal) => End::Signalled(signal),
         };
-        if let Some(link) = &mut self.link
+        if let Some(sync) = &mut self.coordination
             && let Some(member) = self
-                .scene
+                .run
                 .tree
                 .get(thread.pid())
                 .filter(|member| member.role() != Role::Helper)
-            && let Entry::Vacant(entry) = link.failing.entry(member.record.id)
+            && let Entry::Vacant(entry) = sync.failing.entry(member.record.id)
         {
-            entry.insert((end, self.scene.now()));
-            self.liaise();
+            entry.insert((end, self.run.now()));
+            self.coordinate();
             if has_a_socket(thread) {
-                self.with_link(|_, link| link.liaison.call_the_roll());
+                self.with_coordination(|_, sync| sync.coordinator.call_the_roll());
             }
         }
     }
 
-    pub fn liaise_on_timeout(&mut self) {
-        self.with_link(|watch, link| {
-            watch.report(link)?;
-            link.liaison.stop_with_the_others()
+    pub fn coordinate_on_timeout(&mut self) {
+        self.with_coordination(|watch, sync| {
+            watch.report(sync)?;
+            sync.coordinator.stop_with_the_others()
         });
     }
 
-    fn with_link(&mut self, act: impl FnOnce(&mut Self, &mut Link<'_>) -> io::Result<()>) {
-        if let Some(mut link) = self.link.take() {
-            if let Err(error) = act(self, &mut link) {
-                self.scene.failure = Some(error.into());
+    fn with_coordination(
+        &mut self,
+        act: impl FnOnce(&mut Self, &mut Coordination<'_>) -> io::Result<()>,
+    ) {
+        if let Some(mut sync) = self.coordination.take() {
+            if let Err(error) = act(self, &mut sync) {
+                self.run.failure = Some(error.into());
             }
-            self.link = Some(link);
+            self.coordination = Some(sync);
         }
     }
 
-    fn exchange(&mut self, link: &mut Link<'_>) -> io::Result<()> {
-        let mut is_due = Instant::now() >= link.next_orders;
+    fn exchange(&mut self, sync: &mut Coordination<'_>) -> io::Result<()> {
+        let mut is_due = Instant::now() >= sync.next_orders;
         let lines = self.lines.take_fresh();
         let has_new_writer = lines
             .iter()
-            .any(|line| !link.reported_processes.contains(&line.process));
+            .any(|line| !sync.reported_processes.contains(&line.process));
         lines
             .iter()
-            .try_for_each(|line| link.liaison.report_line(line))?;
-        let (gist, hits) = self.gist(link);
-        if has_new_writer || gist != link.reported.0 || (is_due && hits != link.reported.1) {
-            self.report(link)?;
+            .try_for_each(|line| sync.coordinator.report_line(line))?;
+        let (summary, hits) = self.summary(sync);
+        if has_new_writer || summary != sync.reported.0 || (is_due && hits != sync.reported.1) {
+            self.report(sync)?;
         }
         for (fault, gate) in self.gates.iter().enumerate() {
-            if !gate.awaits_line() && !gate.awaits_path() && link.known.insert(fault) {
-                link.liaison.announce(FaultId(fault))?;
+            if !gate.awaits_line() && !gate.awaits_path() && sync.known.insert(fault) {
+                sync.coordinator.announce(FaultId(fault))?;
                 is_due = true;
             }
         }
         if is_due {
-            let orders = link.liaison.orders()?;
-            link.next_orders = Instant::now() + ORDERS_PERIOD;
-            link.stopped = link.stopped.or(orders.stop.then(Instant::now));
+            let orders = sync.coordinator.orders()?;
+            sync.next_orders = Instant::now() + ORDERS_PERIOD;
+            sync.stopped = sync.stopped.or(orders.stop.then(Instant::now));
             for FaultId(fault) in orders.begun {
-                if link.known.insert(fault) {
+                if sync.known.insert(fault) {
                     self.gates[fault].begin();
                     self.tick();
                 }
@@ -138,61 +142,61 @@ impl Watch<'_> {
         Ok(())
     }
 
-    fn gist(&self, link: &Link<'_>) -> (Gist, u64) {
+    fn summary(&self, sync: &Coordination<'_>) -> (Summary, u64) {
         let encounters = || self.gates.iter().map(|gate| &gate.encounters);
         let programs = || {
-            self.scene
+            self.run
                 .tree
                 .living()
                 .filter(|member| member.role() == Role::Program)
         };
-        let evidence = &self.scene.evidence;
-        let gist = [
+        let evidence = &self.run.evidence;
+        let summary = [
             encounters().filter(|met| met.hits > 0).count(),
             encounters().filter(|met| met.notices > 0).count(),
             evidence.gaps.len() + evidence.diagnostics.len(),
-            link.failing.len(),
+            sync.failing.len(),
             programs().count(),
             programs()
                 .filter(|member| member.record.crash.is_some())
                 .count(),
         ];
-        (gist, encounters().map(|met| met.hits).sum())
+        (summary, encounters().map(|met| met.hits).sum())
     }
 
     /// What happened goes out first, and then again with any backtraces that had to be named.
-    fn report(&self, link: &mut Link<'_>) -> io::Result<()> {
-        link.reported = self.gist(link);
-        let (evidence, unnamed) = self.as_if_killed(link);
-        link.reported_processes = evidence
+    fn report(&self, sync: &mut Coordination<'_>) -> io::Result<()> {
+        sync.reported = self.summary(sync);
+        let (evidence, unnamed) = self.as_if_killed(sync);
+        sync.reported_processes = evidence
             .processes
             .iter()
             .map(|process| process.id)
             .collect();
-        link.liaison.report(evidence)?;
+        sync.coordinator.report(evidence)?;
         if !unnamed.is_empty() {
-            let mut namer = self.scene.symbols.namer();
+            let mut namer = self.run.symbols.namer();
             for walk in unnamed {
                 let frames = namer(&walk).into_iter().map(frame).collect();
-                link.named.push((walk, frames));
+                sync.named.push((walk, frames));
             }
-            let (evidence, _) = self.as_if_killed(link);
-            link.liaison.report(evidence)?;
+            let (evidence, _) = self.as_if_killed(sync);
+            sync.coordinator.report(evidence)?;
         }
         Ok(())
     }
 
-    /// Also returns the walks that have no names yet.
-    fn as_if_killed(&self, link: &Link<'_>) -> (Evidence, Vec<Vec<CodeAddress>>) {
-        let (mut tree, mut evidence) = (self.scene.tree.clone(), self.scene.evidence.clone());
+    /// Returns the evidence as if the rank were killed now, and the walks that have no names yet.
+    fn as_if_killed(&self, sync: &Coordination<'_>) -> (Evidence, Vec<Vec<CodeAddress>>) {
+        let (mut tree, mut evidence) = (self.run.tree.clone(), self.run.evidence.clone());
         let killer = if evidence.timed_out {
             Sender::Supervisor
         } else {
             Sender::Launcher
         };
-        let killed = (End::Signalled(libc::SIGKILL), self.scene.now());
-        for member in self.scene.tree.living() {
-            let failing = link.failing.get(&member.record.id).copied();
+        let killed = (End::Signalled(libc::SIGKILL), self.run.now());
+        for member in self.run.tree.living() {
+            let failing = sync.failing.get(&member.record.id).copied();
             if let Some(member) = tree.get_mut(member.pid).filter(|_| failing.is_none()) {
                 member.note_signal(libc::SIGKILL, Some(killer));
             }
@@ -201,12 +205,12 @@ impl Watch<'_> {
         }
         let mut unnamed = Vec::new();
         let mut name = |walk: &[CodeAddress]| {
-            let known = link.named.iter().find(|(known, _)| known == walk);
+            let known = sync.named.iter().find(|(known, _)| known == walk);
             unnamed.extend((known.is_none() && !walk.is_empty()).then(|| walk.to_vec()));
             known.map(|(_, frames)| frames.clone()).unwrap_or_default()
         };
         evidence.processes = tree
-            .finish(self.scene.job)
+            .finish(self.run.job)
             .map(|member| member.named(&mut name))
             .collect();
         evidence.faults = self

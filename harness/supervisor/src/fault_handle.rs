@@ -9,16 +9,17 @@ use shakedown_tracer::{Pid, Stopped};
 use shakedown_wire::FaultId;
 
 use crate::gate::Gate;
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use shakedown_evidence::{Encounter, Role, Site};
 
-pub struct Fault<'a, 'job> {
+pub struct FaultHandle<'a, 'job> {
     pub id: FaultId,
     gate: &'a mut Gate,
-    pub scene: &'a mut Scene<'job>,
+    pub run: &'a mut RunState<'job>,
 }
 
-/// Who meets a fault. Of a stopped thread, a first hit gets a backtrace.
+/// The process or thread that meets a fault. A first hit gets a backtrace only if it is a stopped
+/// thread.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pid: Pid,
@@ -40,28 +41,28 @@ impl<'a> From<&'a Stopped> for Subject<'a> {
     }
 }
 
-impl<'a, 'job> Fault<'a, 'job> {
-    pub fn of(id: FaultId, gates: &'a mut [Gate], scene: &'a mut Scene<'job>) -> Option<Self> {
+impl<'a, 'job> FaultHandle<'a, 'job> {
+    pub fn of(id: FaultId, gates: &'a mut [Gate], run: &'a mut RunState<'job>) -> Option<Self> {
         let gate = gates.get_mut(id.0)?;
-        Some(Self { id, gate, scene })
+        Some(Self { id, gate, run })
     }
 
-    /// The fault is in force for this process, or in a rehearsal would be.
+    /// Whether the fault is in force for this process, or in a rehearsal would be.
     pub fn is_open(&self, pid: Pid) -> bool {
         self.rank_of(pid)
             .is_some_and(|rank| self.gate.is_open(rank))
     }
 
-    /// The next call of this process to reach the fault would be struck.
+    /// Whether the next call of this process to reach the fault would be struck.
     pub fn is_due(&self, pid: Pid) -> bool {
         self.rank_of(pid).is_some_and(|rank| self.gate.is_due(rank))
     }
 
     pub fn is_real(&self) -> bool {
-        !self.scene.job.rehearsal
+        !self.run.job.rehearsal
     }
 
-    /// A call has reached the fault, which would change its result. Is it to?
+    /// Counts a call whose result the fault would change, and returns whether to change it.
     pub fn strikes<'t>(
         &mut self,
         who: impl Into<Subject<'t>>,
@@ -79,7 +80,7 @@ impl<'a, 'job> Fault<'a, 'job> {
     }
 
     fn survey(&mut self, thread: &Stopped, call: &str, object: &dyn Display) {
-        let (Some(sites), Some(member)) = (&mut self.gate.sites, self.scene.tree.get(thread.pid()))
+        let (Some(sites), Some(member)) = (&mut self.gate.sites, self.run.tree.get(thread.pid()))
         else {
             return;
         };
@@ -87,13 +88,13 @@ impl<'a, 'job> Fault<'a, 'job> {
             object: object.to_string(),
             ..sites.count(member.rank(), call)
         };
-        if member.role() == Role::Program && !sites.note(site, thread, &mut self.scene.symbols) {
-            self.scene
+        if member.role() == Role::Program && !sites.note(site, thread, &mut self.run.symbols) {
+            self.run
                 .gap("there are too many call sites to survey".into(), false);
         }
     }
 
-    /// Counts a hit that the schedule has no say in. Is it to happen?
+    /// Counts a hit that the schedule has no say in, and returns whether to carry it out.
     pub fn hits<'t>(
         &mut self,
         who: impl Into<Subject<'t>>,
@@ -105,24 +106,24 @@ impl<'a, 'job> Fault<'a, 'job> {
         if self.gate.encounters.first_hit.is_none() {
             self.gate.encounters.first_hit = Some(self.encounter(who.pid, call, &object));
             let emulated = self
-                .scene
+                .run
                 .tree
                 .get(who.pid)
                 .is_some_and(|member| member.emulated);
             if let Some(thread) = who.thread.filter(|_| self.is_real() && !emulated) {
-                self.gate.first_hit_walk = self.scene.symbols.walk(thread, thread.registers());
+                self.gate.first_hit_walk = self.run.symbols.walk(thread, thread.registers());
             }
         }
         self.is_real()
     }
 
-    /// A call has asked something whose answer would tell of the fault. Is it to?
+    /// Counts a question whose answer would reveal the fault, and returns whether to reveal it.
     pub fn answers(&mut self, pid: Pid, call: &str, object: impl Display) -> bool {
         self.gate.encounters.inquiries += u64::from(self.is_open(pid));
         self.tells(pid, call, object)
     }
 
-    /// The process is about to be told of the fault, without having asked. Is it to be?
+    /// Counts a notice that the process did not ask for, and returns whether to give it.
     pub fn tells(&mut self, pid: Pid, call: &str, object: impl Display) -> bool {
         if !self.is_open(pid) {
             return false;
@@ -134,16 +135,16 @@ impl<'a, 'job> Fault<'a, 'job> {
         self.is_real()
     }
 
-    /// `None` for a launcher, which meets no fault.
+    /// Returns `None` for a launcher, which meets no fault.
     fn rank_of(&self, pid: Pid) -> Option<u32> {
-        let member = self.scene.tree.get(pid)?;
+        let member = self.run.tree.get(pid)?;
         (member.role() != Role::Launcher).then(|| member.rank())
     }
 
     fn encounter(&mut self, pid: Pid, call: &str, object: &dyn Display) -> Encounter {
         Encounter {
-            process: self.scene.tree.cite(pid),
-            at: self.scene.now(),
+            process: self.run.tree.cite(pid),
+            at: self.run.now(),
             call: call.into(),
             object: object.to_string(),
             backtrace: Vec::new(),
