@@ -7,13 +7,16 @@ use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::{fs, slice};
 
+use object::LittleEndian as LE;
+use object::elf::{ELFMAG, FileHeader64, SHT_SYMTAB, STT_OBJECT, SectionHeader64};
+use object::read::elf::FileHeader;
 use shakedown_cuda::fatbin::{self, Kind, Wrapper};
 
 use crate::abi::Call;
 
 const WRAPPER: &[u8] = &Wrapper::MAGIC;
 const FAT_BINARY: &[u8] = &fatbin::MAGIC;
-const ELF: &[u8] = b"\x7fELF";
+const ELF: &[u8] = &ELFMAG;
 
 pub type PtxVersion = (u32, u32);
 
@@ -100,7 +103,7 @@ unsafe fn measure<'a>(address: u64) -> Option<&'a [u8]> {
                 let header = bytes_at(address, fatbin::HEADER as u64)?;
                 bytes_at(address, fatbin::length(header).ok()? as u64)
             }
-            ELF => bytes_at(address, section_headers(bytes_at(address, 64)?)?.end),
+            ELF => bytes_at(address, elf_length(bytes_at(address, 64)?)?),
             _ => Some(CStr::from_ptr(address as _).to_bytes()),
         }
     }
@@ -115,28 +118,24 @@ fn declared_version(text: &[u8]) -> Option<PtxVersion> {
     Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
 }
 
-const SECTION_HEADER_SIZE: usize = 64;
-
-fn section_headers(elf: &[u8]) -> Option<std::ops::Range<u64>> {
-    let start = number(elf, 0x28, 8)?;
-    Some(start..start.checked_add(number(elf, 0x3c, 2)? * SECTION_HEADER_SIZE as u64)?)
+/// The length of a cubin up to the end of its section headers, which is all that is read here.
+fn elf_length(header: &[u8]) -> Option<u64> {
+    let header = FileHeader64::<LE>::parse(header).ok()?;
+    let sections = u64::from(header.e_shnum(LE)) * size_of::<SectionHeader64<LE>>() as u64;
+    header.e_shoff(LE).checked_add(sections)
 }
 
 fn has_managed_symbol(elf: &[u8]) -> Option<bool> {
-    const SYMBOL_TABLE: u64 = 2;
-    const SYMBOL_SIZE: usize = 24;
-    const OBJECT: [u8; 2] = [1, 13];
+    /// ptxas gives a variable one of these types.
+    const VARIABLE: [u8; 2] = [STT_OBJECT, 13];
     /// The bit of `st_other` that ptxas sets for `.attribute(.managed)`.
     const MANAGED: u8 = 4;
-    let headers = section_headers(elf)?;
-    let headers = elf.get(headers.start as usize..headers.end as usize)?;
-    let mut headers = headers.chunks_exact(SECTION_HEADER_SIZE);
-    let table = headers.find(|header| number(header, 4, 4) == Some(SYMBOL_TABLE))?;
-    let symbols = elf
-        .get(number(table, 24, 8)? as usize..)?
-        .get(..number(table, 32, 8)? as usize)?;
-    let mut symbols = symbols.chunks_exact(SYMBOL_SIZE);
-    Some(symbols.any(|symbol| OBJECT.contains(&(symbol[4] & 0xf)) && symbol[5] & MANAGED != 0))
+    let sections = FileHeader64::<LE>::parse(elf)
+        .ok()?
+        .sections(LE, elf)
+        .ok()?;
+    let mut symbols = sections.symbols(LE, elf, SHT_SYMTAB).ok()?.iter();
+    Some(symbols.any(|it| VARIABLE.contains(&it.st_type()) && it.st_other & MANAGED != 0))
 }
 
 #[cfg(test)]

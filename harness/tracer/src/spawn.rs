@@ -235,6 +235,8 @@ pub(crate) unsafe fn start(setup: &mut ClonedChild<ChildSetup>) -> Result<Pid, E
     Ok(child)
 }
 
+/// Lists where the program may be. The child tries each place itself, under the filter, because
+/// what a traced call finds may differ from what the harness would.
 fn search_path(program: &OsStr, env: &BTreeMap<OsString, OsString>) -> Vec<OsString> {
     if program.is_empty() || program.as_bytes().contains(&b'/') {
         return vec![program.into()];

@@ -47,9 +47,9 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 
 /// The CUDA toolkit that holds the `nvcc` on [`path`].
 pub fn cuda_home() -> PathBuf {
-    let nvcc = env::split_paths(&path())
-        .find_map(|dir| dir.join("nvcc").canonicalize().ok())
-        .expect("nvcc is missing: run scripts/setup");
+    let nvcc = which::which_in("nvcc", Some(path()), root());
+    let nvcc = nvcc.expect("nvcc is missing: run scripts/setup");
+    let nvcc = nvcc.canonicalize().expect("nvcc has just been found");
     nvcc.ancestors().nth(2).expect("nvcc is in bin/").into()
 }
 

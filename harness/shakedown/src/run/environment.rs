@@ -5,7 +5,6 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{AccessFlags, access};
 use shakedown_faults::{DEVICE_ORDINAL, RANKS};
 
 use super::workspace::Workspace;
@@ -132,11 +131,5 @@ fn is_xdg_folder(name: &OsStr) -> bool {
 
 /// Finds an executable as a shell in `dir` would.
 pub fn find_program(program: &OsStr, env: &Env, dir: &Path) -> Option<PathBuf> {
-    let runs = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
-    if program.as_encoded_bytes().contains(&b'/') {
-        return Some(dir.join(program)).filter(runs);
-    }
-    env::split_paths(env.get(OsStr::new("PATH"))?)
-        .map(|folder| dir.join(folder).join(program))
-        .find(runs)
+    which::which_in(program, env.get(OsStr::new("PATH")), dir).ok()
 }

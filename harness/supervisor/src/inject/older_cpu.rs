@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use shakedown_tracer::{Signal, Stopped};
+use which::which_in;
 
 use super::{Injector, Start};
 use crate::Job;
@@ -76,10 +77,13 @@ fn find_qemu(model: &str, job: &Job) -> Result<PathBuf, String> {
         job.env.get(OsStr::new("PATH")).cloned(),
         std::env::var_os("PATH"),
     ];
-    let folders = paths.iter().flatten().flat_map(std::env::split_paths);
-    let qemu = folders
-        .flat_map(|folder| ["qemu-x86_64", "qemu-x86_64-static"].map(|name| folder.join(name)))
-        .find(|qemu| qemu.is_absolute() && qemu.is_file())
+    let search =
+        |path| ["qemu-x86_64", "qemu-x86_64-static"].map(|it| which_in(it, path, &job.dir));
+    let qemu = paths
+        .iter()
+        .map(Option::as_ref)
+        .flat_map(search)
+        .find_map(Result::ok)
         .ok_or("an older CPU needs qemu-x86_64, which is not on PATH: install qemu-user")?;
 
     let listing = Command::new(&qemu)
