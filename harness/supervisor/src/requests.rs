@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use shakedown_faults::Effect;
+use shakedown_faults::{Effect, signal_name};
 use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Trap, sys};
 use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
 
@@ -153,12 +153,11 @@ impl Requests {
             && let Some(&(_, id)) = fences.iter().find(|(range, _)| range.contains(&address))
             && let Some(mut fault) = FaultHandle::of(id, gates, run)
         {
-            let name = if signal.number == libc::SIGBUS {
-                "SIGBUS"
-            } else {
-                "SIGSEGV"
-            };
-            fault.hits(thread, name, format_args!("{address:#x}"));
+            fault.hits(
+                thread,
+                &signal_name(signal.number),
+                format_args!("{address:#x}"),
+            );
         }
     }
 

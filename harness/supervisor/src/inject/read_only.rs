@@ -6,12 +6,11 @@
 //!
 //! Does not model `/proc/mounts`, a device number of its own, or stores to a shared mapping.
 
-use std::ffi::CString;
 use std::mem::offset_of;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libc::{EBUSY, EROFS, EXDEV, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY};
+use nix::unistd::{AccessFlags, access};
 use shakedown_tracer::{Exit, Trap, sys};
 
 use super::{Action, Injector};
@@ -154,8 +153,5 @@ fn refuses_open(target: &Location, flags: i32) -> bool {
 
 /// Where permissions forbid a write, the kernel says so before it looks at the mount.
 fn may_write(path: &Path) -> bool {
-    CString::new(path.as_os_str().as_bytes()).is_ok_and(|path| {
-        // SAFETY: the path is live and terminated.
-        unsafe { libc::access(path.as_ptr(), libc::W_OK) == 0 }
-    })
+    access(path, AccessFlags::W_OK).is_ok()
 }

@@ -9,6 +9,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use shakedown_faults::signal_name;
 use shakedown_tracer::Pid;
 
 use super::Injector;
@@ -32,10 +33,11 @@ impl SendSignal {
     }
 
     fn warn(&self, processes: &[(Pid, Role)], fault: &mut FaultHandle<'_, '_>) {
+        let name = signal_name(self.signal);
         // A script that has started nothing is itself the program.
         let has_program = processes.iter().any(|&(_, role)| role == Role::Program);
         for &(pid, role) in processes {
-            if (role == Role::Program || !has_program) && fault.hits(pid, &name(self.signal), "") {
+            if (role == Role::Program || !has_program) && fault.hits(pid, &name, "") {
                 fault.run.signal(pid, self.signal, Sender::Fault(fault.id));
             }
         }
@@ -78,20 +80,4 @@ impl Injector for SendSignal {
             .filter(|&end| end > now)
             .min()
     }
-}
-
-fn name(signal: i32) -> String {
-    let name = match signal {
-        libc::SIGHUP => "HUP",
-        libc::SIGINT => "INT",
-        libc::SIGQUIT => "QUIT",
-        libc::SIGKILL => "KILL",
-        libc::SIGUSR1 => "USR1",
-        libc::SIGUSR2 => "USR2",
-        libc::SIGALRM => "ALRM",
-        libc::SIGTERM => "TERM",
-        libc::SIGXCPU => "XCPU",
-        _ => return format!("signal {signal}"),
-    };
-    format!("SIG{name}")
 }

@@ -41,8 +41,7 @@ impl Injector for UnknownUser {
         }
         let stand_in = match call.written_path()?.to_str()? {
             PASSWD if fault.strikes(call.thread, call.number.name(), PASSWD) => {
-                // SAFETY: the call has no argument and cannot fail.
-                let user = unsafe { libc::getuid() }.to_string();
+                let user = nix::unistd::getuid().to_string();
                 let others = without(PASSWD, |entry| entry.split(':').nth(2) == Some(&user));
                 fault.run.make_file("passwd", others)
             }

@@ -12,6 +12,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::ops::Range;
 
+use nix::sys::sysinfo::sysinfo;
 use shakedown_tracer::procfs::{self, Fields, Mapping};
 use shakedown_tracer::{Exit, Pid, Sysno, Trap, sys};
 
@@ -180,18 +181,12 @@ fn growth(call: &Call<'_>, asked: u64) -> u64 {
 
 /// By default the kernel refuses any one allocation that is larger than the machine.
 fn is_refused_anyway(call: &Call<'_>, asked: u64) -> bool {
-    // SAFETY: zeros are a valid `sysinfo`, which the call fills in.
-    let machine = unsafe {
-        let mut machine: libc::sysinfo = std::mem::zeroed();
-        libc::sysinfo(&raw mut machine);
-        machine
-    };
     let reserves = match sys::Map::of(call) {
         Some(map) => *map.flags & libc::MAP_NORESERVE == 0,
         None => call.number == Sysno::brk,
     };
     reserves
-        && asked > (machine.totalram + machine.totalswap) * u64::from(machine.mem_unit)
+        && sysinfo().is_ok_and(|machine| asked > machine.ram_total() + machine.swap_total())
         && fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode == b"0\n")
 }
 
