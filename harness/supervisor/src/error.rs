@@ -21,13 +21,10 @@ pub enum Error {
     Full { path: PathBuf, error: io::Error },
     #[error("cannot run the command: {0}")]
     System(io::Error),
-    /// What was given to [`run_after`](crate::run_after) has failed.
-    #[error(transparent)]
-    Unprepared(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl Error {
-    /// For a failure to write one of the harness's own files.
+    /// Wraps a failure to write one of the harness's own files.
     pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| {
             let path = path.into();

@@ -13,18 +13,16 @@ use std::time::{Duration, Instant};
 use syscalls::Sysno;
 
 use crate::Pid;
-use crate::offshoot::{Offshoot, Task, die_with, raw};
+use crate::cloned_child::{ClonedChild, Task, die_with, raw};
 use crate::wait::wait;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Readable for good once [`interrupt`] has been called.
+/// An event that stays readable once [`interrupt`] has been called.
 static INTERRUPTION: OnceLock<OwnedFd> = OnceLock::new();
 
 /// Makes every tracer of this process, now and later, fail with
 /// [`Error::Interrupted`](crate::Error::Interrupted). It may be called from a signal handler.
-///
-/// One whose command has the caller's terminal is not woken for it: signals reach that command.
 pub fn interrupt() {
     INTERRUPTED.store(true, SeqCst);
     fence(SeqCst);
@@ -41,10 +39,9 @@ pub fn is_interrupted() -> bool {
 }
 
 pub struct Alarm {
-    sleeper: Offshoot<Sleeper>,
+    sleeper: ClonedChild<Sleeper>,
     asleep: Option<Pid>,
     deadline: Option<Instant>,
-    wakes_at_interrupt: bool,
 }
 
 struct Sleeper {
@@ -70,7 +67,7 @@ impl Task for Sleeper {
 }
 
 impl Alarm {
-    pub fn new(wakes_at_interrupt: bool) -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
         // SAFETY: each call returns a new descriptor or -1.
         let (timer, interruption) = unsafe {
             let timer = own(libc::timerfd_create(
@@ -87,10 +84,9 @@ impl Alarm {
             interruption,
         };
         Ok(Self {
-            sleeper: Offshoot::new(sleeper),
+            sleeper: ClonedChild::new(sleeper),
             asleep: None,
             deadline: None,
-            wakes_at_interrupt,
         })
     }
 
@@ -99,8 +95,8 @@ impl Alarm {
             self.deadline = deadline;
             self.set_timer()?;
         }
-        if self.asleep.is_none() && (deadline.is_some() || self.wakes_at_interrupt) {
-            // With no exit signal, the host's own `wait` never sees it.
+        if self.asleep.is_none() {
+            // The sleeper has no exit signal, so the host's own `wait` never sees it.
             // SAFETY: the last sleeper has been reaped, and `disarm` reaps this one.
             self.asleep = Some(unsafe { self.sleeper.start(libc::CLONE_FILES) }?);
         }

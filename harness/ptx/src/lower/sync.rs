@@ -4,7 +4,7 @@ use super::emit::{ONES, Value, ZERO, equal};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::logic;
-use crate::code::{Collective, Control, Shuffle, Special};
+use crate::code::{Action, Collective, Control, Regs, Shuffle, Special};
 use crate::registers::Class;
 use crate::syntax::Type;
 
@@ -58,11 +58,24 @@ impl<'a> Lowering<'a> {
         self.write(result, count, form.ty()?)
     }
 
+    pub fn order_memory(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.ignore(&["cta", "gl", "gpu", "sys"]);
+        form.ignore(&["sc", "acq_rel", "acquire", "release"]);
+        self.fence();
+        Ok(())
+    }
+
+    pub fn sleep(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.take("u32");
+        let none = Regs::default();
+        self.emit.push(Action::Sleep, none, none);
+        Ok(())
+    }
+
     fn collective(&mut self, kind: Collective, inputs: [Value; 4]) -> Value {
-        let inputs =
-            inputs
-                .into_iter()
-                .zip([Class::B32, kind.value_class(), Class::B32, Class::B32]);
+        let inputs = inputs
+            .into_iter()
+            .zip([Class::B32, Class::B64, Class::B32, Class::B32]);
         let inputs = inputs
             .map(|(value, class)| self.emit.register(value, class))
             .collect();

@@ -10,15 +10,15 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Exit, Sysno, Trap, procfs};
+use shakedown_tracer::{Exit, Sysno, Trap, procfs, sys};
 
 use super::{Action, Injector};
 use crate::Error;
 use crate::calls::{Call, Location, canonical};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
 
-/// What a C programmer means by each name.
+/// The system calls that a C programmer means by each name.
 #[rustfmt::skip]
 const FAMILIES: &[(&str, &[Sysno])] = {
     use Sysno::*;
@@ -61,7 +61,7 @@ fn calls_named(name: &str) -> Option<Vec<Sysno>> {
 
 pub struct FailSyscall {
     calls: Vec<Sysno>,
-    /// Only those calls of the family that start a process, and not a thread.
+    /// Whether calls that start a thread, and not a process, are spared.
     only_forks: bool,
     errno: i32,
     loses_data: bool,
@@ -91,7 +91,7 @@ impl Injector for FailSyscall {
         self.calls.iter().copied().map(Trap::always).collect()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if !self.calls.contains(&call.number) || (self.only_forks && starts_thread(call)) {
             return None;
         }
@@ -99,7 +99,7 @@ impl Injector for FailSyscall {
         let file = match &self.path {
             Some(path) => Some(files.iter().find(|file| file.is_within(path))?),
             None => {
-                let member = fault.scene.tree.get(call.thread.pid())?;
+                let member = fault.run.tree.get(call.thread.pid())?;
                 if member.role() == Role::Wrapper || member.is_in_loader(call.thread) {
                     return None;
                 }
@@ -107,17 +107,17 @@ impl Injector for FailSyscall {
             }
         };
         let object = file.map_or(Path::new(""), |file| &file.path).display();
-        let descriptor = procfs::path(call.thread.tid(), format_args!("fd/{}", call.int(0)));
-        if self.loses_data && !is_open_for_writing(&descriptor)
-            || !fault.strikes(call.thread, call.number.name(), object)
-        {
+        let link = |fd| procfs::path(call.thread.tid(), format_args!("fd/{fd}"));
+        let losing = match self.loses_data {
+            true => Some(call.fd().map(link).filter(|it| is_open_for_writing(it))?),
+            false => None,
+        };
+        if !fault.strikes(call.thread, call.number.name(), object) {
             return None;
         }
-        if self.loses_data
-            && let Err(error) = cut_in_half(&descriptor)
-        {
+        if let Some(Err(error)) = losing.as_deref().map(cut_in_half) {
             fault
-                .scene
+                .run
                 .gap(format!("cannot make a file lose its data: {error}"), false);
         }
         Some(match call.number {
@@ -126,7 +126,7 @@ impl Injector for FailSyscall {
         })
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
         exit.set_result(Err(self.errno));
     }
 }
@@ -143,29 +143,16 @@ fn cut_in_half(descriptor: &Path) -> io::Result<()> {
 }
 
 fn files_of(call: &Call<'_>) -> Vec<Location> {
-    use Sysno::{close, dup, fadvise64, fchdir, fcntl, fstat, ioctl, lseek, mmap};
-    let fd = match call.number {
-        close | dup | fadvise64 | fchdir | fcntl | fstat | ioctl | lseek => call.int(0),
-        mmap => call.int(4),
-        _ => {
-            return call
-                .targets()
-                .iter()
-                .map(|it| Location::clone(it))
-                .collect();
-        }
-    };
-    call.descriptor(fd).into_iter().collect()
+    match sys::OnDescriptor::of(call) {
+        Some(it) => call.descriptor(*it.fd).into_iter().collect(),
+        None => call
+            .targets()
+            .iter()
+            .map(|it| Location::clone(it))
+            .collect(),
+    }
 }
 
 fn starts_thread(call: &Call<'_>) -> bool {
-    let flags = match call.number {
-        Sysno::clone => call.args[0],
-        Sysno::clone3 => call
-            .thread
-            .read_words(call.pointer(0))
-            .map_or(0, |[flags]| flags),
-        _ => 0,
-    };
-    flags & libc::CLONE_THREAD as u64 != 0
+    call.clone_flags(call.thread) & libc::CLONE_THREAD != 0
 }

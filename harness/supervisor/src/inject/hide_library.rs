@@ -8,8 +8,8 @@
 use shakedown_tracer::Trap;
 
 use super::{Action, Injector, loader};
-use crate::calls::{Call, LOADER_OPENS};
-use crate::fault::Fault;
+use crate::calls::{Call, loader_opens};
+use crate::fault_handle::FaultHandle;
 
 pub struct HideLibrary(String);
 
@@ -21,11 +21,11 @@ impl HideLibrary {
 
 impl Injector for HideLibrary {
     fn traps(&self) -> Vec<Trap> {
-        LOADER_OPENS.into()
+        loader_opens()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
-        let path = loader::finds(call, fault.scene, |file| loader::is_library(file, &self.0))?;
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
+        let path = loader::finds(call, fault.run, |file| loader::is_library(file, &self.0))?;
         let struck = fault.strikes(call.thread, call.number.name(), path.display());
         struck.then_some(Action::Fail(libc::ENOENT))
     }

@@ -16,11 +16,11 @@ use object::elf::{FileHeader64, SHT_GNU_VERDEF, VER_FLG_BASE, Verdef};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, ReadCache, ReadRef};
 use shakedown_tracer::procfs::{self, Mapping};
-use shakedown_tracer::{Pid, Remote, Sysno, Trap};
+use shakedown_tracer::{Pid, Remote, Sysno, Trap, sys};
 
 use super::{Action, Injector, loader};
-use crate::calls::{Call, LOADER_OPENS};
-use crate::fault::Fault;
+use crate::calls::{Call, loader_opens};
+use crate::fault_handle::FaultHandle;
 
 pub struct OutdateLibrary {
     name: String,
@@ -37,15 +37,20 @@ impl OutdateLibrary {
     }
 
     /// The loader closes a library once it has mapped it, and checks versions after that.
-    fn on_close(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<()> {
+    fn on_close(
+        &mut self,
+        fd: i32,
+        call: &Call<'_>,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Option<()> {
         let (thread, path) = (call.thread, self.loading.remove(&call.thread.tid())?);
-        let library = procfs::path(thread.tid(), format_args!("fd/{}", call.int(0)));
+        let library = procfs::path(thread.tid(), format_args!("fd/{fd}"));
         let Some(hashes) = version_hashes(&library) else {
             let what = format!(
                 "{} has no symbol versions, so no loader could find it too old: make it missing",
                 self.name
             );
-            fault.scene.gap(what, false);
+            fault.run.gap(what, false);
             return None;
         };
         let mappings = procfs::mappings(thread.tid()).ok()?;
@@ -65,7 +70,7 @@ impl OutdateLibrary {
         Some(())
     }
 
-    /// Whether an executable or library asks for versions of ours.
+    /// Whether an executable or library asks for symbol versions of the outdated library.
     fn is_needed_by(&self, user: &Path) -> Option<bool> {
         let data = &ReadCache::new(File::open(user).ok()?);
         let sections = FileHeader64::<LE>::parse(data)
@@ -86,23 +91,21 @@ impl OutdateLibrary {
 
 impl Injector for OutdateLibrary {
     fn traps(&self) -> Vec<Trap> {
-        [&LOADER_OPENS[..], &[Trap::always(Sysno::close)]].concat()
+        [loader_opens(), vec![Trap::always(Sysno::close)]].concat()
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
-        if call.number == Sysno::close {
-            self.on_close(call, fault);
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
+        if let Some(close) = sys::Close::of(call) {
+            self.on_close(*close.fd, call, fault);
         } else if fault.is_open(call.thread.pid()) {
-            let path = loader::finds(call, fault.scene, |file| {
-                loader::is_library(file, &self.name)
-            })?;
+            let path = loader::finds(call, fault.run, |file| loader::is_library(file, &self.name))?;
             self.loading.insert(call.thread.tid(), path.into());
         }
         None
     }
 }
 
-/// Where in the file the hash of each version that it defines is. `None` if there is none.
+/// Returns the file offset of the hash of each version that a library defines, if it defines any.
 fn version_hashes(library: &Path) -> Option<Vec<u64>> {
     let data = &ReadCache::new(File::open(library).ok()?);
     let sections = FileHeader64::<LE>::parse(data)

@@ -6,17 +6,16 @@
 //!
 //! Does not model `/proc/mounts`, a device number of its own, or stores to a shared mapping.
 
-use std::ffi::CString;
 use std::mem::offset_of;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use libc::{EBUSY, EROFS, EXDEV, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY};
-use shakedown_tracer::{Exit, Sysno, Trap};
+use nix::unistd::{AccessFlags, access};
+use shakedown_tracer::{Exit, Trap, sys};
 
 use super::{Action, Injector};
 use crate::calls::{Call, Location, Operation, State, canonical, opens_with, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 
 const WRITING: i32 = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
 
@@ -83,9 +82,9 @@ impl ReadOnly {
     fn concerns(&self, call: &Call<'_>) -> bool {
         match call.operation() {
             Some(Operation::Open) => call.open_flags() & WRITING != 0,
-            Some(Operation::Access) => call
-                .path_arg()
-                .is_some_and(|path| call.int(path + 1) & libc::W_OK != 0),
+            Some(Operation::Access) => {
+                sys::Access::of(call).is_some_and(|it| *it.mode & libc::W_OK != 0)
+            }
             operation => operation.is_some_and(|operation| self.always_traps(operation)),
         }
     }
@@ -103,15 +102,11 @@ impl Injector for ReadOnly {
     fn traps(&self) -> Vec<Trap> {
         let mut traps = traps_for(|operation| self.always_traps(operation));
         traps.extend(opens_with(WRITING));
-        traps.extend([
-            Trap::when_any_bit(Sysno::access, 1, libc::W_OK),
-            Trap::when_any_bit(Sysno::faccessat, 2, libc::W_OK),
-            Trap::when_any_bit(Sysno::faccessat2, 2, libc::W_OK),
-        ]);
+        traps.extend(sys::Access::traps(|it| it.mode.when_any_bit(libc::W_OK)));
         traps
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if !fault.is_open(call.thread.pid()) || !self.concerns(call) {
             return None;
         }
@@ -129,9 +124,12 @@ impl Injector for ReadOnly {
             .then_some(Action::Fail(errno))
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
-        let flags_at = exit.call().pointer(1) + offset_of!(libc::statfs64, f_flags) as u64;
-        if let (Ok(_), Ok([flags])) = (exit.result(), exit.read_words(flags_at)) {
+    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
+        let flags_at =
+            |it: sys::StatFileSystem| *it.buffer + offset_of!(libc::statfs64, f_flags) as u64;
+        if let Some(flags_at) = sys::StatFileSystem::of(exit.call()).map(flags_at)
+            && let (Ok(_), Ok([flags])) = (exit.result(), exit.read_words(flags_at))
+        {
             // The kernel has just written there, so this fails only if the thread has died.
             let _ = exit.write(flags_at, &(flags | libc::ST_RDONLY).to_ne_bytes());
         }
@@ -155,8 +153,5 @@ fn refuses_open(target: &Location, flags: i32) -> bool {
 
 /// Where permissions forbid a write, the kernel says so before it looks at the mount.
 fn may_write(path: &Path) -> bool {
-    CString::new(path.as_os_str().as_bytes()).is_ok_and(|path| {
-        // SAFETY: the path is live and terminated.
-        unsafe { libc::access(path.as_ptr(), libc::W_OK) == 0 }
-    })
+    access(path, AccessFlags::W_OK).is_ok()
 }

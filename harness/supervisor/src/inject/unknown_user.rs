@@ -10,9 +10,9 @@ use std::fs;
 
 use shakedown_tracer::{Sysno, Trap};
 
-use super::{Action, Edit, Injector};
+use super::{Action, Injector, redirect};
 use crate::calls::{Call, Operation, traps_for};
-use crate::fault::Fault;
+use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
 
 const PASSWD: &str = "/etc/passwd";
@@ -27,13 +27,13 @@ impl Injector for UnknownUser {
         traps
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let pid = call.thread.pid();
-        if !fault.is_open(pid) || fault.scene.tree.get(pid)?.role() == Role::Wrapper {
+        if !fault.is_open(pid) || fault.run.tree.get(pid)?.role() == Role::Wrapper {
             return None;
         }
         if call.number == Sysno::connect {
-            let to_nscd = call.socket_path(1)?.ends_with("nscd/socket");
+            let to_nscd = call.socket_path()?.ends_with("nscd/socket");
             return (to_nscd && fault.is_real()).then_some(Action::Fail(libc::ENOENT));
         }
         if call.operation()? != Operation::Open || call.open_flags() & libc::O_ACCMODE != 0 {
@@ -41,20 +41,19 @@ impl Injector for UnknownUser {
         }
         let stand_in = match call.written_path()?.to_str()? {
             PASSWD if fault.strikes(call.thread, call.number.name(), PASSWD) => {
-                // SAFETY: the call has no argument and cannot fail.
-                let user = unsafe { libc::getuid() }.to_string();
+                let user = nix::unistd::getuid().to_string();
                 let others = without(PASSWD, |entry| entry.split(':').nth(2) == Some(&user));
-                fault.scene.make_file("passwd", others)
+                fault.run.make_file("passwd", others)
             }
             SOURCES if fault.is_real() => {
                 let others = without(SOURCES, |line| line.trim_start().starts_with("passwd:"));
                 fault
-                    .scene
+                    .run
                     .make_file("nsswitch.conf", others + "passwd: files\n")
             }
             _ => None,
         };
-        Edit::path(call, &stand_in?).map(Action::from)
+        redirect(call, &stand_in?).map(Action::from)
     }
 }
 

@@ -7,18 +7,18 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use shakedown_tracer::{Exit, Remote, Sysno};
+use shakedown_tracer::{Exit, Remote, sys};
 
 use super::Outlet;
 use super::log::Log;
 use shakedown_evidence::{Evidence, Line, Voice};
 
-/// In bytes. Of a longer line both ends are kept: an error may follow a long row of dots.
+/// A line of more bytes keeps both its ends, since an error may follow a long row of dots.
 const LONGEST_LINE: usize = 8 << 10;
 
 #[derive(Default)]
 pub struct Lines {
-    /// By process id.
+    /// For each process and stream, the line that has no end yet, and the time of its last write.
     unfinished: BTreeMap<(usize, Outlet), (Vec<u8>, Duration)>,
     logs: [Log; 2],
     count: u64,
@@ -49,17 +49,21 @@ impl Lines {
         now: Duration,
         mut observe: impl FnMut(&str) -> Voice,
     ) -> io::Result<()> {
-        let call = exit.call();
+        let (whole, parts) = (
+            sys::Write::of(exit.call()),
+            sys::WriteVectors::of(exit.call()),
+        );
         let mut left = exit.result().unwrap_or(0);
 
         let mut buffer = std::mem::take(&mut self.buffer);
-        let mut vector = call.pointer(1);
+        let mut next_vector = 0;
         while left > 0 {
-            let [mut from, length] = match call.number {
-                Sysno::writev => exit.read_words(vector)?,
-                _ => [call.args[1], left],
+            let [mut from, length] = match (whole, parts) {
+                (Some(write), _) => [write.buffer.0, left],
+                (_, Some(write)) => exit.read_words(*write.vectors + next_vector)?,
+                (None, None) => break,
             };
-            vector = vector + size_of::<libc::iovec>() as u64;
+            next_vector += size_of::<libc::iovec>() as u64;
             let end = from + length.min(left);
             left -= end - from;
             while from < end {

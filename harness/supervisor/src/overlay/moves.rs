@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use libc::{EBUSY, EEXIST, EINVAL, ENOENT, ENOTDIR, ENOTEMPTY, EPERM};
-use shakedown_tracer::{Sysno, procfs};
+use shakedown_tracer::{procfs, sys};
 
 use super::changes::{Halt, Place, present, reach, refuse};
 use super::store::parent;
@@ -20,7 +20,7 @@ impl Overlay {
         from: &Target,
         to: &Target,
     ) -> Result<Vec<Place>, Halt> {
-        let has = |flag| call.number == Sysno::renameat2 && call.int(4) as u32 & flag != 0;
+        let has = |flag| sys::Rename::of(call).is_some_and(|it| *it.flags as u32 & flag != 0);
         let exchanges = has(libc::RENAME_EXCHANGE);
         if from.ending == Ending::Dots || to.ending == Ending::Dots {
             return Err(EBUSY.into());
@@ -43,7 +43,7 @@ impl Overlay {
         self.may_change_entry(to)?;
         let is_mismatch = to.metadata().is_some_and(|old| !old.is_dir() && !exchanges);
         if source.is_dir() && !is_mismatch && parent(&from.path) != parent(&to.path) {
-            // Its `..` changes.
+            // The folder's `..` changes, so it must be writable.
             self.may_write(from)?;
         }
         if let Some(old) = to.metadata().filter(|_| !exchanges) {

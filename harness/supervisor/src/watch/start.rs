@@ -7,24 +7,24 @@ use std::time::Instant;
 
 use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 
+use super::coordination::Coordination;
 use super::events::Watch;
-use super::liaise::Link;
-use crate::calls::{LOADER_OPENS, Operation, opens_with, traps_for};
+use crate::calls::{Operation, loader_opens, opens_with, traps_for};
 use crate::changes::Changes;
 use crate::gate::Gate;
 use crate::inject::{self, Armed};
-use crate::output::{LineBuffering, Lines, Pipes, StandardStreams, Voices};
+use crate::output::{LineBuffering, LineClassifier, Lines, Pipes, StandardStreams};
 use crate::overlay::Guard;
 use crate::relay::Relay;
 use crate::requests::Requests;
-use crate::scene::Scene;
+use crate::run_state::RunState;
 use crate::tree::Tree;
-use crate::{Error, Job, Liaison, Streams, room, signals};
+use crate::{Coordinator, Error, Job, Streams, room, signals};
 use shakedown_evidence::Evidence;
 
 /// Why a run gave no evidence.
 pub enum Abort {
-    /// This machine cannot do it.
+    /// This machine cannot trace the command.
     Unsupported(String),
     Failed(Error),
 }
@@ -49,12 +49,12 @@ impl From<tracer::Error> for Abort {
     }
 }
 
-/// The command is being loaded, and runs no instruction until it is [watched](Watch::run).
-pub fn start<'a>(
+/// Starts the command, and watches it to its end.
+pub fn watch<'a>(
     job: &'a Job,
     pipes: Option<&Pipes>,
-    liaison: Option<&'a mut dyn Liaison>,
-) -> Result<Watch<'a>, Abort> {
+    coordinator: Option<&'a mut dyn Coordinator>,
+) -> Result<Evidence, Abort> {
     let gates = job.faults.iter().map(|fault| Gate::new(&fault.schedule));
     let mut gates = gates.collect::<Result<Vec<_>, _>>()?;
     for fault in &job.surveyed {
@@ -86,15 +86,15 @@ pub fn start<'a>(
         known_calls_only: job.overlay.is_some(),
     };
     let started = Instant::now();
-    let changes = (pipes.is_some() || liaison.is_some()).then(Changes::default);
+    let changes = (pipes.is_some() || coordinator.is_some()).then(Changes::default);
     let mut traps = traps(job, &gates, &injectors);
     traps.extend(changes.iter().flat_map(|_| Changes::traps()));
-    let guard = Guard::of(job, liaison.is_some());
+    let guard = Guard::of(job, coordinator.is_some());
     traps.extend(guard.iter().flat_map(|_| Guard::traps()));
     let tracer = Tracer::spawn(&command, &traps)?;
     let root = tracer.root();
-    Ok(Watch {
-        scene: Scene {
+    let watch = Watch {
+        run: RunState {
             job,
             tracer,
             tree: Tree::new(root, job),
@@ -103,14 +103,14 @@ pub fn start<'a>(
             started,
             failure: None,
         },
-        lines: Lines::new(liaison.is_some()),
-        link: liaison.map(|liaison| Link::new(liaison, &gates)),
+        lines: Lines::new(coordinator.is_some()),
+        coordination: coordinator.map(|coordinator| Coordination::new(coordinator, &gates)),
         gates,
         injectors,
         streams: standard,
-        voices: Voices::default(),
+        classifier: LineClassifier::default(),
         requests: Requests::default(),
-        suspects: Default::default(),
+        crash_signals: Default::default(),
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
         awaited: HashMap::new(),
         held: Vec::new(),
@@ -120,23 +120,24 @@ pub fn start<'a>(
         leftovers: Default::default(),
         changes,
         guard,
-    })
+    };
+    watch.run_to_end()
 }
 
 fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
-    let mut traps = vec![Requests::TRAP];
+    let mut traps = Requests::traps();
     traps.extend(StandardStreams::traps());
-    traps.extend(signals::TRAPS);
+    traps.extend(signals::traps());
     traps.extend(opens_with(libc::O_CREAT));
     traps.extend(injectors.iter().flat_map(|armed| armed.injector.traps()));
     if matches!(job.streams, Streams::Capture { .. }) {
         traps.extend(room::TRAPS);
     }
     if job.libraries.is_some() {
-        traps.extend(LOADER_OPENS);
+        traps.extend(loader_opens());
     }
     if gates.iter().any(Gate::awaits_line) {
-        traps.extend(LineBuffering::TRAPS);
+        traps.extend(LineBuffering::traps());
     }
     if gates.iter().any(Gate::awaits_path) {
         use Operation::{Create, Link, Rename};

@@ -8,11 +8,11 @@
 
 use shakedown_faults::MemoryMeasure;
 use shakedown_tracer::procfs::Fields;
-use shakedown_tracer::{Exit, Pid, Remote, Syscall, Sysno, Trap};
+use shakedown_tracer::{Exit, Pid, Remote, Syscall, Trap, sys};
 
 use crate::calls::{Call, Operation, traps_for};
-use crate::fault::Fault;
-use crate::inject::{Action, Edit, Injector, Start, variable};
+use crate::fault_handle::FaultHandle;
+use crate::inject::{Action, Injector, Start, redirect, variable};
 
 pub struct Published {
     limit: u64,
@@ -28,28 +28,27 @@ impl Published {
     fn resource(&self) -> i32 {
         match self.measure {
             MemoryMeasure::Allocated => libc::RLIMIT_DATA as i32,
-            _ => libc::RLIMIT_RSS as i32,
+            MemoryMeasure::ResidentPerRank | MemoryMeasure::ResidentPerNode => {
+                libc::RLIMIT_RSS as i32
+            }
         }
     }
 
     /// Where a call wants its own process's limit written.
     fn limit_wanted_at(&self, call: &Syscall, pid: Pid) -> Option<Remote> {
-        let (resource, answer) = match call.number {
-            Sysno::getrlimit => (call.int(0), call.pointer(1)),
-            Sysno::prlimit64 if [0, pid.0].contains(&call.int(0)) => (call.int(1), call.pointer(3)),
-            _ => return None,
-        };
-        (resource == self.resource() && answer != Remote(0)).then_some(answer)
+        let sys::GetLimit { resource, answer } = sys::GetLimit::of(call)?;
+        let is_own = sys::LimitOf::of(call).is_none_or(|it| [0, pid.0].contains(&it.pid));
+        (is_own && *resource == self.resource() && *answer != Remote(0)).then_some(*answer)
     }
 
-    fn node_limit(&self, pid: Pid, fault: &Fault<'_, '_>) -> u64 {
-        let member = fault.scene.tree.get(pid);
+    fn node_limit(&self, pid: Pid, fault: &FaultHandle<'_, '_>) -> u64 {
+        let member = fault.run.tree.get(pid);
         let sharers = member.filter(|_| self.measure != MemoryMeasure::ResidentPerNode);
         self.limit
             .saturating_mul(sharers.map_or(1, |member| member.local_ranks))
     }
 
-    fn cgroup_file(&self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn cgroup_file(&self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let path = call
             .operation()
             .filter(|&it| looks_at_files(it))
@@ -73,27 +72,27 @@ impl Published {
             true => fault.answers(pid, call.number.name(), path.display()),
             false => fault.is_real(),
         };
-        let stand_in =
-            serve.then(|| fault.scene.make_file(&format!("{pid}.{name}"), contents))??;
-        Edit::path(call, &stand_in).map(Action::from)
+        let stand_in = serve.then(|| fault.run.make_file(&format!("{pid}.{name}"), contents))??;
+        redirect(call, &stand_in).map(Action::from)
     }
 }
 
 impl Injector for Published {
     fn traps(&self) -> Vec<Trap> {
         let mut traps = traps_for(looks_at_files);
-        traps.push(Trap::when_equal(Sysno::getrlimit, 0, self.resource()));
-        traps.push(Trap::when_equal(Sysno::prlimit64, 1, self.resource()));
+        traps.extend(sys::GetLimit::traps(|it| {
+            it.resource.when_equal(self.resource())
+        }));
         traps
     }
 
-    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut Fault<'_, '_>) {
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         // To Slurm, 0 means no limit.
         let mebibytes = (self.node_limit(start.pid, fault) >> 20).max(1);
         variable::give("SLURM_MEM_PER_NODE", &mebibytes.to_string(), start, fault);
     }
 
-    fn on_call(&mut self, call: &Call<'_>, fault: &mut Fault<'_, '_>) -> Option<Action> {
+    fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let pid = call.thread.pid();
         if self.limit_wanted_at(call, pid).is_none() {
             return self.cgroup_file(call, fault);
@@ -104,7 +103,7 @@ impl Injector for Published {
             .then_some(Action::Watch)
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut Fault<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
         if let Some(answer) = self.limit_wanted_at(exit.call(), exit.pid())
             && let (Ok(_), Ok(real)) = (exit.result(), exit.read_words::<2>(answer))
         {
@@ -122,8 +121,8 @@ fn looks_at_files(operation: Operation) -> bool {
     )
 }
 
-fn node_usage(fault: &Fault<'_, '_>) -> u64 {
-    let members = fault.scene.tree.living();
+fn node_usage(fault: &FaultHandle<'_, '_>) -> u64 {
+    let members = fault.run.tree.living();
     let members = members.filter(|member| member.is_in_rank() && !member.shares_memory);
     members
         .filter_map(|member| Fields::read(member.pid, "status").ok()?.bytes("RssAnon"))
