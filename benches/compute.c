@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROUNDS = 2000000000, MOST_THREADS = 1024 };
+enum { ROUNDS = 500000000, MOST_THREADS = 1024 };
 
 static void *churn(void *state) {
     uint64_t x = *(uint64_t *)state;

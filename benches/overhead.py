@@ -101,7 +101,7 @@ def compute() -> Iterator[Comparison]:
         "managed-access",
     ]
     flags = [f"--fault={fault}" for fault in faults]
-    traced, bare = medians(9, ["shakedown", "exec", *flags, "--", *program], program)
+    traced, bare = medians(21, ["shakedown", "exec", *flags, "--", *program], program)
     yield Comparison("arithmetic under five faults", traced, "bare", bare, 1.02)
 
 
