@@ -77,30 +77,26 @@ impl Fault {
     /// Fills in the defaults, and says what is wrong if the options do not go together.
     pub fn new(
         definition: &'static Definition,
-        mut values: BTreeMap<&'static str, Value>,
+        values: BTreeMap<&'static str, Value>,
         schedule: Schedule,
     ) -> Result<Self, String> {
         let name = definition.name;
-        if values.contains_key("ordinal") && values.contains_key("visible") {
-            return Err(format!("`{name}` takes `ordinal` or `visible`, not both"));
-        }
         if definition.timing == Timing::Moment && schedule.when.is_none() {
             return Err(format!(
                 "`{name}` needs `when`, such as `when: {{time: 2s}}`"
             ));
         }
-        let writes_back = |call: &Value| matches!(call, Value::Text(call) if ["close", "fsync", "fdatasync"].contains(&call.as_str()));
-        if values.get("loses-data") == Some(&Value::Flag(true))
-            && !values.get("call").is_some_and(writes_back)
-        {
-            return Err("`loses-data` goes with `close`, `fsync` and `fdatasync`".into());
-        }
+        let mut fault = Self {
+            definition,
+            values,
+            schedule,
+        };
         for option in definition.options {
             match option.presence {
-                _ if values.contains_key(option.name) => {}
+                _ if fault.values.contains_key(option.name) => (option.check)(&fault)?,
                 Presence::Optional => {}
                 Presence::Default(text) => {
-                    drop(values.insert(option.name, option.kind.parse(text)?))
+                    fault.values.insert(option.name, option.kind.parse(text)?);
                 }
                 Presence::Required => {
                     let (option, kind) = (option.name, option.kind.describe());
@@ -108,11 +104,7 @@ impl Fault {
                 }
             }
         }
-        Ok(Self {
-            definition,
-            values,
-            schedule,
-        })
+        Ok(fault)
     }
 
     pub fn name(&self) -> &'static str {
@@ -150,7 +142,7 @@ impl Fault {
         Words::new(self)
     }
 
-    // The rows of the catalogue read their options through these. An option that is required
+    // The files of the catalogue read their options through these. An option that is required
     // or has a default is always there, so the fallbacks serve only the optional ones.
 
     pub(crate) fn text(&self, option: &str) -> Option<&str> {

@@ -1,22 +1,28 @@
 //! Every fault, defined once.
 //!
-//! A [`Definition`] is a row of the [`catalogue`]: a fault's options, the [`Effect`]s that it
-//! has, the words that name its cause, and its remedy. A [`Fault`] is a definition with values
-//! for its options. Injectors see only effects.
+//! A [`Definition`] is a file of the [`catalogue`]: a fault's options, the [`Effect`]s that it has,
+//! the words that name its cause, its remedy, how `explain` reproduces it and when `audit` tries
+//! it. A [`Fault`] is a definition with values for its options. Injectors see only effects.
 
+mod candidate;
 mod catalogue;
 pub mod cuda;
 mod definition;
 mod effect;
 mod fault;
+mod from_log;
+mod healthy_run;
 mod option;
 pub mod units;
 pub mod words;
 
+pub use candidate::Candidate;
 pub use catalogue::{catalogue, find};
 pub use definition::{Definition, Group, Timing};
 pub use effect::{Effect, Injection, MemoryMeasure, Schedule, When};
 pub use fault::{Baseline, Fault, Setting};
+pub use from_log::FromLog;
+pub use healthy_run::HealthyRun;
 pub use option::{Kind, OptionSpec, Presence, Value, signal_name};
 pub use words::{Code, Family, Matcher, Sign, Weight, Words};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::sys::signal::Signal;
 
-use crate::{cuda, units};
+use crate::{Fault, cuda, units};
 
 #[derive(Clone, Copy, Debug)]
 pub struct OptionSpec {
@@ -13,7 +13,11 @@ pub struct OptionSpec {
     pub kind: Kind,
     pub presence: Presence,
     pub help: &'static str,
+    pub(crate) check: Check,
 }
+
+/// Says why an option that was given does not go with the fault's other options.
+type Check = fn(&Fault) -> Result<(), &'static str>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
@@ -67,6 +71,13 @@ pub(crate) const fn option(
         kind,
         presence,
         help,
+        check: |_| Ok(()),
+    }
+}
+
+impl OptionSpec {
+    pub(crate) const fn checked_by(self, check: Check) -> Self {
+        Self { check, ..self }
     }
 }
 

@@ -1,6 +1,5 @@
 //! Holds each fault's words to the labelled messages in the tables beside this file.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use regex::{Regex, bytes};
@@ -29,6 +28,22 @@ fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
     rows.map(|row| row.splitn(4, '\t').collect::<Vec<_>>().try_into().unwrap())
 }
 
+/// The definitions' own examples as a table, with the options that `explain` would give them.
+fn examples() -> String {
+    let rows = catalogue().map(|fault| {
+        let (name, clear, vague) = (fault.name, fault.clear_line, fault.vague_line);
+        let own = fault
+            .reproduce
+            .iter()
+            .filter(|(key, _)| fault.option(key).is_some());
+        let options: String = own
+            .filter_map(|(key, from)| Some(format!("{key}={},", from.value(clear, None)?)))
+            .collect();
+        format!("{name}\t{options}\tclear\t{clear}\n{name}\t{options}\tvague\t{vague}\n")
+    });
+    rows.collect()
+}
+
 fn assert_labels(table: &str) {
     let is_wrong = |&[name, options, label, message]: &[&str; 4]| {
         let lines: Vec<_> = message.split(" ⏎ ").collect();
@@ -39,6 +54,11 @@ fn assert_labels(table: &str) {
         .map(|row| row.join("\t"))
         .collect();
     assert!(wrong.is_empty(), "judged otherwise:\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn every_fault_tells_its_clear_example_from_its_vague_one() {
+    assert_labels(&examples());
 }
 
 #[test]
@@ -125,7 +145,7 @@ fn a_diagnostic_sign_is_mentioned_and_names_no_cause() {
 
 #[test]
 fn a_clear_line_is_also_mentioned() {
-    for [name, options, label, line] in rows(include_str!("phrases.tsv")) {
+    for [name, options, label, line] in rows(&(examples() + include_str!("phrases.tsv"))) {
         assert!(
             label == "vague" || fault(name, options).words().mentions(line),
             "{line}"
@@ -152,18 +172,13 @@ fn every_pattern_compiles_and_speaks_only_of_what_exists() {
     }
 }
 
+/// rustfmt gives up, in silence, on the whole list that holds a string too long for its line.
 #[test]
-fn every_fault_has_a_clear_and_a_vague_example() {
-    let covered: BTreeSet<_> = rows(include_str!("phrases.tsv"))
-        .map(|[name, _, label, _]| (name, label))
-        .collect();
-    for definition in catalogue() {
-        for label in ["clear", "vague"] {
-            assert!(
-                covered.contains(&(definition.name, label)),
-                "{}: no {label} line",
-                definition.name
-            );
+fn every_faults_file_is_narrow_enough_for_rustfmt() {
+    for entry in std::fs::read_dir("src/catalogue").unwrap() {
+        let path = entry.unwrap().path();
+        for line in std::fs::read_to_string(&path).unwrap().lines() {
+            assert!(line.chars().count() <= 100, "{}: {line}", path.display());
         }
     }
 }

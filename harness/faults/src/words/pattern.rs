@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use regex::bytes::Regex;
 
-use crate::catalogue::phrases::PHRASES;
+use super::phrases::PHRASES;
 
 /// Turns alternative patterns into one regular expression over bytes.
 ///

@@ -26,7 +26,7 @@ impl Words {
             .filter(|other| other.name != fault.name());
         let borrowed = borrowed.into_iter().flat_map(|other| other.signs);
         // A fault that can give any error is shown only by the signs of the error that it gives.
-        let applies = |sign: &&Sign| sign.clear || code.is_none() || fault.name() == "gpu-lost";
+        let applies = |sign: &&Sign| sign.clear || !fault.definition.is_catch_all();
         let signs = fault
             .definition
             .signs

@@ -1,12 +1,10 @@
 //! Works out, from one healthy run, which faults a program should be tried under.
 
-mod candidate;
 mod derive;
 mod save;
 mod survey;
 mod sweep;
 
-pub use candidate::Candidate;
 pub use derive::derive;
 pub use save::{Shelf, result_for};
 pub use survey::Survey;

@@ -1,10 +1,10 @@
 //! The sweep: each call site fails in turn, with an error that its call can really give.
 
 use shakedown_evidence::Site;
-use shakedown_faults::cuda;
+use shakedown_faults::{Candidate, cuda};
 
+use super::Survey;
 use super::survey::Probe;
-use super::{Candidate, Survey};
 use crate::report::{Frame, frames};
 
 pub(super) struct FileCall {
@@ -89,7 +89,7 @@ pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
         } else {
             for_good
         };
-        let once = (!lasts_anyway).then(|| for_good.clone().with("times", 1));
+        let once = (!lasts_anyway).then(|| for_good.with("times", 1));
         SweepSite {
             call: site.call.clone(),
             backtrace: frames(&site.backtrace),

@@ -7,14 +7,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use shakedown_faults::Group;
 use shakedown_faults::units::parse_time;
+use shakedown_faults::{Candidate, Group};
 
 use super::ad_hoc::Keys;
 use super::console::Console;
 use super::flags::{GpuFlag, Variables};
 use super::publish::{Publisher, ReportFlags, exit_status};
-use crate::audit::{self, Candidate, Shelf, Survey, SweepSite};
+use crate::audit::{self, Shelf, Survey, SweepSite};
 use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};

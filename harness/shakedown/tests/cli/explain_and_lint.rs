@@ -11,7 +11,10 @@ fn every_reproducing_fault_is_valid() {
     let messages =
         fs::read_to_string(messages).unwrap() + "\tcat: {a$b},#\\.x: No such file or directory";
     let mut faults = BTreeSet::new();
-    for (_, log) in messages.lines().filter_map(|row| row.split_once('\t')) {
+    let logs = messages
+        .lines()
+        .filter_map(|row| Some(row.split_once('\t')?.1));
+    for log in logs.chain(shakedown_faults::catalogue().map(|fault| fault.clear_line)) {
         let explanation = shakedown_explain::explain(log.replace(" ⏎ ", "\n").as_bytes()).unwrap();
         let others = explanation
             .candidates

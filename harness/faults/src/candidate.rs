@@ -1,21 +1,21 @@
-//! A fault that is worth trying.
+//! A fault that `audit` will try, with its options as a user would write them.
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
     pub name: &'static str,
-    /// `key: value`, in YAML.
+    /// Each is `key: value`, in YAML.
     options: Vec<String>,
 }
 
 impl Candidate {
-    pub(super) fn new(name: &'static str) -> Self {
+    pub fn new(name: &'static str) -> Self {
         Self {
             name,
             options: Vec::new(),
         }
     }
 
-    pub(super) fn with(mut self, option: &str, value: impl ToString) -> Self {
+    pub fn with(&self, option: &str, value: impl ToString) -> Self {
         let value = value.to_string();
         let is_plain = value.starts_with(|c: char| c.is_ascii_alphanumeric() || "~.$/".contains(c))
             && value
@@ -26,12 +26,27 @@ impl Candidate {
         } else {
             serde_json::Value::from(value).to_string()
         };
-        self.options.push(format!("{option}: {value}"));
-        self
+        let mut more = self.clone();
+        more.options.push(format!("{option}: {value}"));
+        more
+    }
+
+    /// One candidate for each of an option's values.
+    pub(crate) fn with_each(
+        &self,
+        option: &str,
+        values: impl IntoIterator<Item: ToString>,
+    ) -> Vec<Self> {
+        Vec::from_iter(values.into_iter().map(|value| self.with(option, value)))
+    }
+
+    /// This candidate alone if it applies, and otherwise none.
+    pub(crate) fn when(self, applies: bool) -> Vec<Self> {
+        Vec::from_iter(applies.then_some(self))
     }
 }
 
-/// As `--fault` takes it.
+/// Writes the candidate as `--fault` takes it.
 impl std::fmt::Display for Candidate {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match &self.options[..] {

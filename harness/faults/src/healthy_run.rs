@@ -1,0 +1,43 @@
+//! What `audit` has seen a program do. Each fault decides from it whether it is worth trying.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::Candidate;
+
+/// Paths and names are written as a scenario would write them.
+#[derive(Debug)]
+pub struct HealthyRun {
+    /// The folders that the program wrote to, each with the bytes that it left there.
+    pub folders: BTreeMap<String, u64>,
+    /// The files that it overwrote or replaced, each with its number of writes.
+    pub rewritten: BTreeMap<String, u64>,
+    /// The executables that it started.
+    pub tools: BTreeSet<String>,
+    pub takes_locks: bool,
+    pub looks_up_user: bool,
+    /// A percentage of its peak allocation that holds its start-up and not its data.
+    pub too_little_allocated: Option<f64>,
+    /// Such a percentage of a rank's peak resident memory.
+    pub too_little_resident: Option<f64>,
+    pub initialises_gpu: bool,
+    pub opens_context: bool,
+    pub launches: bool,
+    /// Some block had more than 32 threads.
+    pub launches_large_blocks: bool,
+    pub uses_managed_memory: bool,
+    /// The largest power of two that its device memory did not fit in.
+    pub too_little_device_memory: Option<u64>,
+    /// The number of the launch that is two thirds through a rank's work, counted from 1.
+    pub late_launch: u64,
+    /// The number of the call that is as far through a rank's launches and copies.
+    pub late_work: u64,
+}
+
+impl HealthyRun {
+    /// Tries a fault of the GPU's work from the first call, which is start-up code, and again from
+    /// the `nth`, which is in the time loop.
+    pub(crate) fn early_and_late(&self, fault: Candidate, nth: u64) -> Vec<Candidate> {
+        let late = fault.with("nth", nth).when(self.launches && nth > 1);
+        [fault.when(self.launches), late].concat()
+    }
+}
