@@ -14,5 +14,6 @@ mod trial;
 pub use content::{Content, Spool};
 pub use outcome::Outcome;
 pub use run::{File, Item, NEUTRAL_NAME, Run};
+pub use shakedown_faults::Hazard;
 pub use trace::*;
-pub use trial::{Applied, Declared, Expectation, Hazard, Obstacle, Runs, Subject, Trial};
+pub use trial::{Applied, Declared, Expectation, Obstacle, Runs, Subject, Trial};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use shakedown_faults::{Fault, MemoryMeasure};
+use shakedown_faults::{Fault, Hazard};
 
 use crate::{End, Evidence, Outcome, Run};
 
@@ -80,21 +80,6 @@ pub struct Applied {
     /// How often the control would have been hit.
     pub rehearsed_hits: u64,
     pub hazards: Vec<Hazard>,
-}
-
-/// What a fault means for the program's work, as far as a verdict depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Hazard {
-    /// A hit keeps data from the program.
-    Withholds,
-    /// A hit tells the program to stop.
-    Stops,
-    MemoryLimit(u64, MemoryMeasure),
-    AbsentDevice(i32),
-    /// A variable that may change the number of ranks.
-    Variable,
-    /// Calls that the control rehearses are refused.
-    Refusal,
 }
 
 /// Why the runs could not be made.

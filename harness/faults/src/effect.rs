@@ -97,33 +97,66 @@ pub enum MemoryMeasure {
     ResidentPerNode,
 }
 
-impl Effect {
-    /// Whether a program can learn of it and keep clear. To tell that from having had nothing
-    /// to avoid, the control rehearses such effects.
-    pub fn gives_notice(&self) -> bool {
-        match self {
-            Self::Gpu(
-                GpuEffect::Fail { .. } | GpuEffect::KernelFails { .. } | GpuEffect::Hang { .. },
-            ) => false,
-            Self::ReadOnly { .. }
-            | Self::MemoryLimit { .. }
-            | Self::LimitSpace { .. }
-            | Self::Gpu(_) => true,
-            _ => false,
-        }
-    }
+/// What a fault means for the program's work, as far as a verdict depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Hazard {
+    /// A hit keeps data from the program.
+    Withholds,
+    /// A hit tells the program to stop.
+    Stops,
+    MemoryLimit(u64, MemoryMeasure),
+    AbsentDevice(i32),
+    /// A variable that may change the number of ranks.
+    Variable,
+    /// Calls that the control rehearses are refused.
+    Refusal,
+}
 
-    /// How long it makes even a good program wait.
-    pub fn wait(&self) -> Duration {
-        match *self {
-            Self::Signal { grace: wait, .. }
-            | Self::Delay {
-                delay: Some(wait), ..
-            }
-            | Self::Gpu(GpuEffect::Hang {
-                watchdog: Some(wait),
-            }) => wait,
-            _ => Duration::ZERO,
+/// What a run must know of an effect, beside how to inject it.
+pub struct Traits {
+    pub hazard: Hazard,
+    /// A program can learn of the effect and keep clear. To tell that from having had nothing to
+    /// avoid, the control rehearses such effects.
+    pub gives_notice: bool,
+    /// The effect makes even a good program wait this long.
+    pub wait: Duration,
+}
+
+impl Effect {
+    #[deny(clippy::wildcard_enum_match_arm)]
+    pub fn traits(&self) -> Traits {
+        use Hazard::*;
+        let (hazard, gives_notice, wait) = match *self {
+            Self::ReadOnly { .. } | Self::LimitSpace { .. } => (Refusal, true, None),
+            Self::MemoryLimit { bytes, measure } => (MemoryLimit(bytes, measure), true, None),
+            Self::HidePath { .. } | Self::FailSyscall { .. } => (Withholds, false, None),
+            Self::Delay { delay, .. } => (Refusal, false, delay),
+            Self::Signal { grace, .. } => (Stops, false, Some(grace)),
+            Self::SetVariable { .. } => (Variable, false, None),
+            Self::HideExecutables { .. }
+            | Self::NoLocks { .. }
+            | Self::HideLibrary { .. }
+            | Self::OutdateLibrary { .. }
+            | Self::OlderCpu { .. }
+            | Self::UnknownUser
+            | Self::Vanish
+            | Self::NoMpiTransport => (Refusal, false, None),
+            Self::Gpu(ref effect) => match *effect {
+                GpuEffect::Fail { .. } | GpuEffect::KernelFails { .. } => (Refusal, false, None),
+                GpuEffect::Hang { watchdog } => (Refusal, false, watchdog),
+                GpuEffect::AbsentDevice { ordinal } => (AbsentDevice(ordinal), true, None),
+                GpuEffect::RefuseDevices { .. }
+                | GpuEffect::VisibleDevices { .. }
+                | GpuEffect::NoConcurrentManaged { .. }
+                | GpuEffect::FreeMemory { .. }
+                | GpuEffect::DriverVersion { .. }
+                | GpuEffect::MaxThreads { .. } => (Refusal, true, None),
+            },
+        };
+        Traits {
+            hazard,
+            gives_notice,
+            wait: wait.unwrap_or_default(),
         }
     }
 }

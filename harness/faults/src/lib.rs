@@ -19,7 +19,7 @@ pub mod words;
 pub use candidate::Candidate;
 pub use catalogue::{catalogue, find};
 pub use definition::{Definition, Group, Timing};
-pub use effect::{Effect, Injection, MemoryMeasure, Schedule, When};
+pub use effect::{Effect, Hazard, Injection, MemoryMeasure, Schedule, Traits, When};
 pub use fault::{Baseline, Fault, Setting};
 pub use from_log::FromLog;
 pub use healthy_run::HealthyRun;

@@ -11,7 +11,7 @@ use shakedown_wire::FaultId;
 
 use super::outputs::gather;
 use super::stage::{Stage, stands_in_managed};
-use super::trial::{expectation, hazard, trial};
+use super::trial::{expectation, trial};
 use super::{Env, Folders, nodes, program};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
@@ -135,7 +135,7 @@ impl Experiment<'_> {
         let mut rehearsals: Vec<Injection> = Vec::new();
         let mut slot = |fault: &Fault| {
             let mut injection = stage.injection(fault, None)?;
-            injection.effects.retain(Effect::gives_notice);
+            injection.effects.retain(|it| it.traits().gives_notice);
             if injection.effects.is_empty() {
                 injection.schedule = Schedule::default();
             }
@@ -320,8 +320,8 @@ fn strike(stage: &Stage, control: &Control, rehearsed: &[u64], trial: &mut Trial
     let injection = |entry: &FaultEntry| stage.injection(&entry.0, Some(&control.run.trace));
     let injections: Vec<_> = spec.faults.iter().map(injection).collect::<Result<_>>()?;
     for ((applied, injection), &hits) in trial.faults.iter_mut().zip(&injections).zip(rehearsed) {
-        (applied.hazards, applied.rehearsed_hits) =
-            (injection.effects.iter().map(hazard).collect(), hits);
+        applied.hazards = Vec::from_iter(injection.effects.iter().map(|it| it.traits().hazard));
+        applied.rehearsed_hits = hits;
     }
     trial.expectation = expectation(stage.scenario, &stage.env_under(&injections));
     let job = timed(stage, stage.launch(&spec.command, injections)?, control);
@@ -347,7 +347,7 @@ fn unfaulted(stage: &Stage, command: &CommandLine, control: &Control) -> Result<
 fn timed(stage: &Stage, mut job: Job, control: &Control) -> Job {
     if stage.spec().timeout.is_none() {
         let effects = job.faults.iter().flat_map(|injection| &injection.effects);
-        let waits: Duration = effects.map(Effect::wait).sum();
+        let waits: Duration = effects.map(|it| it.traits().wait).sum();
         job.timeout = Some((control.run.trace.duration * 10).max(LEAST_TIMEOUT) + waits);
     }
     job

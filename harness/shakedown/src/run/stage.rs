@@ -153,13 +153,10 @@ impl<'a> Stage<'a> {
         });
         if let Some(folder) = control.and_then(|it| self.written_elsewhere(it)) {
             for effect in &mut injection.effects {
-                match effect {
-                    Effect::LimitSpace { path, .. }
-                        if Some(&*path) == self.workspace.overlay.borrowed.as_ref() =>
-                    {
-                        path.clone_from(&folder)
-                    }
-                    _ => {}
+                if let Effect::LimitSpace { path, .. } = effect
+                    && Some(&*path) == self.workspace.overlay.borrowed.as_ref()
+                {
+                    path.clone_from(&folder);
                 }
             }
         }
@@ -342,15 +339,13 @@ pub fn is_byte_code(file: &Path) -> bool {
 
 /// The variables that these faults set.
 pub fn variables<'a>(faults: impl IntoIterator<Item = &'a Injection>) -> Env {
-    let variable = |effect: &Effect| match effect {
-        Effect::SetVariable { name, value } => Some((name.into(), value.into())),
-        _ => None,
-    };
-    faults
-        .into_iter()
-        .flat_map(|injection| &injection.effects)
-        .filter_map(variable)
-        .collect()
+    let mut variables = Env::new();
+    for effect in faults.into_iter().flat_map(|injection| &injection.effects) {
+        if let Effect::SetVariable { name, value } = effect {
+            variables.insert(name.into(), value.into());
+        }
+    }
+    variables
 }
 
 pub fn tidy(path: &Path) -> PathBuf {

@@ -1,8 +1,6 @@
 //! Puts a scenario in the terms of the evidence, in which nothing is left to expand or look up.
 
-use shakedown_evidence::{Applied, Declared, Expectation, Hazard, Runs, Subject, Trial};
-use shakedown_faults::Effect;
-use shakedown_wire::GpuEffect;
+use shakedown_evidence::{Applied, Declared, Expectation, Runs, Subject, Trial};
 
 use super::Env;
 use crate::gpu::Driver;
@@ -92,27 +90,5 @@ pub fn expectation(scenario: &Scenario, env: &Env) -> Expectation {
         then: expect.then.as_ref().map(ToString::to_string),
         resumes: expect.resume.is_some(),
         caveat: scenario.caveat.clone(),
-    }
-}
-
-pub fn hazard(effect: &Effect) -> Hazard {
-    match *effect {
-        Effect::HidePath { .. } | Effect::FailSyscall { .. } => Hazard::Withholds,
-        Effect::Signal { .. } => Hazard::Stops,
-        Effect::MemoryLimit { bytes, measure } => Hazard::MemoryLimit(bytes, measure),
-        Effect::Gpu(GpuEffect::AbsentDevice { ordinal }) => Hazard::AbsentDevice(ordinal),
-        Effect::SetVariable { .. } => Hazard::Variable,
-        Effect::ReadOnly { .. }
-        | Effect::HideExecutables { .. }
-        | Effect::LimitSpace { .. }
-        | Effect::NoLocks { .. }
-        | Effect::Delay { .. }
-        | Effect::HideLibrary { .. }
-        | Effect::OutdateLibrary { .. }
-        | Effect::OlderCpu { .. }
-        | Effect::UnknownUser
-        | Effect::Vanish
-        | Effect::NoMpiTransport
-        | Effect::Gpu(_) => Hazard::Refusal,
     }
 }
