@@ -3,7 +3,7 @@
 #![no_main]
 
 #[expect(dead_code, unused_imports, reason = "scenarios use the rest")]
-#[path = "../../harness/shakedown/src/yaml/mod.rs"]
+#[path = "../../harness/experiment/scenario/src/yaml/mod.rs"]
 mod yaml;
 
 use yaml::{Node, Value};

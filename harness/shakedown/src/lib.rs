@@ -10,17 +10,8 @@
 //! }
 //! ```
 
-mod audit;
 mod cli;
-mod error;
-mod gpu;
-mod report;
-mod run;
-mod scenario;
-mod secrets;
 mod suite;
-mod text;
-mod yaml;
 
 #[doc(hidden)]
 pub use cli::main as command_line;

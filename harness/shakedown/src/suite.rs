@@ -9,13 +9,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use shakedown_report::{Report, terminal};
+use shakedown_run::{Error, Gpu, Options, Result, Runner, inherited};
+use shakedown_scenario::{Loader, Scenario, load_all};
 
 use crate::cli;
-use crate::error::{Error, Result};
-use crate::gpu::Gpu;
-use crate::report::{Report, terminal};
-use crate::run::{Options, Runner, inherited};
-use crate::scenario::{Loader, Scenario, load_all};
 
 /// Scenario files, each scenario a test of its own.
 ///
@@ -136,7 +134,7 @@ fn test_name(scenario: &Scenario) -> String {
     } else {
         format!("{file}::{}", scenario.name)
     };
-    crate::text::printable(name.trim_start_matches("../"))
+    shakedown_scenario::text::printable(name.trim_start_matches("../"))
 }
 
 fn test(runner: &Runner, scenario: Scenario) -> Result<(), Failed> {

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use shakedown_run::{Context, Error, Result};
+use shakedown_scenario::yaml::{self, Node, Problem};
+use shakedown_scenario::{RUN_VARIABLES, Scenario};
 
 use super::flags::{Variables, assignment};
-use crate::error::{Context, Error, Result};
-use crate::scenario::{RUN_VARIABLES, Scenario};
-use crate::yaml::{self, Node, Problem};
 
 // A scenario's keys, as flags. A doc comment would replace the subcommand's own in `--help`.
 #[derive(clap::Args, Default, PartialEq)]
@@ -67,7 +67,7 @@ impl Keys {
         variables: &Variables,
     ) -> Result<Scenario> {
         let dir = std::env::current_dir().cannot("find the current directory")?;
-        let name = crate::text::shell_line(command);
+        let name = shakedown_scenario::text::shell_line(command);
         let document = self.document(faults, command)?;
         let mut scenario = variables
             .loader()

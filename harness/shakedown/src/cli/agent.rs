@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use shakedown_evidence::End;
+use shakedown_run::{Context, Result};
 
 use super::signals;
-use crate::error::{Context, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -7,21 +7,20 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use shakedown_audit::{self as audit, Shelf, Survey, SweepSite};
+use shakedown_evidence::Outcome;
 use shakedown_faults::units::parse_time;
 use shakedown_faults::{Candidate, Group};
+use shakedown_report::Report;
+use shakedown_report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};
+use shakedown_run::{Error, Judged, Options, Result, Runner, inherited};
+use shakedown_scenario::Scenario;
+use shakedown_scenario::text::printable;
 
 use super::ad_hoc::Keys;
 use super::console::Console;
 use super::flags::{GpuFlag, Variables};
 use super::publish::{Publisher, ReportFlags, exit_status};
-use crate::audit::{self, Shelf, Survey, SweepSite};
-use crate::error::{Error, Result};
-use crate::report::Report;
-use crate::report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};
-use crate::run::{Judged, Options, Runner, inherited};
-use crate::scenario::Scenario;
-use crate::text::printable;
-use shakedown_evidence::Outcome;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use shakedown_run::{Error, Result};
+use shakedown_scenario::Diagnostic;
+use shakedown_scenario::text::count;
 
 use super::flags::{JsonFlag, Variables};
 use super::output;
-use crate::error::{Error, Result};
-use crate::scenario::Diagnostic;
-use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use shakedown_report::{Report, Summary, terminal};
+use shakedown_run::Result;
 
 use super::output;
-use crate::error::Result;
-use crate::report::{Report, Summary, terminal};
 
 pub struct Console {
     bar: ProgressBar,

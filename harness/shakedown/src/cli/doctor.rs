@@ -8,17 +8,15 @@ use std::process::{Command, Stdio};
 use serde::Serialize;
 use shakedown_faults::units::format_size;
 use shakedown_faults::{Definition, Group, catalogue};
+use shakedown_report::Report;
+use shakedown_report::terminal::{DOUBTFUL, GOOD};
+use shakedown_run::{Gpu, Options, Probe, Result, Runner, find_program, inherited, site};
+use shakedown_scenario::Loader;
+use shakedown_scenario::text::printable;
 
 use super::entry::UNSUPPORTED;
 use super::flags::{GpuFlag, JsonFlag};
 use super::output;
-use crate::error::Result;
-use crate::gpu::{Gpu, Probe};
-use crate::report::Report;
-use crate::report::terminal::{DOUBTFUL, GOOD};
-use crate::run::{Options, Runner, find_program, inherited, site};
-use crate::scenario::Loader;
-use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Arguments {

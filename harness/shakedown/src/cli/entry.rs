@@ -3,13 +3,13 @@
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use shakedown_report::terminal::BAD;
+use shakedown_run::{Error, Result};
+use shakedown_scenario::text::printable;
 
 use super::{
     agent, audit, check, doctor, exec, explain, faults, init, judge, lint, output, run, signals,
 };
-use crate::error::{Error, Result};
-use crate::report::terminal::BAD;
-use crate::text::printable;
 
 pub const FINDING: u8 = 1;
 pub const USAGE: u8 = 2;
@@ -81,7 +81,7 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Check(arguments) => check::main(arguments),
         Command::Faults(arguments) => faults::main(arguments),
         Command::Schema => {
-            output::print(&format!("{:#}\n", crate::scenario::schema().as_value())).map(|()| 0)
+            output::print(&format!("{:#}\n", shakedown_scenario::schema().as_value())).map(|()| 0)
         }
         Command::Doctor(arguments) => doctor::main(arguments),
         Command::Init(arguments) => init::main(arguments),

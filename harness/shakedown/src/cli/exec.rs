@@ -6,18 +6,18 @@ use std::path::Path;
 use serde_json::json;
 use shakedown_evidence::{End, Evidence};
 use shakedown_faults::{DEVICE_ORDINAL, RANKS, Setting};
+use shakedown_report::{FaultReport, json};
+use shakedown_run::{
+    Context, Driver, Env, Error, Gpus, Refusal, Result, stands_in_managed, tidy, variables,
+};
+use shakedown_scenario::text::printable;
+use shakedown_scenario::yaml::Node;
+use shakedown_scenario::{Loader, Spec, Template};
 use shakedown_supervisor::{Job, Streams};
 
 use super::ad_hoc::{parse, template, usage};
 use super::flags::{GpuFlag, JsonFlag};
 use super::output::{self, Destination};
-use crate::error::{Context, Error, Result};
-use crate::gpu::{Driver, Gpus, Refusal};
-use crate::report::{FaultReport, json};
-use crate::run::{Env, stands_in_managed, tidy, variables};
-use crate::scenario::{Loader, Spec, Template};
-use crate::text::printable;
-use crate::yaml::Node;
 
 /// As for `env` and `timeout`, so that it is not taken for the command's own status.
 pub const HARNESS_FAILED: u8 = 125;

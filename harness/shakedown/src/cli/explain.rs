@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use shakedown_explain::{Explanation, Finding, Quote, Reproduction, explain};
+use shakedown_run::{Context, Result};
+use shakedown_scenario::text::{count, printable, shell_line};
 
 use super::entry::FINDING;
 use super::flags::JsonFlag;
 use super::{input, output};
-use crate::error::{Context, Result};
-use crate::text::{count, printable, shell_line};
 
 const BOLD: Style = Style::new().bold();
 

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use shakedown_faults::{Definition, Group, OptionSpec, Presence, catalogue, find};
+use shakedown_run::Result;
+use shakedown_scenario::yaml::Problem;
 
 use super::ad_hoc::usage;
 use super::flags::JsonFlag;
 use super::output;
-use crate::error::Result;
-use crate::yaml::Problem;
 
 #[derive(clap::Args)]
 pub struct Arguments {

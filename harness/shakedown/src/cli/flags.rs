@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
-use crate::gpu::Gpu;
-use crate::scenario::{Loader, Scenario, is_name, load_all};
+use shakedown_run::{Error, Gpu, Result};
+use shakedown_scenario::{Loader, Scenario, is_name, load_all};
 
 pub const GPU_VARIABLE: &str = "SHAKEDOWN_GPU";
 

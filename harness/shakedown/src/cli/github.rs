@@ -5,10 +5,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use shakedown_report::github::{SUMMARY_LIMIT, annotations, job_summary};
+use shakedown_report::{Report, Summary};
+use shakedown_scenario::text::{printable, reason};
+
 use super::output;
-use crate::report::github::{SUMMARY_LIMIT, annotations, job_summary};
-use crate::report::{Report, Summary};
-use crate::text::{printable, reason};
 
 pub fn is_present() -> bool {
     env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")

@@ -4,15 +4,15 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use shakedown_audit::Shelf;
+use shakedown_report::secrets::{Secrets, suggest};
+use shakedown_run::{Context, Error, Options, Result, Runner, inherited};
+use shakedown_scenario::text::{printable, shell_line};
+use shakedown_scenario::yaml::{self, Node};
+
 use super::ad_hoc::Keys;
 use super::flags::{GpuFlag, Variables};
 use super::output;
-use crate::audit::Shelf;
-use crate::error::{Context, Error, Result};
-use crate::run::{Options, Runner, inherited};
-use crate::secrets::{Secrets, suggest};
-use crate::text::{printable, shell_line};
-use crate::yaml::{self, Node};
 
 #[derive(clap::Args)]
 pub struct Arguments {

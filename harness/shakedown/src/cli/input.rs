@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use crate::error::{Context, Error, Result};
+use shakedown_run::{Context, Error, Result};
 
 /// Opens a file, or standard input for none or `-`. Also returns what to call it.
 pub fn open(

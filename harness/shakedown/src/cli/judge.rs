@@ -7,12 +7,11 @@ use std::path::PathBuf;
 use serde_json::json;
 use shakedown_evidence::{Outcome, record};
 use shakedown_judge::{Pending, Verdict, judge};
+use shakedown_report::terminal;
+use shakedown_run::{Context, Error, Judged, Result, site};
 
 use super::console::Console;
 use super::publish::{Publisher, ReportFlags, exit_status};
-use crate::error::{Context, Error, Result};
-use crate::report::terminal;
-use crate::run::{Judged, site};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use shakedown_lint::{Finding, MOST_BYTES, Rule, ask_sbatch, lint};
+use shakedown_report::terminal::BAD;
+use shakedown_run::{Context, Error, Result};
+use shakedown_scenario::text::{count, printable, shorten};
 
 use super::entry::FINDING;
 use super::flags::JsonFlag;
 use super::{input, output};
-use crate::error::{Context, Error, Result};
-use crate::report::terminal::BAD;
-use crate::text::{count, printable, shorten};
 
 const WIDEST_LINE: usize = 400;
 

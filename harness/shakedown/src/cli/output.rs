@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Error, Result};
-use crate::report::is_replaceable;
-use crate::secrets::{self, Secrets};
-use crate::text::inert;
+use shakedown_report::is_replaceable;
+use shakedown_report::secrets::{self, Secrets};
+use shakedown_run::{Context, Error, Result};
+use shakedown_scenario::text::inert;
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
@@ -100,6 +100,6 @@ pub fn present(text: &str, json_to: Option<&Path>, json: impl serde::Serialize) 
         print(text)?;
     }
     destination.map_or(Ok(()), |destination| {
-        destination.write(&crate::report::json::document(json))
+        destination.write(&shakedown_report::json::document(json))
     })
 }

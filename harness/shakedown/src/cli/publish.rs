@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use shakedown_report::{Report, Status, Summary, html, json, junit};
+use shakedown_run::{Error, Judged, Result};
 
 use super::entry::{FINDING, UNSUPPORTED};
 use super::flags::JsonFlag;
 use super::github;
 use super::output::Destination;
 use super::recorder::Recorder;
-use crate::error::{Error, Result};
-use crate::report::{Report, Status, Summary, html, json, junit};
-use crate::run::Judged;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]

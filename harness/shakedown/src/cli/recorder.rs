@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use shakedown_evidence::Trial;
 use shakedown_evidence::record::Writer;
+use shakedown_report::secrets;
+use shakedown_run::{Context, Error, Result};
+use shakedown_scenario::text::printable;
 
 use super::output;
-use crate::error::{Context, Error, Result};
-use crate::secrets;
-use crate::text::printable;
 
 pub struct Recorder {
     path: PathBuf,

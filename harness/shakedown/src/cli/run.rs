@@ -6,18 +6,17 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use serde_json::json;
+use shakedown_report::{Report, Status, terminal};
+use shakedown_run::{Error, Options, Result, Runner, inherited};
+use shakedown_scenario::Scenario;
+use shakedown_scenario::text::printable;
+use shakedown_scenario::yaml::Problem;
 
 use super::ad_hoc::{Keys, usage};
 use super::console::Console;
 use super::flags::{GpuFlag, JsonFlag, Variables};
 use super::output;
 use super::publish::{Publisher, ReportFlags, exit_status};
-use crate::error::{Error, Result};
-use crate::report::{Report, Status, terminal};
-use crate::run::{Options, Runner, inherited};
-use crate::scenario::Scenario;
-use crate::text::printable;
-use crate::yaml::Problem;
 
 #[derive(clap::Args)]
 pub struct Arguments {

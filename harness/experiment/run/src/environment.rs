@@ -1,0 +1,142 @@
+//! The variables that a run starts with.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use nix::unistd::{AccessFlags, access};
+use shakedown_faults::{DEVICE_ORDINAL, RANKS};
+use shakedown_scenario::Scenario;
+
+use crate::error::{Context, Result};
+use crate::gpu::Driver;
+use crate::workspace::Workspace;
+
+pub type Env = BTreeMap<OsString, OsString>;
+
+/// Tools that keep their installation in the home, and where.
+const IN_REAL_HOME: [(&str, &str); 3] = [
+    ("PYTHONUSERBASE", ".local"),
+    ("CARGO_HOME", ".cargo"),
+    ("RUSTUP_HOME", ".rustup"),
+];
+
+/// Open MPI refuses root and more ranks than cores, and would bind parallel runs to the same cores.
+const LAUNCHER_DEFAULTS: [(&str, &str); 7] = [
+    ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+    ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+    ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+    ("OMPI_MCA_hwloc_base_binding_policy", "none"),
+    ("OMPI_MCA_mpi_yield_when_idle", "1"),
+    ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+    ("PRTE_MCA_hwloc_default_binding_policy", "none"),
+];
+
+/// Where a launcher and NVIDIA's driver keep their own files: out of the faults' way, and removed
+/// with the run. The driver's JIT cache in the home would be a hit for any program.
+const PRIVATE_FOLDERS: [&str; 3] = [
+    "OMPI_MCA_orte_tmpdir_base",
+    "PRTE_MCA_prte_tmpdir_base",
+    "CUDA_CACHE_PATH",
+];
+
+/// Where a batch script expects to have been submitted from.
+const SUBMISSION_FOLDERS: [&str; 3] = ["SLURM_SUBMIT_DIR", "PBS_O_WORKDIR", "LS_SUBCWD"];
+
+/// The caller's environment, with search paths that still work from another directory.
+pub fn inherited() -> Env {
+    let mut inherited: Env = env::vars_os().collect();
+    for name in ["PATH", "LD_LIBRARY_PATH"] {
+        if let Some(search) = inherited.get_mut(OsStr::new(name)) {
+            let absolute =
+                env::split_paths(search).map(|dir| std::path::absolute(&dir).unwrap_or(dir));
+            *search = env::join_paths(absolute).unwrap_or_else(|_| search.clone());
+        }
+    }
+    inherited
+}
+
+/// The environment of a run. `forced` are the variables that faults set.
+pub(crate) fn build(
+    scenario: &Scenario,
+    inherited: &Env,
+    workspace: &Workspace,
+    driver: &Driver,
+    forced: &Env,
+) -> Result<Env> {
+    let spec = &scenario.spec;
+    let real_home = PathBuf::from(
+        inherited
+            .get(OsStr::new("HOME"))
+            .cloned()
+            .unwrap_or_else(|| "/".into()),
+    );
+    let mut env = Env::new();
+    env.extend(IN_REAL_HOME.map(|(name, dir)| (name.into(), real_home.join(dir).into())));
+    env.extend(LAUNCHER_DEFAULTS.map(|(name, value)| (name.into(), value.into())));
+    env.extend(PRIVATE_FOLDERS.map(|name| (name.into(), workspace.private().into())));
+    if let Some(folder) = &workspace.overlay.borrowed {
+        env.extend(SUBMISSION_FOLDERS.map(|name| (name.into(), folder.into())));
+    }
+    env.extend(
+        inherited
+            .iter()
+            .filter(|(name, _)| !is_xdg_folder(name))
+            .map(|(name, value)| (name.clone(), value.clone())),
+    );
+
+    let own: [(&str, OsString); 8] = [
+        ("RUN_DIR", workspace.run_dir().into()),
+        ("PWD", workspace.run_dir().into()),
+        ("HOME", workspace.home().into()),
+        ("TMPDIR", workspace.tmp().into()),
+        ("REAL_HOME", real_home.into()),
+        ("SCENARIO_DIR", scenario.dir.clone().into()),
+        (RANKS, spec.ranks.map_or(1, u32::from).to_string().into()),
+        (DEVICE_ORDINAL, "0".into()),
+    ];
+    env.extend(own.map(|(name, value)| (name.into(), value)));
+    driver.show(&spec.devices, &mut env);
+    env.extend(
+        scenario
+            .variables
+            .iter()
+            .map(|(name, value)| (name.into(), value.into())),
+    );
+    env.extend(forced.clone());
+    for (name, value) in spec
+        .env
+        .iter()
+        .filter(|(name, _)| !forced.contains_key(OsStr::new(name)))
+    {
+        match value {
+            Some(value) => env.insert(name.into(), value.expand(&env)),
+            None => env.remove(OsStr::new(name)),
+        };
+    }
+    if !spec.raises.is_empty() {
+        crate::ancestry::arrange(workspace, &mut env).cannot("write to a run's folders")?;
+    }
+    driver.expose(&mut env)?;
+    Ok(env)
+}
+
+fn is_xdg_folder(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    name.starts_with("XDG_")
+        && ["_HOME", "_DIR", "_DIRS"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// Finds an executable as a shell in `dir` would.
+pub fn find_program(program: &OsStr, env: &Env, dir: &Path) -> Option<PathBuf> {
+    let runs = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
+    if program.as_encoded_bytes().contains(&b'/') {
+        return Some(dir.join(program)).filter(runs);
+    }
+    env::split_paths(env.get(OsStr::new("PATH"))?)
+        .map(|folder| dir.join(folder).join(program))
+        .find(runs)
+}

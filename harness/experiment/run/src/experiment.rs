@@ -1,0 +1,358 @@
+//! One scenario's runs: the control that it may share, the faulted run, and what follows it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use shakedown_evidence::{Obstacle, Outcome, Run, Trial};
+use shakedown_faults::{Effect, Fault, Injection, Schedule};
+use shakedown_judge::{self as judge, Pending, Verdict};
+use shakedown_scenario::{CommandLine, FaultEntry, Scenario};
+use shakedown_supervisor::Job;
+use shakedown_wire::FaultId;
+
+use crate::error::{Context, Result};
+use crate::gpu::Driver;
+use crate::outputs::gather;
+use crate::stage::{Stage, stands_in_managed};
+use crate::trial::{expectation, trial};
+use crate::{Env, Folders, nodes, program};
+
+const LEAST_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Scenarios with the same set-up.
+pub struct Experiment<'a> {
+    pub scenarios: Vec<&'a Scenario>,
+    pub driver: &'a Driver,
+    pub inherited: &'a Env,
+    pub keep: bool,
+}
+
+/// A scenario's evidence, and what the judge made of it.
+pub struct Judged {
+    pub trial: Trial,
+    pub verdict: Verdict,
+}
+
+/// A control that succeeded.
+pub struct Control {
+    run: Arc<Run>,
+    /// How often each fault would have hit, by scenario and fault.
+    rehearsed: Vec<Vec<u64>>,
+    /// These are run only when the judge asks for them.
+    more: Mutex<Vec<Arc<Run>>>,
+    restarts: Mutex<Vec<Arc<Run>>>,
+}
+
+/// A run, or why there could be none.
+type Attempt<T> = Result<Result<T, Obstacle>>;
+
+/// Scenarios with equal keys can share a control.
+pub fn control_key(scenario: &Scenario) -> String {
+    let spec = &scenario.spec;
+    let start = (
+        &scenario.dir,
+        &scenario.variables,
+        &spec.command,
+        &spec.shell,
+        &spec.env,
+        &spec.dir,
+        &spec.writable,
+        &spec.files,
+        &spec.setup,
+    );
+    let machine = (
+        spec.ranks,
+        &spec.launcher,
+        &spec.devices,
+        &spec.requires,
+        scenario.pins_managed || stands_in_managed(spec),
+    );
+    let judging = (
+        &spec.exit_ok,
+        &spec.result,
+        &spec.under_test,
+        &spec.logs,
+        &spec.timeout,
+        spec.raises.is_empty(),
+    );
+    format!("{start:?}{machine:?}{judging:?}")
+}
+
+impl Experiment<'_> {
+    /// If the control does not succeed, that decides all the scenarios.
+    pub fn control(&self) -> Result<Result<Control, Vec<Judged>>> {
+        let started = Instant::now();
+        let mut stage = self.stage(self.scenarios[0])?;
+        let attempt = match stage.missing()? {
+            Some(reason) => Err(Obstacle::new(Outcome::Skipped, reason)),
+            None => self.rehearse(&stage)?,
+        };
+        let attempt = match attempt {
+            Ok((run, rehearsed)) if self.is_healthy(&run) => {
+                let (more, restarts) = Default::default();
+                return Ok(Ok(Control {
+                    run: run.into(),
+                    rehearsed,
+                    more,
+                    restarts,
+                }));
+            }
+            attempt => attempt.map(|(run, _)| Arc::new(run)),
+        };
+        let is_skipped = attempt
+            .as_ref()
+            .is_err_and(|it| it.outcome == Outcome::Skipped);
+        let kept = (self.keep && !is_skipped).then(|| stage.workspace.keep());
+        let stopped = self.scenarios.iter().map(|scenario| {
+            let mut judged = self.stopped(scenario, &stage, attempt.clone());
+            judged.trial.subject.seconds = started.elapsed().as_secs_f64();
+            judged.trial.subject.kept = kept.clone();
+            judged
+        });
+        Ok(Err(stopped.collect()))
+    }
+
+    fn is_healthy(&self, run: &Run) -> bool {
+        judge::control(&expectation(self.scenarios[0], &Env::new()), run).is_none()
+    }
+
+    fn stopped(
+        &self,
+        scenario: &Scenario,
+        stage: &Stage,
+        control: Result<Arc<Run>, Obstacle>,
+    ) -> Judged {
+        let mut judged = Judged::without_a_run(scenario, self.driver, control);
+        judged.verdict = stage.excuse(judged.verdict, &judged.trial);
+        judged
+    }
+
+    /// Runs a control, and counts on the side what the faults would have hit.
+    fn rehearse(&self, stage: &Stage) -> Attempt<(Run, Vec<Vec<u64>>)> {
+        if let Some(obstacle) = stage.prepare()? {
+            return Ok(Err(obstacle));
+        }
+        let mut rehearsals: Vec<Injection> = Vec::new();
+        let mut slot = |fault: &Fault| {
+            let mut injection = stage.injection(fault, None)?;
+            injection.effects.retain(|it| it.traits().gives_notice);
+            if injection.effects.is_empty() {
+                injection.schedule = Schedule::default();
+            }
+            let known = rehearsals.iter().position(|known| *known == injection);
+            Ok(known.unwrap_or_else(|| {
+                rehearsals.push(injection);
+                rehearsals.len() - 1
+            }))
+        };
+        let slots = self.scenarios.iter().map(|scenario| {
+            scenario
+                .spec
+                .faults
+                .iter()
+                .map(|entry| slot(&entry.0))
+                .collect()
+        });
+        let slots: Vec<Vec<usize>> = slots.collect::<Result<_>>()?;
+        let job = Job {
+            rehearsal: true,
+            ..stage.launch(&stage.spec().command, rehearsals)?
+        };
+        let run = run(stage, &job)?;
+        let hits = |slots: Vec<usize>| {
+            slots
+                .iter()
+                .map(|&slot| run.trace.faults[slot].hits)
+                .collect()
+        };
+        let rehearsed = slots.into_iter().map(hits).collect();
+        Ok(Ok((run, rehearsed)))
+    }
+
+    /// Runs the program without faults, to learn what `probes` would have hit and from where.
+    pub fn survey(
+        &self,
+        probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
+    ) -> Result<Result<(Run, Folders), Box<Judged>>> {
+        let stage = self.stage(self.scenarios[0])?;
+        let stopped = |control| Ok(Err(self.stopped(self.scenarios[0], &stage, control).into()));
+        if let Some(obstacle) = stage.prepare()? {
+            return stopped(Err(obstacle));
+        }
+        let folders = stage.workspace.folders();
+        let (effects, surveyed): (Vec<_>, Vec<_>) = probes(&folders).into_iter().unzip();
+        let faults = effects.into_iter().map(|effect| Injection {
+            effects: vec![effect],
+            schedule: Schedule::default(),
+        });
+        let surveyed = (0..surveyed.len())
+            .filter(|&index| surveyed[index])
+            .map(FaultId)
+            .collect();
+        let job = Job {
+            rehearsal: true,
+            surveyed,
+            ..stage.launch(&stage.spec().command, faults.collect())?
+        };
+        match run(&stage, &job)? {
+            run if self.is_healthy(&run) => Ok(Ok((run, folders))),
+            run => stopped(Ok(run.into())),
+        }
+    }
+
+    /// Makes the faulted run, and then whichever runs the judge asks for.
+    pub fn faulted(&self, index: usize, control: &Control) -> Result<Judged> {
+        let started = Instant::now();
+        let scenario = self.scenarios[index];
+        let mut stage = self.stage(scenario)?;
+        let mut trial = trial(scenario, self.driver);
+        trial.runs.controls.push(control.run.clone());
+        trial.obstacle = stage.prepare()?;
+        if trial.obstacle.is_none() {
+            strike(&stage, control, &control.rehearsed[index], &mut trial)?;
+        }
+        let verdict = loop {
+            match judge::judge(&trial) {
+                Ok(verdict) => break verdict,
+                Err(pending) => {
+                    trial.obstacle = self.supply(pending, &stage, control, &mut trial)?.err()
+                }
+            }
+        };
+        trial.subject.program =
+            program::name(scenario, trial.runs.faulted.as_ref().map(|run| &run.trace));
+        trial.subject.seconds = started.elapsed().as_secs_f64();
+        trial.subject.kept = self.keep.then(|| stage.workspace.keep());
+        Ok(Judged { trial, verdict })
+    }
+
+    fn supply(
+        &self,
+        pending: Pending,
+        stage: &Stage,
+        control: &Control,
+        trial: &mut Trial,
+    ) -> Attempt<()> {
+        let (spec, runs) = (stage.spec(), &mut trial.runs);
+        match pending {
+            Pending::Unreadable(error) => return Err(error).cannot("read a run's output"),
+            Pending::Then => {
+                let then = spec.expect.then.as_ref().unwrap_or(&spec.command);
+                runs.then = Some(gather(stage, stage.run_plain(then)?)?.into());
+            }
+            Pending::Restart => runs.restart = Some(restart(stage, control)?.into()),
+            Pending::Controls(count) => {
+                let wanted = count.max(runs.controls.len()) - 1;
+                // Those that other scenarios have run may already explain the difference.
+                let latest = runs
+                    .restart
+                    .iter()
+                    .chain(&runs.faulted)
+                    .map(|run| run.serial)
+                    .max();
+                let latest = latest.filter(|_| count <= runs.controls.len());
+                let mut more = control.more.lock().unwrap_or_else(PoisonError::into_inner);
+                while more.len() < wanted || more.last().map(|run| run.serial) < latest {
+                    match self.rehearse(&self.stage(self.scenarios[0])?)? {
+                        Ok((run, _)) => more.push(self.lightened(run)),
+                        Err(obstacle) => return Ok(Err(obstacle)),
+                    }
+                }
+                let spare = more.len().saturating_sub(wanted.max(judge::MOST_CONTROLS));
+                more.drain(..spare);
+                runs.controls.truncate(1);
+                runs.controls
+                    .extend_from_slice(&more[more.len() - wanted..]);
+            }
+            Pending::ControlRestarts(count) => {
+                let mut restarts = control
+                    .restarts
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner);
+                while restarts.len() < count {
+                    let stage = self.stage(self.scenarios[0])?;
+                    if let Err(obstacle) = self.rehearse(&stage)? {
+                        return Ok(Err(obstacle));
+                    }
+                    let job = unfaulted(&stage, &spec.command, control)?;
+                    restarts.push(self.lightened(run(&stage, &job)?));
+                }
+                runs.control_restarts = restarts[..count].into();
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// Of a further healthy run only the output is compared, so its lines need not be held twice.
+    fn lightened(&self, mut run: Run) -> Arc<Run> {
+        if self.is_healthy(&run) {
+            run.trace.lines = Vec::new();
+            run.trace.changes.clear();
+        }
+        run.into()
+    }
+
+    fn stage<'s>(&'s self, scenario: &'s Scenario) -> Result<Stage<'s>> {
+        Stage::new(scenario, self.driver, self.inherited)
+    }
+}
+
+impl Judged {
+    /// A scenario that got no further than a control that failed, or than an obstacle.
+    pub fn without_a_run(
+        scenario: &Scenario,
+        driver: &Driver,
+        control: Result<Arc<Run>, Obstacle>,
+    ) -> Self {
+        let mut trial = trial(scenario, driver);
+        trial.subject.program = program::name(scenario, None);
+        match control {
+            Ok(run) => trial.runs.controls.push(run),
+            Err(obstacle) => trial.obstacle = Some(obstacle),
+        }
+        let verdict = judge::judge(&trial).expect("a failed control and an obstacle each decide");
+        Self { trial, verdict }
+    }
+}
+
+fn strike(stage: &Stage, control: &Control, rehearsed: &[u64], trial: &mut Trial) -> Result<()> {
+    let spec = stage.spec();
+    let injection = |entry: &FaultEntry| stage.injection(&entry.0, Some(&control.run.trace));
+    let injections: Vec<_> = spec.faults.iter().map(injection).collect::<Result<_>>()?;
+    for ((applied, injection), &hits) in trial.faults.iter_mut().zip(&injections).zip(rehearsed) {
+        applied.hazards = Vec::from_iter(injection.effects.iter().map(|it| it.traits().hazard));
+        applied.rehearsed_hits = hits;
+    }
+    trial.expectation = expectation(stage.scenario, &stage.env_under(&injections));
+    let job = timed(stage, stage.launch(&spec.command, injections)?, control);
+    trial.runs.faulted = Some(run(stage, &job)?.into());
+    Ok(())
+}
+
+fn restart(stage: &Stage, control: &Control) -> Result<Run> {
+    let command = stage
+        .spec()
+        .expect
+        .resume
+        .as_ref()
+        .unwrap_or(&stage.spec().command);
+    run(stage, &unfaulted(stage, command, control)?)
+}
+
+fn unfaulted(stage: &Stage, command: &CommandLine, control: &Control) -> Result<Job> {
+    Ok(timed(stage, stage.launch(command, Vec::new())?, control))
+}
+
+/// With no `timeout`, a run gets ten times the control's time, and what its faults make it wait.
+fn timed(stage: &Stage, mut job: Job, control: &Control) -> Job {
+    if stage.spec().timeout.is_none() {
+        let effects = job.faults.iter().flat_map(|injection| &injection.effects);
+        let waits: Duration = effects.map(|it| it.traits().wait).sum();
+        job.timeout = Some((control.run.trace.duration * 10).max(LEAST_TIMEOUT) + waits);
+    }
+    job
+}
+
+fn run(stage: &Stage, job: &Job) -> Result<Run> {
+    gather(stage, nodes::run(stage.spec(), job)?)
+}

@@ -1,0 +1,77 @@
+//! Chooses between one tracer for a whole job, and an agent for each rank.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use shakedown_evidence::{End, Evidence, Gap, Role};
+use shakedown_scenario::Spec;
+use shakedown_supervisor::{Job, Share, check_room};
+
+use crate::environment::{Env, find_program};
+use crate::error::Result;
+
+const PROGRAM: &str = "shakedown";
+
+/// Where a scenario's runs get their folders. Other nodes see `$TMPDIR` alone.
+pub fn site(spec: &Spec, env: &Env) -> PathBuf {
+    let launcher = spec.launcher();
+    let words = launcher.iter().flat_map(|launcher| &launcher.0);
+    let words: Vec<_> = words.map(|word| word.expand(env)).collect();
+    if shakedown_agent::leaves_the_tree(&words, env) {
+        env::temp_dir()
+    } else {
+        crate::site::local().into()
+    }
+}
+
+/// Runs a job that starts as the scenario's command does.
+pub fn run(spec: &Spec, job: &Job) -> Result<Evidence> {
+    with_room(job, launch(spec, job)?)
+}
+
+/// Runs a job on this machine.
+pub fn run_here(job: &Job) -> Result<Evidence> {
+    with_room(job, shakedown_supervisor::run(job)?)
+}
+
+/// A run on a full disk is no evidence.
+fn with_room(job: &Job, evidence: Evidence) -> Result<Evidence> {
+    check_room(&job.scratch, evidence.end != End::Exited(0))?;
+    Ok(evidence)
+}
+
+fn launch(spec: &Spec, job: &Job) -> Result<Evidence> {
+    let launcher_words = spec.launcher().map_or(0, |launcher| launcher.0.len());
+    if shakedown_agent::leaves_the_tree(&job.argv[..launcher_words], &job.env) {
+        // A test runner that embeds the harness is no agent.
+        let own = env::current_exe().ok().filter(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(PROGRAM)
+        });
+        let program = own.or_else(|| find_program(OsStr::new(PROGRAM), &job.env, &job.dir));
+        let agent = [program.map_or(PROGRAM.into(), Into::into), "agent".into()];
+        // Or an agent on this node would clear away what later commands are to see.
+        let _share = job.overlay.as_ref().map(Share::take);
+        return Ok(shakedown_agent::run(job, launcher_words, &agent)?);
+    }
+    let mut evidence = shakedown_supervisor::run(job)?;
+    let mut launchers = evidence
+        .processes
+        .iter()
+        .filter(|process| process.role == Role::Launcher);
+    if let Some(launcher) =
+        launchers.find(|process| shakedown_agent::is_beyond_reach(&process.name))
+    {
+        let what = format!(
+            "the command starts {0}, whose tasks meet no fault: give the task as the command, \
+             with `ranks` and `launcher: {0}`",
+            launcher.name
+        );
+        evidence.gaps.push(Gap {
+            what,
+            tolerable: false,
+        });
+    }
+    Ok(evidence)
+}

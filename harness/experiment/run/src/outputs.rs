@@ -1,0 +1,371 @@
+//! Gathers all that a run put out, before its folders go.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use aho_corasick::AhoCorasick;
+use shakedown_evidence::tools::{Tool, tool};
+use shakedown_evidence::{Content, Evidence, File, Item, NEUTRAL_NAME, Run, Spool};
+use shakedown_judge::failure;
+use shakedown_scenario::{Comparison, Template};
+use shakedown_supervisor::StreamFiles;
+use walkdir::WalkDir;
+
+use crate::error::{Context, Result};
+use crate::stage::Stage;
+use crate::workspace::Workspace;
+use crate::{ancestry, globs};
+
+/// How many bytes a list of files may take. The files past it are held as one, each after its name.
+const ROOM_FOR_NAMES: usize = 1 << 20;
+const THE_REST: &str = "(the rest of its many files)";
+
+const OUTSIDE: &str = "it is a file of yours, so the control's would pass for the faulted run's";
+
+/// What is there before the command begins.
+#[derive(Default)]
+pub struct Given {
+    /// By name. The user's own files are not listed.
+    files: HashMap<String, Stamp>,
+    /// Those of the user's files that the setup has removed.
+    hidden: HashSet<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        Self {
+            inode: file.ino(),
+            size: file.len(),
+            modified: (file.mtime(), file.mtime_nsec()),
+        }
+    }
+}
+
+impl Given {
+    pub fn in_the(workspace: &Workspace) -> Self {
+        let folders = workspace.folders();
+        let files = walk(workspace)
+            .filter_map(|(path, _, file)| Some((folders.name_of(&path)?, Stamp::of(&file))));
+        Self {
+            files: files.collect(),
+            hidden: workspace.overlay.hidden().into_iter().collect(),
+        }
+    }
+
+    /// The user's file at `path`, if the command found one there.
+    fn original(&self, path: &Path) -> Option<Metadata> {
+        let is_hidden = path.ancestors().any(|it| self.hidden.contains(it));
+        let file = path.symlink_metadata().ok();
+        file.filter(|file| !is_hidden && !file.is_dir())
+    }
+
+    /// What the file at `place`, which the run knows as `path`, was before the command.
+    fn stamp(&self, name: &str, (path, place, now): &Found) -> Option<Stamp> {
+        let copied = || {
+            let original = self.original(path).filter(|_| path != place)?;
+            // A copy has another inode, however little it has been changed.
+            Some(Stamp {
+                inode: now.ino(),
+                ..Stamp::of(&original)
+            })
+        };
+        self.files.get(name).copied().or_else(copied)
+    }
+}
+
+/// A file's path as the run knows it, where it really is, and what it is.
+type Found = (PathBuf, PathBuf, Metadata);
+
+/// The files and links in a run's folders and among its private copies, in a steady order.
+fn walk(workspace: &Workspace) -> impl Iterator<Item = Found> {
+    let own = workspace.folders().named.map(|(_, folder)| folder);
+    let own = own
+        .into_iter()
+        .filter(|it| it.starts_with(workspace.root()));
+    let folders = own.chain(workspace.overlay.mirrors());
+    folders.flat_map(files_in).map(|(place, file)| {
+        let path = workspace.overlay.known_as(&place);
+        (path.unwrap_or_else(|| place.clone()), place, file)
+    })
+}
+
+fn files_in(folder: PathBuf) -> impl Iterator<Item = (PathBuf, Metadata)> {
+    let entries = WalkDir::new(folder)
+        .follow_root_links(false)
+        .sort_by_file_name();
+    let files = entries
+        .into_iter()
+        .flatten()
+        .filter(|it| it.file_type().is_file() || it.path_is_symlink());
+    files.filter_map(|it| Some((it.path().into(), it.metadata().ok()?)))
+}
+
+/// Copies contents, with a neutral name in place of that of the run's folder.
+struct Store {
+    spool: Spool,
+    own_name: AhoCorasick,
+}
+
+impl Store {
+    fn append(&mut self, source: impl Read) -> io::Result<()> {
+        self.own_name
+            .try_stream_replace_all(source, &mut self.spool, &[NEUTRAL_NAME])
+    }
+
+    /// Of a link, the path that it holds. Nothing, of what is gone or may not be read.
+    fn append_file(&mut self, path: &Path, follow: bool) -> io::Result<()> {
+        match path.read_link() {
+            Ok(target) if !follow => self.append(target.as_os_str().as_bytes()),
+            _ if path.metadata().is_ok_and(|it| it.len() == 0) => Ok(()),
+            _ => match fs::File::open(path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                    write!(self.spool, "{} unreadable bytes", path.metadata()?.len())
+                }
+                file => self.append(file?),
+            },
+        }
+    }
+
+    fn file(&mut self, path: &Path, follow: bool) -> io::Result<Content> {
+        self.append_file(path, follow).map(|()| self.spool.finish())
+    }
+
+    fn files(
+        &mut self,
+        all: impl Iterator<Item = (String, PathBuf)>,
+        follow: bool,
+    ) -> io::Result<Vec<(String, Content)>> {
+        let (mut listed, mut held) = (Vec::new(), 0);
+        for (name, path) in all {
+            held += name.len() + size_of::<(String, File)>();
+            if held <= ROOM_FOR_NAMES {
+                listed.push((name, self.file(&path, follow)?));
+            } else {
+                writeln!(self.spool, "{name}")?;
+                self.append_file(&path, follow)?;
+            }
+        }
+        listed.extend((held > ROOM_FOR_NAMES).then(|| (THE_REST.into(), self.spool.finish())));
+        Ok(listed)
+    }
+}
+
+/// The run, with its streams and files.
+pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
+    static SERIAL: AtomicU64 = AtomicU64::new(0);
+    let (root, folders) = (stage.workspace.root(), stage.workspace.folders());
+    let folder = root
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    let mut store = Store {
+        spool: Spool::new(stage.workspace.private()),
+        own_name: AhoCorasick::new([&folder]).expect("one short pattern fits"),
+    };
+    let changes = std::mem::take(&mut trace.changes);
+    let overlay = &stage.workspace.overlay;
+    let is_real = |path: &PathBuf| !path.starts_with(root) && overlay.place_of(path) == *path;
+    let mut really_written = Vec::new();
+    if !overlay.writable.is_empty() {
+        let written = changes.iter().filter(|(_, it)| !it.refused || it.cut);
+        really_written.extend(written.map(|(path, _)| PathBuf::from(path)).filter(is_real));
+    }
+    trace.changes = changes
+        .into_iter()
+        .filter_map(|(path, change)| Some((folders.name_of(path.as_ref())?, change)))
+        .collect();
+    let mut run = Run {
+        serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+        folder,
+        trace,
+        ancestry: ancestry::read(&stage.workspace),
+        ..Run::default()
+    };
+    let mut keep = || {
+        let [stdout, stderr] = StreamFiles::paths(&stage.stdout());
+        (run.stdout, run.stderr) = (store.file(&stdout, true)?, store.file(&stderr, true)?);
+        files(stage, &really_written, &mut store, &mut run)
+    };
+    keep().cannot(format!("keep a run's output in {}", root.display()))?;
+    if let Some(comparison) = &stage.spec().result {
+        run.declared = declared(stage, comparison, &mut store)?;
+    }
+    Ok(run)
+}
+
+fn files(
+    stage: &Stage,
+    really_written: &[PathBuf],
+    store: &mut Store,
+    run: &mut Run,
+) -> io::Result<()> {
+    let (folders, overlay) = (stage.workspace.folders(), &stage.workspace.overlay);
+    let nothing = Given::default();
+    let given = stage.given.get().unwrap_or(&nothing);
+    let changes = &run.trace.changes;
+    let logs = stage
+        .spec()
+        .logs
+        .iter()
+        .flat_map(|pattern| matching(stage, pattern));
+    let logs: HashSet<_> = logs
+        .filter_map(|(path, _)| folders.name_of(&path))
+        .collect();
+    let real = really_written.iter().filter_map(|path| {
+        let file = fs::metadata(path).ok().filter(Metadata::is_file)?;
+        Some((path.clone(), path.clone(), file))
+    });
+
+    let originals = overlay.hidden().into_iter().flat_map(files_in);
+    let originals = originals
+        .filter_map(|(path, _)| Some((folders.name_of(&path)?, given.original(&path)?.len())));
+    let listed = given.files.iter().map(|(name, it)| (name.clone(), it.size));
+    let mut gone: HashMap<_, _> = originals.chain(listed).collect();
+    let mut replaced = HashMap::new();
+    let changed = walk(&stage.workspace).chain(real).filter_map(|found| {
+        let (name, now) = (folders.name_of(&found.0)?, Stamp::of(&found.2));
+        gone.remove(&name);
+        if let Some(before) = given.stamp(&name, &found) {
+            let was_emptied = changes.get(&name).is_some_and(|it| it.destroyed);
+            (was_emptied || now != before).then_some(())?;
+            if was_emptied || now.inode != before.inode || now.size <= before.size {
+                replaced.insert(name.clone(), before.size);
+            }
+        }
+        Some((name, found.1))
+    });
+    let mut files = BTreeMap::new();
+    for (name, content) in store.files(changed, false)? {
+        let (is_log, replaced) = (logs.contains(&name), replaced.get(&name).copied());
+        files.insert(
+            name,
+            File {
+                content,
+                replaced,
+                is_log,
+                is_copy: false,
+            },
+        );
+    }
+    let written: HashSet<_> = changes.keys().collect();
+    for (name, file) in &mut files {
+        let writer = changes
+            .get(name)
+            .and_then(|it| run.trace.process(it.writer));
+        let arguments = writer
+            .filter(|it| tool(&it.name) == Some(Tool::Chore))
+            .into_iter()
+            .flat_map(|it| &it.arguments);
+        for source in arguments.map(|it| crate::tidy(&stage.workspace.run_dir().join(it))) {
+            let is_input = folders
+                .name_of(&source)
+                .is_some_and(|it| !written.contains(&it));
+            let Some(source) = overlay.stored(&source) else {
+                continue;
+            };
+            let is_alike = source
+                .metadata()
+                .is_ok_and(|it| it.is_file() && it.len() == file.content.size);
+            file.is_copy |= is_input && is_alike && store.file(&source, true)? == file.content;
+        }
+    }
+    run.removed = gone
+        .into_iter()
+        .filter_map(|(name, size)| (size > 0).then_some(name))
+        .collect();
+    run.files = files;
+    Ok(())
+}
+
+fn declared(stage: &Stage, comparison: &Comparison, store: &mut Store) -> Result<Vec<Item>> {
+    let folders = stage.workspace.folders();
+    let item = |name: &str, content| Item {
+        label: format!("the file {name}"),
+        content,
+    };
+    let mut items = Vec::new();
+    for pattern in &comparison.files {
+        let mut paths = Vec::from_iter(matching(stage, pattern));
+        paths.sort();
+        // What an earlier real run left is no result of this one.
+        paths.retain(|(_, place)| !is_mere_copy(place, &stage.workspace));
+        let is_users = |(_, place): &(PathBuf, PathBuf)| {
+            let real = place.canonicalize().unwrap_or_default();
+            !real.starts_with(&folders.root) && !real.starts_with(&stage.workspace.overlay.memory)
+        };
+        if paths.is_empty() {
+            let why = match stage.workspace.overlay.stored(&stage.resolve(pattern)) {
+                Some(file) if file.is_file() => "the run did not write it",
+                _ => "there is no such file",
+            };
+            items.push(item(pattern.as_str(), Err(why.into())));
+        } else if paths.iter().any(is_users) {
+            items.push(item(pattern.as_str(), Err(OUTSIDE.into())));
+        } else {
+            let named = paths
+                .into_iter()
+                .filter_map(|(path, place)| Some((folders.name_of(&path)?, place)));
+            let files = store
+                .files(named, true)
+                .cannot(format!("read {}", pattern.as_str()))?;
+            items.extend(
+                files
+                    .into_iter()
+                    .map(|(name, content)| item(&name, Ok(content))),
+            );
+        }
+    }
+    if let Some(command) = &comparison.command {
+        let failure = failure(&stage.run_plain(command)?);
+        let printed = store
+            .file(&stage.stdout(), true)
+            .cannot("read a command's output")?;
+        let content = match failure {
+            Some(how) => Err(format!("it {how}")),
+            None if printed.size == 0 => Err("there is none".into()),
+            None => Ok(printed),
+        };
+        items.push(Item {
+            label: format!("the output of `{command}`"),
+            content,
+        });
+    }
+    Ok(items)
+}
+
+fn is_mere_copy(place: &Path, workspace: &Workspace) -> bool {
+    let stamp = |path: &Path| {
+        path.metadata()
+            .ok()
+            .map(|it| (it.len(), it.modified().ok()))
+    };
+    let original = workspace.overlay.known_as(place);
+    original.is_some_and(|original| stamp(&original) == stamp(place))
+}
+
+/// Each by the run's path, and by its real one. Of the user's files, only the private copies.
+fn matching(stage: &Stage, pattern: &Template) -> impl Iterator<Item = (PathBuf, PathBuf)> + use<> {
+    let (overlay, pattern) = (&stage.workspace.overlay, stage.resolve(pattern));
+    let base = pattern.ancestors().find(|it| overlay.stored(it).is_some());
+    let base = base.unwrap_or(&pattern).to_owned();
+    let place = overlay.place_of(&base);
+    let moved = |path: &Path, from: &Path, to: &Path| {
+        PathBuf::from_iter(to.iter().chain(path.strip_prefix(from).unwrap_or(path)))
+    };
+    let found = globs::files(moved(&pattern, &base, &place));
+    found.map(move |file| (moved(&file, &place, &base), file))
+}

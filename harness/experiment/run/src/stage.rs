@@ -1,0 +1,363 @@
+//! One run's folders and environment, and the commands that are started in them.
+
+use std::cell::OnceCell;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use shakedown_evidence::{End, Evidence, Obstacle, Outcome, Trial};
+use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
+use shakedown_judge::{Verdict, failure};
+use shakedown_scenario::{CommandLine, Scenario, Spec, Template};
+use shakedown_supervisor::{Job, Streams};
+use shakedown_wire::GpuEffect;
+
+use crate::environment::{self, Env, find_program};
+use crate::error::{Context, Result};
+use crate::gpu::Driver;
+use crate::outputs::Given;
+use crate::workspace::Workspace;
+use crate::{inputs, nodes, site, wanted};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub struct Stage<'a> {
+    pub scenario: &'a Scenario,
+    driver: &'a Driver,
+    inherited: &'a Env,
+    pub workspace: Workspace,
+    /// What [`Self::prepare`] put in the run's folders.
+    pub given: OnceCell<Given>,
+    /// Without any fault's variables.
+    env: Env,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(scenario: &'a Scenario, driver: &'a Driver, inherited: &'a Env) -> Result<Self> {
+        let spec = &scenario.spec;
+        let start = spec
+            .dir
+            .as_ref()
+            .map(|it| scenario.dir.join(it).canonicalize());
+        let start = start.transpose().cannot("find the folder to start in")?;
+        let mut workspace = Workspace::new(&nodes::site(spec, inherited), start)?;
+        let env = environment::build(scenario, inherited, &workspace, driver, &Env::new())?;
+        // An unset variable must not turn into the scenario's whole folder.
+        let writable = spec.writable.iter().map(|path| path.expand(&env));
+        let writable = writable.filter(|path| !path.is_empty());
+        workspace.overlay.writable = writable
+            .map(|path| workspace.overlay.canonical(&scenario.dir.join(path)))
+            .collect();
+        Ok(Self {
+            scenario,
+            driver,
+            inherited,
+            workspace,
+            given: OnceCell::new(),
+            env,
+        })
+    }
+
+    pub fn spec(&self) -> &'a Spec {
+        &self.scenario.spec
+    }
+
+    /// The first of `requires` that this machine lacks.
+    pub fn missing(&self) -> Result<Option<String>> {
+        for requirement in &self.spec().requires {
+            if let Some(program) = requirement
+                .program
+                .as_ref()
+                .map(|program| program.expand(&self.env))
+                && find_program(&program, &self.env, &self.scenario.dir).is_none()
+            {
+                return Ok(Some(format!(
+                    "it requires {}, which was not found",
+                    program.display()
+                )));
+            }
+            if let Some(command) = &requirement.run {
+                let evidence = self.run_plain(command)?;
+                // Where nothing can be traced the scenario is unsupported, which its run will say.
+                if failure(&evidence).is_some() && evidence.gaps.is_empty() {
+                    return Ok(Some(format!("it requires `{command}` to succeed")));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Brings in the `files` and runs the `setup`. An obstacle means that the run cannot begin.
+    pub fn prepare(&self) -> Result<Option<Obstacle>> {
+        let run_dir = self.workspace.run_dir();
+        for input in &self.spec().files {
+            let placed = inputs::place(input, &self.env, &self.scenario.dir, &self.workspace);
+            if let Err(reason) = placed.cannot(format!(
+                "copy {} to {}",
+                input.from.as_str(),
+                run_dir.display()
+            ))? {
+                return Ok(Some(Obstacle::new(Outcome::ControlFailed, reason)));
+            }
+        }
+        for command in &self.spec().setup {
+            let evidence = self.run_plain(command)?;
+            let accepted = matches!(evidence.end, End::Exited(code) if self.spec().accepts(code));
+            let failure = failure(&evidence).filter(|_| !accepted || evidence.timed_out);
+            if let Some(gap) = evidence
+                .gaps
+                .iter()
+                .find(|gap| !gap.tolerable || failure.is_some())
+            {
+                return Ok(Some(Obstacle::new(Outcome::Unsupported, &gap.what)));
+            } else if let Some(how) = failure {
+                let reason = format!("the setup command `{command}` {how}");
+                return Ok(Some(Obstacle {
+                    trace: Some(evidence.into()),
+                    ..Obstacle::new(Outcome::ControlFailed, reason)
+                }));
+            }
+        }
+        self.given.get_or_init(|| Given::in_the(&self.workspace));
+        Ok(None)
+    }
+
+    /// Adds what these folders may have done to a run that failed without a fault.
+    pub fn excuse(&self, mut verdict: Verdict, trial: &Trial) -> Verdict {
+        if verdict.outcome == Outcome::ControlFailed {
+            let obstacle = self.workspace.root().parent().and_then(site::obstacle);
+            let note = obstacle.map(|why| format!("{why}: if that matters, {}", site::REMEDY));
+            verdict.notes.extend(note);
+            verdict.notes.extend(wanted::note(self, trial));
+        }
+        verdict
+    }
+
+    /// What a fault does in this run's folders.
+    pub fn injection(&self, fault: &Fault, control: Option<&Evidence>) -> Result<Injection> {
+        let spec = self.spec();
+        let peak_memory = |measure| control.map_or(0, |control| control.peak_memory.by(measure));
+        let mut injection = fault.injection(&Setting {
+            resolve: &|path| self.resolve(&Template::new(path)),
+            devices: spec.devices.count(),
+            uses_ordinal: spec.command.mentions(DEVICE_ORDINAL)
+                || spec
+                    .env
+                    .values()
+                    .flatten()
+                    .any(|value| value.as_str().contains(DEVICE_ORDINAL)),
+            control: control.map(|control| Baseline {
+                peak_memory: &peak_memory,
+                devices_opened: &control.devices,
+            }),
+        });
+        if let Some(folder) = control.and_then(|it| self.written_elsewhere(it)) {
+            for effect in &mut injection.effects {
+                if let Effect::LimitSpace { path, .. } = effect
+                    && Some(&*path) == self.workspace.overlay.borrowed.as_ref()
+                {
+                    path.clone_from(&folder);
+                }
+            }
+        }
+        // An `env` entry that is made of a fault's variable changes with it.
+        let forced = variables([&injection]);
+        if !forced.is_empty() {
+            let changed = environment::build(
+                self.scenario,
+                self.inherited,
+                &self.workspace,
+                self.driver,
+                &forced,
+            )?;
+            let derived = changed.into_iter().filter(|(name, value)| {
+                !forced.contains_key(name) && self.env.get(name) != Some(value)
+            });
+            let text = |text: OsString| text.to_string_lossy().into_owned();
+            injection
+                .effects
+                .extend(derived.map(|(name, value)| Effect::SetVariable {
+                    name: text(name),
+                    value: text(value),
+                }));
+        }
+        Ok(injection)
+    }
+
+    /// The folder outside that holds a run's results, if it wrote none to its directory.
+    fn written_elsewhere(&self, run: &Evidence) -> Option<PathBuf> {
+        let written = run.changes.keys().map(Path::new).filter(|name| {
+            !name.starts_with("~") && !name.starts_with("$TMPDIR") && !is_byte_code(name)
+        });
+        let mut folders = written.map(|name| name.parent().filter(|_| name.is_absolute()));
+        let first = folders.next()??;
+        let shared = folders.try_fold(first, |shared, folder| {
+            let folder = folder?;
+            shared.ancestors().find(|it| folder.starts_with(it))
+        });
+        shared.map(Path::to_owned)
+    }
+
+    /// An absolute path without `.` and `..`, from one relative to the run's directory.
+    pub fn resolve(&self, path: &Template) -> PathBuf {
+        tidy(&self.workspace.run_dir().join(path.expand(&self.env)))
+    }
+
+    /// The environment as these faults change it.
+    pub fn env_under<'i>(&self, faults: impl IntoIterator<Item = &'i Injection>) -> Env {
+        self.env
+            .clone()
+            .into_iter()
+            .chain(variables(faults))
+            .collect()
+    }
+
+    /// A job that starts `command` as the scenario's own is started: under its launcher, if any.
+    pub fn launch(&self, command: &CommandLine, faults: Vec<Injection>) -> Result<Job> {
+        let spec = self.spec();
+        let launcher = spec.launcher();
+        let for_all = |injection: &&Injection| match &injection.schedule.ranks {
+            Some(ranks) => launcher.is_none() && ranks.contains(&0),
+            None => true,
+        };
+        let env = self.env_under(faults.iter().filter(for_all));
+        let mut argv: Vec<_> = launcher
+            .iter()
+            .flat_map(|launcher| &launcher.0)
+            .map(|word| word.expand(&env))
+            .collect();
+        let launchers = argv
+            .first()
+            .map(|name| name.to_string_lossy().into_owned())
+            .into_iter()
+            .collect();
+        match command {
+            // Ranks may differ in their variables, so each expands the words for itself.
+            CommandLine::Words(words) if launcher.is_some() => {
+                let words: Vec<_> = words.iter().map(Template::shell_word).collect();
+                argv.extend([
+                    "sh".into(),
+                    "-c".into(),
+                    format!("exec {}", words.join(" ")).into(),
+                ]);
+            }
+            _ => argv.extend(self.argv(command, &env)),
+        }
+        let under_test = spec
+            .under_test
+            .iter()
+            .map(|name| name.expand_lossy(&self.env))
+            .collect();
+        Ok(Job {
+            argv,
+            faults,
+            launchers,
+            under_test,
+            ..self.job()?
+        })
+    }
+
+    /// Runs a command without faults or launcher.
+    pub fn run_plain(&self, command: &CommandLine) -> Result<Evidence> {
+        let job = self.job()?;
+        // A short `timeout` is meant for the program, not for compiling it.
+        let job = Job {
+            argv: self.argv(command, &self.env),
+            timeout: job.timeout.max(Some(DEFAULT_TIMEOUT)),
+            ..job
+        };
+        nodes::run_here(&job)
+    }
+
+    /// Where the last command's standard output is.
+    pub fn stdout(&self) -> PathBuf {
+        self.workspace.private().join("stdout")
+    }
+
+    fn argv(&self, command: &CommandLine, env: &Env) -> Vec<OsString> {
+        match (command, &self.spec().shell[..]) {
+            (CommandLine::Words(words), _) => words.iter().map(|word| word.expand(env)).collect(),
+            (CommandLine::Script(script), []) => vec!["sh".into(), "-c".into(), script.into()],
+            (CommandLine::Script(script), [shell]) => {
+                let mut words: Vec<OsString> = shell
+                    .expand_lossy(env)
+                    .split_whitespace()
+                    .map(Into::into)
+                    .collect();
+                words.extend((words.len() == 1).then(|| "-c".into()));
+                words.into_iter().chain([script.into()]).collect()
+            }
+            (CommandLine::Script(script), shell) => shell
+                .iter()
+                .map(|word| word.expand(env))
+                .chain([script.into()])
+                .collect(),
+        }
+    }
+
+    fn job(&self) -> Result<Job> {
+        Ok(Job {
+            env: self.env.clone(),
+            dir: self.workspace.run_dir(),
+            streams: Streams::Capture {
+                stdout: self.stdout(),
+            },
+            timeout: Some(
+                self.spec()
+                    .timeout
+                    .as_ref()
+                    .map_or(DEFAULT_TIMEOUT, |given| given.0),
+            ),
+            scratch: self.workspace.private(),
+            overlay: Some(self.workspace.overlay.clone()).filter(|it| !it.is_idle()),
+            libraries: Some(self.driver.libraries()?.into()),
+            stand_in_managed: self.scenario.pins_managed || stands_in_managed(self.spec()),
+            ..Job::default()
+        })
+    }
+}
+
+/// Whether managed memory is backed by pinned memory, which holds for all of a scenario's runs.
+pub fn stands_in_managed(spec: &Spec) -> bool {
+    let setting = Setting {
+        resolve: &|path| path.into(),
+        devices: 1,
+        uses_ordinal: true,
+        control: None,
+    };
+    let mut effects = spec
+        .faults
+        .iter()
+        .flat_map(|entry| entry.0.injection(&setting).effects);
+    effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+}
+
+/// Python writes these beside any module that it imports, and does without them.
+pub fn is_byte_code(file: &Path) -> bool {
+    file.iter().any(|step| step == "__pycache__")
+}
+
+/// The variables that these faults set.
+pub fn variables<'a>(faults: impl IntoIterator<Item = &'a Injection>) -> Env {
+    let mut variables = Env::new();
+    for effect in faults.into_iter().flat_map(|injection| &injection.effects) {
+        if let Effect::SetVariable { name, value } = effect {
+            variables.insert(name.into(), value.into());
+        }
+    }
+    variables
+}
+
+pub fn tidy(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut tidy, part| {
+        match part {
+            Component::ParentDir => {
+                // The parent of a link is not the folder that holds the link.
+                tidy = tidy.canonicalize().unwrap_or(tidy);
+                tidy.pop();
+            }
+            part => tidy.push(part),
+        }
+        tidy
+    })
+}

@@ -1,0 +1,149 @@
+//! A run's own folders. Their names are neutral, so that no path in a message names a cause.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use nix::unistd::geteuid;
+use shakedown_supervisor::Overlay;
+
+use crate::error::{Context, Result};
+
+pub struct Workspace {
+    root: PathBuf,
+    /// How the run sees everything else.
+    pub overlay: Overlay,
+    keep: bool,
+    _claim: Option<crate::Claim>,
+}
+
+/// Where a run's folders are, or were.
+pub struct Folders {
+    pub root: PathBuf,
+    /// Each as a scenario names it, and its path.
+    pub named: [(&'static str, PathBuf); 3],
+}
+
+impl Folders {
+    /// A file as a scenario would name it. `None` for one of the harness's own.
+    pub fn name_of(&self, path: &Path) -> Option<String> {
+        let is_own = path.starts_with(&self.root);
+        let within = |(name, folder): &(&str, PathBuf)| {
+            // The user's folder may hold the run's own.
+            let below = path.strip_prefix(folder).ok();
+            Some(Path::new(name).join(below.filter(|_| folder.starts_with(&self.root) == is_own)?))
+        };
+        match self.named.iter().find_map(within) {
+            Some(name) => Some(
+                name.strip_prefix(".")
+                    .unwrap_or(&name)
+                    .to_string_lossy()
+                    .into(),
+            ),
+            None => (!is_own).then(|| path.to_string_lossy().into()),
+        }
+    }
+}
+
+impl Workspace {
+    /// `borrowed` is a folder of the user's to start in, in place of an empty one.
+    pub fn new(site: &Path, borrowed: Option<PathBuf>) -> Result<Self> {
+        let create = || {
+            let parent = site.canonicalize()?;
+            let root = tempfile::Builder::new()
+                .prefix("run")
+                .rand_bytes(8)
+                .tempdir_in(parent)?
+                .keep();
+            let overlay = Overlay {
+                own: root.clone(),
+                upper: root.join("outside"),
+                memory: shared_memory_of(&root),
+                writable: Vec::new(),
+                borrowed,
+            };
+            let workspace = Self {
+                _claim: crate::Claim::on(&root),
+                root,
+                overlay,
+                keep: false,
+            };
+            [
+                workspace.root.join("work"),
+                workspace.home(),
+                workspace.tmp(),
+                workspace.private(),
+            ]
+            .iter()
+            .try_for_each(fs::create_dir)?;
+            std::io::Result::Ok(workspace)
+        };
+        create().cannot(format!("make a run's folders in {}", site.display()))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn run_dir(&self) -> PathBuf {
+        (self.overlay.borrowed.clone()).unwrap_or_else(|| self.root.join("work"))
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    pub fn tmp(&self) -> PathBuf {
+        self.root.join("tmp")
+    }
+
+    /// For the harness's and the launcher's own files.
+    pub fn private(&self) -> PathBuf {
+        self.root.join("var")
+    }
+
+    pub fn folders(&self) -> Folders {
+        let named = [
+            (".", self.run_dir()),
+            ("~", self.home()),
+            ("$TMPDIR", self.tmp()),
+        ];
+        Folders {
+            root: self.root.clone(),
+            named,
+        }
+    }
+
+    /// Leaves the folders in place. Returns the one with what the run wrote to its directory.
+    pub fn keep(&mut self) -> PathBuf {
+        self.keep = true;
+        let written = self.overlay.place_of(&self.run_dir());
+        match written.starts_with(&self.root) && written.exists() {
+            true => written,
+            false => self.root.clone(),
+        }
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        remove_shared_memory(&self.root);
+        if !self.keep {
+            crate::removal::remove(&self.root);
+        }
+    }
+}
+
+/// Where the run with this root keeps what it writes to `/dev/shm`.
+fn shared_memory_of(root: &Path) -> PathBuf {
+    let name = root.file_name().unwrap_or_default();
+    Path::new("/dev/shm").join(name).with_added_extension("shm")
+}
+
+pub fn remove_shared_memory(root: &Path) {
+    let folder = shared_memory_of(root);
+    // Anybody may take a name there.
+    if (folder.symlink_metadata()).is_ok_and(|it| it.uid() == geteuid().as_raw()) {
+        crate::removal::remove(&folder);
+    }
+}

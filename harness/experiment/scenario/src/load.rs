@@ -1,0 +1,192 @@
+//! Documents to scenarios: their version, their variables and their names.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use shakedown_faults::{DEVICE_ORDINAL, RANKS};
+
+use crate::format::VERSION;
+use crate::template::Scope;
+use crate::yaml::{self, Node, Problem, Verbatim};
+use crate::{Diagnostic, Spec, matrix, rules};
+
+/// The variables that each run defines.
+pub const RUN_VARIABLES: [&str; 6] = [
+    "RUN_DIR",
+    "HOME",
+    "TMPDIR",
+    "REAL_HOME",
+    RANKS,
+    DEVICE_ORDINAL,
+];
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub name: String,
+    /// `None` for one that flags describe.
+    pub file: Option<PathBuf>,
+    /// Where it is in that file.
+    pub place: yaml::Place,
+    /// Absolute. What `files` are relative to.
+    pub dir: PathBuf,
+    /// From `--set` and the matrix.
+    pub variables: BTreeMap<String, String>,
+    pub spec: Spec,
+    /// The arguments of `shakedown run` that select it.
+    pub replay: Vec<String>,
+    /// Back managed memory with pinned memory, whatever the faults.
+    pub pins_managed: bool,
+    /// An audit chose its fault.
+    pub is_guess: bool,
+    /// Why a pass would prove nothing, if it would not.
+    pub caveat: Option<String>,
+}
+
+pub struct Loader {
+    inherited: BTreeMap<String, String>,
+    set: BTreeMap<String, String>,
+}
+
+impl Loader {
+    pub fn new(set: impl IntoIterator<Item = (String, String)>) -> Self {
+        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let inherited = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
+        Self {
+            inherited: inherited.collect(),
+            set: set.into_iter().collect(),
+        }
+    }
+
+    /// The scenarios of one file, whose folder is `dir`.
+    pub fn text(&self, file: &Path, dir: &Path, text: &str) -> Result<Vec<Scenario>, Diagnostic> {
+        let text = &yaml::normalise(text);
+        self.documents(file, dir, text)
+            .map_err(|problem| Diagnostic::new(file, text, problem))
+    }
+
+    fn documents(&self, file: &Path, dir: &Path, text: &str) -> Result<Vec<Scenario>, Problem> {
+        let documents = yaml::parse(text)?;
+        if documents.is_empty() {
+            return Err(Problem::new("there is no scenario in this file")
+                .help("`shakedown init` writes one"));
+        }
+        let path = file.display().to_string();
+        let mut scenarios = Vec::new();
+        let mut names = HashSet::new();
+        for (index, document) in documents.iter().enumerate() {
+            let default_name = match documents.len() {
+                1 => path.clone(),
+                _ => format!("{path}#{}", index + 1),
+            };
+            for scenario in self.document(document, dir, &default_name)? {
+                if !names.insert(scenario.name.clone()) {
+                    let problem = Problem::new(format!(
+                        "this file has two scenarios called `{}`",
+                        scenario.name
+                    ));
+                    return Err(problem.at(document.place_of(&["name"])));
+                }
+                scenarios.push(scenario);
+            }
+            if scenarios.len() > matrix::MAX_SCENARIOS {
+                return Err(matrix::too_many().at(document.place));
+            }
+        }
+        let alone = scenarios.len() == 1;
+        for scenario in &mut scenarios {
+            scenario.file = Some(file.into());
+            // A leading dash would be read as a flag.
+            scenario.replay = vec![if path.starts_with('-') {
+                format!("./{path}")
+            } else {
+                path.clone()
+            }];
+            if !alone {
+                scenario
+                    .replay
+                    .extend(["--exact".into(), format!("--name={}", scenario.name)]);
+            }
+        }
+        Ok(scenarios)
+    }
+
+    /// One scenario for each point of the document's matrix.
+    pub fn document(
+        &self,
+        document: &Node,
+        dir: &Path,
+        default_name: &str,
+    ) -> Result<Vec<Scenario>, Problem> {
+        refuse_other_versions(document)?;
+        rules::check_form(document)?;
+        let (document, points) = matrix::split(document)?;
+        let document = &document;
+        let scenario = |point: Vec<(String, String)>| {
+            let mut variables = self.set.clone();
+            variables.extend(point.iter().cloned());
+            let spec: Spec = yaml::read(document, &self.scope(document, dir, &variables)?)?;
+            rules::check(&spec, dir)
+                .map_err(|(keys, problem)| problem.at(document.place_of(keys)))?;
+            let mut name = spec.name.clone().unwrap_or_else(|| default_name.into());
+            if !point.is_empty() {
+                let point: Vec<_> = point
+                    .iter()
+                    .map(|(name, value)| format!("{name}={value}"))
+                    .collect();
+                name = format!("{name} [{}]", point.join(", "));
+            }
+            Ok(Scenario {
+                name,
+                file: None,
+                place: document.place,
+                dir: dir.into(),
+                variables,
+                spec,
+                replay: Vec::new(),
+                pins_managed: false,
+                is_guess: false,
+                caveat: None,
+            })
+        };
+        points.into_iter().map(scenario).collect()
+    }
+
+    fn scope(
+        &self,
+        document: &Node,
+        dir: &Path,
+        variables: &BTreeMap<String, String>,
+    ) -> Result<Scope<'_>, Problem> {
+        let mut scope = Scope::new(&self.inherited, &RUN_VARIABLES);
+        scope.set("SCENARIO_DIR", Some(dir.display().to_string()));
+        for (name, value) in variables {
+            scope.set(name, Some(value.clone()));
+        }
+        let env = document.get("env").map_or(&[][..], Node::entries);
+        for (index, (name, value)) in env.iter().enumerate() {
+            let defined = scope.define(name.text().unwrap_or_default(), value.text());
+            defined.map_err(|problem| {
+                let mut later = env[index + 1..].iter().filter_map(|(name, _)| name.text());
+                match later.find(|name| problem.message.contains(&format!("`{name}`"))) {
+                    Some(name) => problem.help(format!("`env` is read in order: move `{name}` up")),
+                    None => problem,
+                }
+                .at(value.place)
+            })?;
+        }
+        Ok(scope)
+    }
+}
+
+fn refuse_other_versions(document: &Node) -> Result<(), Problem> {
+    let Some(node) = document.get("version") else {
+        return Ok(());
+    };
+    match yaml::read(node, &Verbatim)? {
+        1..=VERSION => Ok(()),
+        version => Err(Problem::new(format!(
+            "this shakedown reads format version {VERSION}, not {version}"
+        ))
+        .at(node.place)),
+    }
+}
