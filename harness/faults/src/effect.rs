@@ -25,6 +25,12 @@ pub struct Schedule {
     pub times: Option<u64>,
 }
 
+impl Schedule {
+    pub fn covers(&self, rank: u32) -> bool {
+        self.ranks.as_ref().is_none_or(|it| it.contains(&rank))
+    }
+}
+
 /// What begins a late fault, for all ranks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum When {

@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use shakedown_wire::GpuEffect;
 
-use crate::{Definition, Injection, MemoryMeasure, Presence, Schedule, Timing, Value, When, Words};
+use crate::{
+    Definition, Effect, Injection, MemoryMeasure, Presence, Schedule, Timing, Value, When, Words,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
@@ -135,6 +138,18 @@ impl Fault {
             effects: (self.definition.effects)(self, setting),
             schedule,
         }
+    }
+
+    /// Whether the fault works only if managed memory is backed by pinned memory.
+    pub fn pins_managed_memory(&self) -> bool {
+        let anywhere = Setting {
+            resolve: &|path| path.into(),
+            devices: 1,
+            uses_ordinal: true,
+            control: None,
+        };
+        let mut effects = self.injection(&anywhere).effects.into_iter();
+        effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
     }
 
     /// The test of whether a line names this fault's cause.

@@ -11,6 +11,9 @@
 //! ```
 
 mod cli;
+mod exit;
+mod output;
+mod signals;
 mod suite;
 
 #[doc(hidden)]

@@ -13,7 +13,7 @@ use shakedown_report::{Report, terminal};
 use shakedown_run::{Error, Gpu, Options, Result, Runner, inherited};
 use shakedown_scenario::{Loader, Scenario, load_all};
 
-use crate::cli;
+use crate::{exit, signals};
 
 /// Scenario files, each scenario a test of its own.
 ///
@@ -61,19 +61,14 @@ impl Suite {
     /// Lists or runs the tests, as the command line of the test binary asks.
     pub fn run(self) -> ExitCode {
         let arguments = Arguments::from_args();
-        cli::stop_runs_on_signals();
+        signals::stop_runs_on_signals();
         match self.trials(&arguments) {
             Ok(trials) => libtest_mimic::run(&arguments, trials).exit_code(),
-            Err(error) => cli::fail(&error, cli::USAGE),
+            Err(error) => exit::fail(&error, exit::USAGE),
         }
     }
 
     fn trials(self, arguments: &Arguments) -> Result<Vec<Trial>> {
-        let set = self
-            .variables
-            .iter()
-            .map(|(name, value)| format!("--set={name}={value}"))
-            .collect::<Vec<_>>();
         let scenarios =
             load_all(&self.paths, &Loader::new(self.variables)).map_err(Error::BadFiles)?;
         if scenarios.is_empty() {
@@ -89,7 +84,7 @@ impl Suite {
             "PATH".into(),
             search.map_err(|error| Error::Usage(error.to_string()))?,
         );
-        let Ok(gpu) = env::var(cli::GPU_VARIABLE).map_or(Ok(Gpu::Auto), |gpu| gpu.parse());
+        let Ok(gpu) = env::var(Gpu::VARIABLE).map_or(Ok(Gpu::Auto), |gpu| gpu.parse());
         let runner = Arc::new(Runner::new(
             Options {
                 gpu,
@@ -99,7 +94,7 @@ impl Suite {
         )?);
 
         let mut trials = Vec::new();
-        for mut scenario in scenarios {
+        for scenario in scenarios {
             let name = test_name(&scenario);
             // nextest starts this binary for each test, which should not check the others' needs.
             if arguments.exact
@@ -110,7 +105,6 @@ impl Suite {
             {
                 continue;
             }
-            scenario.replay.extend(set.iter().cloned());
             let skipped = runner.skip_reason(&scenario)?.is_some();
             let runner = runner.clone();
             trials.push(

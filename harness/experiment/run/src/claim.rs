@@ -13,8 +13,7 @@ use std::sync::{Mutex, PoisonError};
 use nix::libc;
 use nix::unistd::geteuid;
 
-use crate::removal::remove;
-use crate::workspace::remove_shared_memory;
+use crate::removal::{remove, remove_shared_memory};
 
 /// Another harness may remove the empty register just as this one is about to use it.
 const ATTEMPTS: usize = 8;

@@ -1,19 +1,17 @@
 //! The variables that a run starts with.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use nix::unistd::{AccessFlags, access};
-use shakedown_faults::{DEVICE_ORDINAL, RANKS};
+use shakedown_faults::{DEVICE_ORDINAL, Effect, Injection, RANKS};
 use shakedown_scenario::Scenario;
 
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::workspace::Workspace;
-
-pub type Env = BTreeMap<OsString, OsString>;
+use crate::{Env, ancestry};
 
 /// Tools that keep their installation in the home, and where.
 const IN_REAL_HOME: [(&str, &str); 3] = [
@@ -66,12 +64,9 @@ pub(crate) fn build(
     forced: &Env,
 ) -> Result<Env> {
     let spec = &scenario.spec;
-    let real_home = PathBuf::from(
-        inherited
-            .get(OsStr::new("HOME"))
-            .cloned()
-            .unwrap_or_else(|| "/".into()),
-    );
+    let real_home = inherited
+        .get(OsStr::new("HOME"))
+        .map_or("/".into(), PathBuf::from);
     let mut env = Env::new();
     env.extend(IN_REAL_HOME.map(|(name, dir)| (name.into(), real_home.join(dir).into())));
     env.extend(LAUNCHER_DEFAULTS.map(|(name, value)| (name.into(), value.into())));
@@ -79,12 +74,8 @@ pub(crate) fn build(
     if let Some(folder) = &workspace.overlay.borrowed {
         env.extend(SUBMISSION_FOLDERS.map(|name| (name.into(), folder.into())));
     }
-    env.extend(
-        inherited
-            .iter()
-            .filter(|(name, _)| !is_xdg_folder(name))
-            .map(|(name, value)| (name.clone(), value.clone())),
-    );
+    env.extend(inherited.clone());
+    env.retain(|name, _| !is_xdg_folder(name));
 
     let own: [(&str, OsString); 8] = [
         ("RUN_DIR", workspace.run_dir().into()),
@@ -98,25 +89,17 @@ pub(crate) fn build(
     ];
     env.extend(own.map(|(name, value)| (name.into(), value)));
     driver.show(&spec.devices, &mut env);
-    env.extend(
-        scenario
-            .variables
-            .iter()
-            .map(|(name, value)| (name.into(), value.into())),
-    );
+    env.extend(scenario.variables_as_env());
     env.extend(forced.clone());
-    for (name, value) in spec
-        .env
-        .iter()
-        .filter(|(name, _)| !forced.contains_key(OsStr::new(name)))
-    {
+    for (name, value) in &spec.env {
         match value {
+            _ if forced.contains_key(OsStr::new(name)) => None,
             Some(value) => env.insert(name.into(), value.expand(&env)),
             None => env.remove(OsStr::new(name)),
         };
     }
     if !spec.raises.is_empty() {
-        crate::ancestry::arrange(workspace, &mut env).cannot("write to a run's folders")?;
+        ancestry::arrange(workspace, &mut env).cannot("write to a run's folders")?;
     }
     driver.expose(&mut env)?;
     Ok(env)
@@ -139,4 +122,15 @@ pub fn find_program(program: &OsStr, env: &Env, dir: &Path) -> Option<PathBuf> {
     env::split_paths(env.get(OsStr::new("PATH"))?)
         .map(|folder| dir.join(folder).join(program))
         .find(runs)
+}
+
+/// The variables that these faults set.
+pub fn set_by<'a>(faults: impl IntoIterator<Item = &'a Injection>) -> Env {
+    let mut variables = Env::new();
+    for effect in faults.into_iter().flat_map(|injection| &injection.effects) {
+        if let Effect::SetVariable { name, value } = effect {
+            variables.insert(name.into(), value.into());
+        }
+    }
+    variables
 }

@@ -13,9 +13,9 @@ use shakedown_wire::FaultId;
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::outputs::gather;
-use crate::stage::{Stage, stands_in_managed};
+use crate::stage::Stage;
 use crate::trial::{expectation, trial};
-use crate::{Env, Folders, nodes, program};
+use crate::{Env, Folders, hints, nodes, program};
 
 const LEAST_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -65,7 +65,7 @@ pub fn control_key(scenario: &Scenario) -> String {
         &spec.launcher,
         &spec.devices,
         &spec.requires,
-        scenario.pins_managed || stands_in_managed(spec),
+        scenario.pins_managed_memory(),
     );
     let judging = (
         &spec.exit_ok,
@@ -88,7 +88,7 @@ impl Experiment<'_> {
             None => self.rehearse(&stage)?,
         };
         let attempt = match attempt {
-            Ok((run, rehearsed)) if self.is_healthy(&run) => {
+            Ok((run, rehearsed)) if self.unhealthy(&run).is_none() => {
                 let (more, restarts) = Default::default();
                 return Ok(Ok(Control {
                     run: run.into(),
@@ -97,14 +97,14 @@ impl Experiment<'_> {
                     restarts,
                 }));
             }
-            attempt => attempt.map(|(run, _)| Arc::new(run)),
+            attempt => attempt.map(|(run, _)| self.failed(run, &stage)),
         };
         let is_skipped = attempt
             .as_ref()
             .is_err_and(|it| it.outcome == Outcome::Skipped);
         let kept = (self.keep && !is_skipped).then(|| stage.workspace.keep());
         let stopped = self.scenarios.iter().map(|scenario| {
-            let mut judged = self.stopped(scenario, &stage, attempt.clone());
+            let mut judged = Judged::without_a_run(scenario, self.driver, attempt.clone());
             judged.trial.subject.seconds = started.elapsed().as_secs_f64();
             judged.trial.subject.kept = kept.clone();
             judged
@@ -112,19 +112,17 @@ impl Experiment<'_> {
         Ok(Err(stopped.collect()))
     }
 
-    fn is_healthy(&self, run: &Run) -> bool {
-        judge::control(&expectation(self.scenarios[0], &Env::new()), run).is_none()
+    /// The outcome that the judge gives a control which cannot serve.
+    fn unhealthy(&self, run: &Run) -> Option<Outcome> {
+        judge::control(&expectation(self.scenarios[0], &Env::new()), run).map(|it| it.outcome)
     }
 
-    fn stopped(
-        &self,
-        scenario: &Scenario,
-        stage: &Stage,
-        control: Result<Arc<Run>, Obstacle>,
-    ) -> Judged {
-        let mut judged = Judged::without_a_run(scenario, self.driver, control);
-        judged.verdict = stage.excuse(judged.verdict, &judged.trial);
-        judged
+    /// A control that has failed, with hints at why, unless the harness is to blame.
+    fn failed(&self, mut run: Run, stage: &Stage) -> Arc<Run> {
+        if self.unhealthy(&run) == Some(Outcome::ControlFailed) {
+            hints::add(&mut run.trace, stage.scenario, &stage.workspace);
+        }
+        run.into()
     }
 
     /// Runs a control, and counts on the side what the faults would have hit.
@@ -175,7 +173,14 @@ impl Experiment<'_> {
         probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
     ) -> Result<Result<(Run, Folders), Box<Judged>>> {
         let stage = self.stage(self.scenarios[0])?;
-        let stopped = |control| Ok(Err(self.stopped(self.scenarios[0], &stage, control).into()));
+        let stopped = |control| {
+            Ok(Err(Judged::without_a_run(
+                stage.scenario,
+                self.driver,
+                control,
+            )
+            .into()))
+        };
         if let Some(obstacle) = stage.prepare()? {
             return stopped(Err(obstacle));
         }
@@ -195,8 +200,8 @@ impl Experiment<'_> {
             ..stage.launch(&stage.spec().command, faults.collect())?
         };
         match run(&stage, &job)? {
-            run if self.is_healthy(&run) => Ok(Ok((run, folders))),
-            run => stopped(Ok(run.into())),
+            run if self.unhealthy(&run).is_none() => Ok(Ok((run, folders))),
+            run => stopped(Ok(self.failed(run, &stage))),
         }
     }
 
@@ -285,7 +290,7 @@ impl Experiment<'_> {
 
     /// Of a further healthy run only the output is compared, so its lines need not be held twice.
     fn lightened(&self, mut run: Run) -> Arc<Run> {
-        if self.is_healthy(&run) {
+        if self.unhealthy(&run).is_none() {
             run.trace.lines = Vec::new();
             run.trace.changes.clear();
         }

@@ -1,13 +1,14 @@
 //! Copies a scenario's `files` into a run's directory.
 
 use std::os::unix::fs::symlink;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use shakedown_scenario::Input;
 use shakedown_scenario::text::reason;
 
 use crate::Env;
+use crate::paths::stays_below;
 use crate::workspace::Workspace;
 
 /// The outer error is the harness's own. The inner one says what is wrong with the input.
@@ -71,12 +72,6 @@ pub fn place(
         }
         placed => placed.map(Ok),
     }
-}
-
-/// Whether a path is relative and has no `..`.
-pub fn stays_below(path: &Path) -> bool {
-    path.components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
 /// Where to put a new file. A writable folder is the program's to change, and not an input's.

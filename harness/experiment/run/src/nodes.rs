@@ -8,7 +8,8 @@ use shakedown_evidence::{End, Evidence, Gap, Role};
 use shakedown_scenario::Spec;
 use shakedown_supervisor::{Job, Share, check_room};
 
-use crate::environment::{Env, find_program};
+use crate::Env;
+use crate::environment::find_program;
 use crate::error::Result;
 
 const PROGRAM: &str = "shakedown";

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -14,9 +13,10 @@ use shakedown_evidence::{Content, Evidence, File, Item, NEUTRAL_NAME, Run, Spool
 use shakedown_judge::failure;
 use shakedown_scenario::{Comparison, Template};
 use shakedown_supervisor::StreamFiles;
-use walkdir::WalkDir;
 
 use crate::error::{Context, Result};
+use crate::listing::{InitialFiles, Stamp, files_in, walk};
+use crate::paths::normalise;
 use crate::stage::Stage;
 use crate::workspace::Workspace;
 use crate::{ancestry, globs};
@@ -26,91 +26,6 @@ const ROOM_FOR_NAMES: usize = 1 << 20;
 const THE_REST: &str = "(the rest of its many files)";
 
 const OUTSIDE: &str = "it is a file of yours, so the control's would pass for the faulted run's";
-
-/// What is there before the command begins.
-#[derive(Default)]
-pub struct Given {
-    /// By name. The user's own files are not listed.
-    files: HashMap<String, Stamp>,
-    /// Those of the user's files that the setup has removed.
-    hidden: HashSet<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    inode: u64,
-    size: u64,
-    modified: (i64, i64),
-}
-
-impl Stamp {
-    fn of(file: &Metadata) -> Self {
-        Self {
-            inode: file.ino(),
-            size: file.len(),
-            modified: (file.mtime(), file.mtime_nsec()),
-        }
-    }
-}
-
-impl Given {
-    pub fn in_the(workspace: &Workspace) -> Self {
-        let folders = workspace.folders();
-        let files = walk(workspace)
-            .filter_map(|(path, _, file)| Some((folders.name_of(&path)?, Stamp::of(&file))));
-        Self {
-            files: files.collect(),
-            hidden: workspace.overlay.hidden().into_iter().collect(),
-        }
-    }
-
-    /// The user's file at `path`, if the command found one there.
-    fn original(&self, path: &Path) -> Option<Metadata> {
-        let is_hidden = path.ancestors().any(|it| self.hidden.contains(it));
-        let file = path.symlink_metadata().ok();
-        file.filter(|file| !is_hidden && !file.is_dir())
-    }
-
-    /// What the file at `place`, which the run knows as `path`, was before the command.
-    fn stamp(&self, name: &str, (path, place, now): &Found) -> Option<Stamp> {
-        let copied = || {
-            let original = self.original(path).filter(|_| path != place)?;
-            // A copy has another inode, however little it has been changed.
-            Some(Stamp {
-                inode: now.ino(),
-                ..Stamp::of(&original)
-            })
-        };
-        self.files.get(name).copied().or_else(copied)
-    }
-}
-
-/// A file's path as the run knows it, where it really is, and what it is.
-type Found = (PathBuf, PathBuf, Metadata);
-
-/// The files and links in a run's folders and among its private copies, in a steady order.
-fn walk(workspace: &Workspace) -> impl Iterator<Item = Found> {
-    let own = workspace.folders().named.map(|(_, folder)| folder);
-    let own = own
-        .into_iter()
-        .filter(|it| it.starts_with(workspace.root()));
-    let folders = own.chain(workspace.overlay.mirrors());
-    folders.flat_map(files_in).map(|(place, file)| {
-        let path = workspace.overlay.known_as(&place);
-        (path.unwrap_or_else(|| place.clone()), place, file)
-    })
-}
-
-fn files_in(folder: PathBuf) -> impl Iterator<Item = (PathBuf, Metadata)> {
-    let entries = WalkDir::new(folder)
-        .follow_root_links(false)
-        .sort_by_file_name();
-    let files = entries
-        .into_iter()
-        .flatten()
-        .filter(|it| it.file_type().is_file() || it.path_is_symlink());
-    files.filter_map(|it| Some((it.path().into(), it.metadata().ok()?)))
-}
 
 /// Copies contents, with a neutral name in place of that of the run's folder.
 struct Store {
@@ -124,7 +39,7 @@ impl Store {
             .try_stream_replace_all(source, &mut self.spool, &[NEUTRAL_NAME])
     }
 
-    /// Of a link, the path that it holds. Nothing, of what is gone or may not be read.
+    /// Appends a file's contents, or a link's target. A file that is gone adds nothing.
     fn append_file(&mut self, path: &Path, follow: bool) -> io::Result<()> {
         match path.read_link() {
             Ok(target) if !follow => self.append(target.as_os_str().as_bytes()),
@@ -163,7 +78,7 @@ impl Store {
     }
 }
 
-/// The run, with its streams and files.
+/// Adds a run's streams and files to its trace.
 pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
     static SERIAL: AtomicU64 = AtomicU64::new(0);
     let (root, folders) = (stage.workspace.root(), stage.workspace.folders());
@@ -214,8 +129,8 @@ fn files(
     run: &mut Run,
 ) -> io::Result<()> {
     let (folders, overlay) = (stage.workspace.folders(), &stage.workspace.overlay);
-    let nothing = Given::default();
-    let given = stage.given.get().unwrap_or(&nothing);
+    let nothing = InitialFiles::default();
+    let initial = stage.initial_files.get().unwrap_or(&nothing);
     let changes = &run.trace.changes;
     let logs = stage
         .spec()
@@ -232,14 +147,17 @@ fn files(
 
     let originals = overlay.hidden().into_iter().flat_map(files_in);
     let originals = originals
-        .filter_map(|(path, _)| Some((folders.name_of(&path)?, given.original(&path)?.len())));
-    let listed = given.files.iter().map(|(name, it)| (name.clone(), it.size));
+        .filter_map(|(path, _)| Some((folders.name_of(&path)?, initial.original(&path)?.len())));
+    let listed = initial
+        .files
+        .iter()
+        .map(|(name, it)| (name.clone(), it.size));
     let mut gone: HashMap<_, _> = originals.chain(listed).collect();
     let mut replaced = HashMap::new();
     let changed = walk(&stage.workspace).chain(real).filter_map(|found| {
         let (name, now) = (folders.name_of(&found.0)?, Stamp::of(&found.2));
         gone.remove(&name);
-        if let Some(before) = given.stamp(&name, &found) {
+        if let Some(before) = initial.stamp(&name, &found) {
             let was_emptied = changes.get(&name).is_some_and(|it| it.destroyed);
             (was_emptied || now != before).then_some(())?;
             if was_emptied || now.inode != before.inode || now.size <= before.size {
@@ -270,7 +188,7 @@ fn files(
             .filter(|it| tool(&it.name) == Some(Tool::Chore))
             .into_iter()
             .flat_map(|it| &it.arguments);
-        for source in arguments.map(|it| crate::tidy(&stage.workspace.run_dir().join(it))) {
+        for source in arguments.map(|it| normalise(&stage.workspace.run_dir().join(it))) {
             let is_input = folders
                 .name_of(&source)
                 .is_some_and(|it| !written.contains(&it));
@@ -357,7 +275,8 @@ fn is_mere_copy(place: &Path, workspace: &Workspace) -> bool {
     original.is_some_and(|original| stamp(&original) == stamp(place))
 }
 
-/// Each by the run's path, and by its real one. Of the user's files, only the private copies.
+/// The files that a pattern names, each by the run's path and by its real one. A file of the user's
+/// counts only if the run has a private copy of it.
 fn matching(stage: &Stage, pattern: &Template) -> impl Iterator<Item = (PathBuf, PathBuf)> + use<> {
     let (overlay, pattern) = (&stage.workspace.overlay, stage.resolve(pattern));
     let base = pattern.ancestors().find(|it| overlay.stored(it).is_some());

@@ -13,7 +13,7 @@ use shakedown_scenario::Scenario;
 
 use crate::error::Result;
 use crate::experiment::{Control, Experiment, Judged, control_key};
-use crate::gpu::{Driver, Gpu, Gpus, Refusal};
+use crate::gpu::{Driver, Gpu, Gpus};
 use crate::stage::Stage;
 use crate::{Env, Folders};
 
@@ -62,9 +62,9 @@ impl Runner {
 
     /// Why a scenario would be skipped.
     pub fn skip_reason(&self, scenario: &Scenario) -> Result<Option<String>> {
-        match self.gpus.choose(&scenario.spec) {
-            Err((_, Refusal::Skipped(reason))) => Ok(Some(reason)),
-            Ok(driver) if !scenario.spec.requires.is_empty() => {
+        match self.choose(scenario) {
+            (_, Some(it)) if it.outcome == Outcome::Skipped => Ok(Some(it.reason)),
+            (driver, None) if !scenario.spec.requires.is_empty() => {
                 Stage::new(scenario, driver, &self.inherited)?.missing()
             }
             _ => Ok(None),
@@ -78,9 +78,13 @@ impl Runner {
         scenario: &Scenario,
         probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
     ) -> Result<Result<(Run, Folders), Box<Judged>>> {
-        let driver = match self.gpus.choose(&scenario.spec) {
-            Ok(driver) => driver,
-            Err((driver, refusal)) => return Ok(Err(refused(scenario, driver, refusal).into())),
+        let driver = match self.choose(scenario) {
+            (driver, None) => driver,
+            (driver, Some(obstacle)) => {
+                return Ok(Err(
+                    Judged::without_a_run(scenario, driver, Err(obstacle)).into()
+                ));
+            }
         };
         let _turn = driver.take_turn();
         Experiment {
@@ -109,8 +113,8 @@ impl Runner {
     ) -> Result<()> {
         let mut experiments = IndexMap::new();
         for scenario in scenarios {
-            match self.gpus.choose(&scenario.spec) {
-                Ok(driver) => {
+            match self.choose(scenario) {
+                (driver, None) => {
                     let new = || Experiment {
                         scenarios: Vec::new(),
                         driver,
@@ -123,8 +127,8 @@ impl Runner {
                         .scenarios
                         .push(scenario);
                 }
-                Err((driver, refusal)) => {
-                    if consume(refused(scenario, driver, refusal)).is_break() {
+                (driver, Some(obstacle)) => {
+                    if consume(Judged::without_a_run(scenario, driver, Err(obstacle))).is_break() {
                         return Ok(());
                     }
                 }
@@ -166,6 +170,11 @@ impl Runner {
         })
     }
 
+    fn choose(&self, scenario: &Scenario) -> (&Driver, Option<Obstacle>) {
+        self.gpus
+            .choose(&scenario.spec.devices, &scenario.spec.requires)
+    }
+
     fn work<'a>(&self, queue: &Queue<'a>, reports: &mpsc::SyncSender<Delivery>) {
         let send = |report| {
             let (answer, answered) = mpsc::channel();
@@ -199,14 +208,6 @@ impl Runner {
             }
         }
     }
-}
-
-fn refused(scenario: &Scenario, driver: &Driver, refusal: Refusal) -> Judged {
-    let obstacle = match refusal {
-        Refusal::Skipped(reason) => Obstacle::new(Outcome::Skipped, reason),
-        Refusal::Unsupported(reason) => Obstacle::new(Outcome::Unsupported, reason),
-    };
-    Judged::without_a_run(scenario, driver, Err(obstacle))
 }
 
 impl<'a> Queue<'a> {

@@ -20,10 +20,7 @@ const BUILT_INS: [&str; 12] = [
 ];
 
 pub fn name(scenario: &Scenario, run: Option<&Evidence>) -> String {
-    let variables = scenario.variables.iter();
-    let variables = variables
-        .map(|(name, value)| (name.into(), value.into()))
-        .collect();
+    let variables = scenario.variables_as_env();
     let expand = |word: &Template| word.expand_lossy(&variables);
     let spec = &scenario.spec;
     let commands = match (&spec.under_test[..], &spec.command) {

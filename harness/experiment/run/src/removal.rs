@@ -1,8 +1,10 @@
 //! Removes whatever a program left, however deep, and whatever its permissions.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use nix::unistd::geteuid;
 
 /// Deeper folders are first moved to the top, so that no path, stack or number of open folders
 /// outgrows its limit.
@@ -63,4 +65,18 @@ impl Removal<'_> {
 
 fn unlock(folder: &Path) {
     let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
+}
+
+/// Where the run with this root keeps what it writes to `/dev/shm`.
+pub fn shared_memory_of(root: &Path) -> PathBuf {
+    let name = root.file_name().unwrap_or_default();
+    Path::new("/dev/shm").join(name).with_added_extension("shm")
+}
+
+pub fn remove_shared_memory(root: &Path) {
+    let folder = shared_memory_of(root);
+    // Anybody may take a name there.
+    if (folder.symlink_metadata()).is_ok_and(|it| it.uid() == geteuid().as_raw()) {
+        remove(&folder);
+    }
 }

@@ -2,22 +2,22 @@
 
 use std::cell::OnceCell;
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use shakedown_evidence::{End, Evidence, Obstacle, Outcome, Trial};
+use shakedown_evidence::{End, Evidence, Obstacle, Outcome};
 use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
-use shakedown_judge::{Verdict, failure};
+use shakedown_judge::failure;
 use shakedown_scenario::{CommandLine, Scenario, Spec, Template};
 use shakedown_supervisor::{Job, Streams};
-use shakedown_wire::GpuEffect;
 
-use crate::environment::{self, Env, find_program};
+use crate::environment::{self, find_program, set_by};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
-use crate::outputs::Given;
+use crate::listing::InitialFiles;
+use crate::paths::{is_byte_code, normalise};
 use crate::workspace::Workspace;
-use crate::{inputs, nodes, site, wanted};
+use crate::{Env, hints, inputs, nodes};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -27,8 +27,8 @@ pub struct Stage<'a> {
     inherited: &'a Env,
     pub workspace: Workspace,
     /// What [`Self::prepare`] put in the run's folders.
-    pub given: OnceCell<Given>,
-    /// Without any fault's variables.
+    pub initial_files: OnceCell<InitialFiles>,
+    /// The environment before any fault has set a variable.
     env: Env,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Stage<'a> {
             driver,
             inherited,
             workspace,
-            given: OnceCell::new(),
+            initial_files: OnceCell::new(),
             env,
         })
     }
@@ -101,7 +101,7 @@ impl<'a> Stage<'a> {
             }
         }
         for command in &self.spec().setup {
-            let evidence = self.run_plain(command)?;
+            let mut evidence = self.run_plain(command)?;
             let accepted = matches!(evidence.end, End::Exited(code) if self.spec().accepts(code));
             let failure = failure(&evidence).filter(|_| !accepted || evidence.timed_out);
             if let Some(gap) = evidence
@@ -111,6 +111,7 @@ impl<'a> Stage<'a> {
             {
                 return Ok(Some(Obstacle::new(Outcome::Unsupported, &gap.what)));
             } else if let Some(how) = failure {
+                hints::add(&mut evidence, self.scenario, &self.workspace);
                 let reason = format!("the setup command `{command}` {how}");
                 return Ok(Some(Obstacle {
                     trace: Some(evidence.into()),
@@ -118,19 +119,9 @@ impl<'a> Stage<'a> {
                 }));
             }
         }
-        self.given.get_or_init(|| Given::in_the(&self.workspace));
+        self.initial_files
+            .get_or_init(|| InitialFiles::of(&self.workspace));
         Ok(None)
-    }
-
-    /// Adds what these folders may have done to a run that failed without a fault.
-    pub fn excuse(&self, mut verdict: Verdict, trial: &Trial) -> Verdict {
-        if verdict.outcome == Outcome::ControlFailed {
-            let obstacle = self.workspace.root().parent().and_then(site::obstacle);
-            let note = obstacle.map(|why| format!("{why}: if that matters, {}", site::REMEDY));
-            verdict.notes.extend(note);
-            verdict.notes.extend(wanted::note(self, trial));
-        }
-        verdict
     }
 
     /// What a fault does in this run's folders.
@@ -161,7 +152,7 @@ impl<'a> Stage<'a> {
             }
         }
         // An `env` entry that is made of a fault's variable changes with it.
-        let forced = variables([&injection]);
+        let forced = set_by([&injection]);
         if !forced.is_empty() {
             let changed = environment::build(
                 self.scenario,
@@ -200,16 +191,12 @@ impl<'a> Stage<'a> {
 
     /// An absolute path without `.` and `..`, from one relative to the run's directory.
     pub fn resolve(&self, path: &Template) -> PathBuf {
-        tidy(&self.workspace.run_dir().join(path.expand(&self.env)))
+        normalise(&self.workspace.run_dir().join(path.expand(&self.env)))
     }
 
     /// The environment as these faults change it.
     pub fn env_under<'i>(&self, faults: impl IntoIterator<Item = &'i Injection>) -> Env {
-        self.env
-            .clone()
-            .into_iter()
-            .chain(variables(faults))
-            .collect()
+        self.env.clone().into_iter().chain(set_by(faults)).collect()
     }
 
     /// A job that starts `command` as the scenario's own is started: under its launcher, if any.
@@ -311,53 +298,8 @@ impl<'a> Stage<'a> {
             scratch: self.workspace.private(),
             overlay: Some(self.workspace.overlay.clone()).filter(|it| !it.is_idle()),
             libraries: Some(self.driver.libraries()?.into()),
-            stand_in_managed: self.scenario.pins_managed || stands_in_managed(self.spec()),
+            stand_in_managed: self.scenario.pins_managed_memory(),
             ..Job::default()
         })
     }
-}
-
-/// Whether managed memory is backed by pinned memory, which holds for all of a scenario's runs.
-pub fn stands_in_managed(spec: &Spec) -> bool {
-    let setting = Setting {
-        resolve: &|path| path.into(),
-        devices: 1,
-        uses_ordinal: true,
-        control: None,
-    };
-    let mut effects = spec
-        .faults
-        .iter()
-        .flat_map(|entry| entry.0.injection(&setting).effects);
-    effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
-}
-
-/// Python writes these beside any module that it imports, and does without them.
-pub fn is_byte_code(file: &Path) -> bool {
-    file.iter().any(|step| step == "__pycache__")
-}
-
-/// The variables that these faults set.
-pub fn variables<'a>(faults: impl IntoIterator<Item = &'a Injection>) -> Env {
-    let mut variables = Env::new();
-    for effect in faults.into_iter().flat_map(|injection| &injection.effects) {
-        if let Effect::SetVariable { name, value } = effect {
-            variables.insert(name.into(), value.into());
-        }
-    }
-    variables
-}
-
-pub fn tidy(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut tidy, part| {
-        match part {
-            Component::ParentDir => {
-                // The parent of a link is not the folder that holds the link.
-                tidy = tidy.canonicalize().unwrap_or(tidy);
-                tidy.pop();
-            }
-            part => tidy.push(part),
-        }
-        tidy
-    })
 }

@@ -20,22 +20,12 @@ pub fn trial(scenario: &Scenario, driver: &Driver) -> Trial {
         rehearsed_hits: 0,
         hazards: Vec::new(),
     };
-    let known = Env::from_iter(
-        scenario
-            .variables
-            .iter()
-            .map(|(name, value)| (name.into(), value.into())),
-    );
-    let variables = spec
+    let known = scenario.variables_as_env();
+    let in_env = spec
         .env
         .iter()
-        .filter_map(|(name, value)| Some((name, value.as_ref()?.expand_lossy(&known))));
-    let variables = variables.chain(
-        scenario
-            .variables
-            .iter()
-            .map(|(name, value)| (name, value.clone())),
-    );
+        .filter_map(|(name, value)| Some((name.clone(), value.as_ref()?.expand_lossy(&known))));
+    let variables = in_env.chain(scenario.variables.clone());
     Trial {
         subject: Subject {
             name: scenario.name.clone(),

@@ -1,20 +1,20 @@
 //! A run's own folders. Their names are neutral, so that no path in a message names a cause.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::geteuid;
 use shakedown_supervisor::Overlay;
 
+use crate::claim::Claim;
 use crate::error::{Context, Result};
+use crate::removal::{remove, remove_shared_memory, shared_memory_of};
 
 pub struct Workspace {
     root: PathBuf,
     /// How the run sees everything else.
     pub overlay: Overlay,
     keep: bool,
-    _claim: Option<crate::Claim>,
+    _claim: Option<Claim>,
 }
 
 /// Where a run's folders are, or were.
@@ -63,7 +63,7 @@ impl Workspace {
                 borrowed,
             };
             let workspace = Self {
-                _claim: crate::Claim::on(&root),
+                _claim: Claim::on(&root),
                 root,
                 overlay,
                 keep: false,
@@ -129,21 +129,7 @@ impl Drop for Workspace {
     fn drop(&mut self) {
         remove_shared_memory(&self.root);
         if !self.keep {
-            crate::removal::remove(&self.root);
+            remove(&self.root);
         }
-    }
-}
-
-/// Where the run with this root keeps what it writes to `/dev/shm`.
-fn shared_memory_of(root: &Path) -> PathBuf {
-    let name = root.file_name().unwrap_or_default();
-    Path::new("/dev/shm").join(name).with_added_extension("shm")
-}
-
-pub fn remove_shared_memory(root: &Path) {
-    let folder = shared_memory_of(root);
-    // Anybody may take a name there.
-    if (folder.symlink_metadata()).is_ok_and(|it| it.uid() == geteuid().as_raw()) {
-        crate::removal::remove(&folder);
     }
 }

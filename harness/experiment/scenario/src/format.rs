@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use shakedown_evidence::Outcome;
 
+use crate::lenient::shorthand;
 use crate::values::{Capability, Memory, Pattern, Prose, Signal, Time};
 use crate::{CommandLine, FaultEntry, Launcher, Template};
 
@@ -97,10 +98,17 @@ pub struct Spec {
     version: Option<u32>,
 }
 
+/// The keys that `exec` takes. It has no scenario: the command is the caller's, and is not judged.
+#[derive(Deserialize)]
+pub struct Conditions {
+    pub faults: Vec<FaultEntry>,
+    pub devices: Option<Devices>,
+}
+
 /// What the faulted run should do.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename = "shorthand")]
-#[schemars(rename = "Expect", transform = crate::schema::shorthand("outcome"))]
+#[schemars(rename = "Expect", transform = shorthand("outcome"))]
 pub struct Expect {
     /// By default, `clear-error` or `recovered`.
     #[serde(default)]
@@ -127,7 +135,7 @@ pub struct Expect {
 /// An input.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename = "shorthand")]
-#[schemars(rename = "Input", transform = crate::schema::shorthand("from"))]
+#[schemars(rename = "Input", transform = shorthand("from"))]
 pub struct Input {
     /// A file or folder, from the scenario's folder.
     pub from: Template,
@@ -143,7 +151,7 @@ pub struct Input {
 /// The GPUs of a node.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename = "shorthand")]
-#[schemars(rename = "Devices", transform = crate::schema::shorthand("count"))]
+#[schemars(rename = "Devices", transform = shorthand("count"))]
 pub struct Devices {
     /// By default, 1.
     pub count: Option<u32>,
@@ -173,7 +181,7 @@ pub struct Comparison {
 /// Something that a scenario needs.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename = "shorthand")]
-#[schemars(rename = "Requirement", transform = crate::schema::shorthand("program"))]
+#[schemars(rename = "Requirement", transform = shorthand("program"))]
 pub struct Requirement {
     /// An executable.
     pub program: Option<Template>,
@@ -205,12 +213,6 @@ impl Spec {
         self.launcher
             .clone()
             .or_else(|| self.ranks.map(|_| Launcher::default()))
-    }
-
-    pub fn requires_gpu(&self, kind: GpuKind) -> bool {
-        self.requires
-            .iter()
-            .any(|requirement| requirement.gpu == Some(kind))
     }
 }
 

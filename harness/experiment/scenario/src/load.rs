@@ -1,24 +1,13 @@
 //! Documents to scenarios: their version, their variables and their names.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use shakedown_faults::{DEVICE_ORDINAL, RANKS};
-
 use crate::format::VERSION;
-use crate::template::Scope;
+use crate::template::{RUN_VARIABLES, Scope};
 use crate::yaml::{self, Node, Problem, Verbatim};
-use crate::{Diagnostic, Spec, matrix, rules};
-
-/// The variables that each run defines.
-pub const RUN_VARIABLES: [&str; 6] = [
-    "RUN_DIR",
-    "HOME",
-    "TMPDIR",
-    "REAL_HOME",
-    RANKS,
-    DEVICE_ORDINAL,
-];
+use crate::{Conditions, Diagnostic, Spec, matrix, rules};
 
 #[derive(Clone, Debug)]
 pub struct Scenario {
@@ -34,12 +23,24 @@ pub struct Scenario {
     pub spec: Spec,
     /// The arguments of `shakedown run` that select it.
     pub replay: Vec<String>,
-    /// Back managed memory with pinned memory, whatever the faults.
-    pub pins_managed: bool,
     /// An audit chose its fault.
     pub is_guess: bool,
     /// Why a pass would prove nothing, if it would not.
     pub caveat: Option<String>,
+}
+
+impl Scenario {
+    /// The `variables`, in the form that templates are expanded with.
+    pub fn variables_as_env(&self) -> BTreeMap<OsString, OsString> {
+        let pairs = self.variables.iter();
+        BTreeMap::from_iter(pairs.map(|(name, value)| (name.into(), value.into())))
+    }
+
+    /// Whether managed memory is backed by pinned memory, which holds for all of a scenario's runs.
+    /// An audit always does so, to be gentle on a real card.
+    pub fn pins_managed_memory(&self) -> bool {
+        self.is_guess || self.spec.faults.iter().any(|it| it.0.pins_managed_memory())
+    }
 }
 
 pub struct Loader {
@@ -49,12 +50,17 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(set: impl IntoIterator<Item = (String, String)>) -> Self {
-        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let lossy = |text: OsString| text.to_string_lossy().into_owned();
         let inherited = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
         Self {
             inherited: inherited.collect(),
             set: set.into_iter().collect(),
         }
+    }
+
+    /// The `--set` flags that define the same variables in a replay.
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        (self.set.iter()).map(|(name, value)| format!("--set={name}={value}"))
     }
 
     /// The scenarios of one file, whose folder is `dir`.
@@ -106,6 +112,7 @@ impl Loader {
                     .replay
                     .extend(["--exact".into(), format!("--name={}", scenario.name)]);
             }
+            scenario.replay.extend(self.flags());
         }
         Ok(scenarios)
     }
@@ -125,8 +132,7 @@ impl Loader {
             let mut variables = self.set.clone();
             variables.extend(point.iter().cloned());
             let spec: Spec = yaml::read(document, &self.scope(document, dir, &variables)?)?;
-            rules::check(&spec, dir)
-                .map_err(|(keys, problem)| problem.at(document.place_of(keys)))?;
+            rules::check(&spec, document, dir)?;
             let mut name = spec.name.clone().unwrap_or_else(|| default_name.into());
             if !point.is_empty() {
                 let point: Vec<_> = point
@@ -143,12 +149,17 @@ impl Loader {
                 variables,
                 spec,
                 replay: Vec::new(),
-                pins_managed: false,
                 is_guess: false,
                 caveat: None,
             })
         };
         points.into_iter().map(scenario).collect()
+    }
+
+    pub fn conditions(&self, document: &Node, dir: &Path) -> Result<Conditions, Problem> {
+        let read: Conditions = yaml::read(document, &self.scope(document, dir, &self.set)?)?;
+        read.devices.iter().try_for_each(rules::check_devices)?;
+        Ok(read)
     }
 
     fn scope(

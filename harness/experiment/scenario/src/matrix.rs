@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
+use crate::template::{RUN_VARIABLES, is_name};
 use crate::yaml::{self, Node, Problem, Value, Verbatim};
-use crate::{RUN_VARIABLES, is_name};
 
 pub const MAX_SCENARIOS: usize = 10_000;
 

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use shakedown_evidence::Outcome;
 
-use crate::Spec;
-use crate::format::{Expect, Requirement};
+use crate::format::{Devices, Expect, Requirement, Spec};
 use crate::yaml::{self, Node, Problem, Value, Verbatim};
 
 const MAX_DEVICES: u32 = 64;
@@ -75,146 +74,88 @@ pub fn check_form(document: &Node) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The rules that no single value can break. An error comes with the keys to blame.
-pub fn check(spec: &Spec, dir: &Path) -> Result<(), (&'static [&'static str], Problem)> {
-    let fail = |keys, message: String| Err((keys, Problem::new(message)));
-    if let Some(outcome) = spec
-        .expect
-        .outcome
-        .iter()
-        .find(|outcome| !outcome.is_verdict())
-    {
-        return fail(
-            &["expect", "outcome"][..],
-            format!("`{outcome}` cannot be expected: it says nothing about the program"),
-        );
+/// The rules that no single value can break. `spec` is what was read from `document`.
+pub fn check(spec: &Spec, document: &Node, dir: &Path) -> Result<(), Problem> {
+    let blame =
+        |keys: &[&str], message: &str| Err(Problem::new(message).at(document.place_of(keys)));
+    let expect = &spec.expect;
+    if let Some(outcome) = expect.outcome.iter().find(|it| !it.is_verdict()) {
+        let message = format!("`{outcome}` cannot be expected: it says nothing about the program");
+        return blame(&["expect", "outcome"], &message);
     }
     let ends_by_signal = |outcome: &Outcome| matches!(outcome, Outcome::Crash | Outcome::Killed);
-    if spec.expect.signal.is_some() && !spec.expect.outcomes().iter().any(ends_by_signal) {
-        return fail(
-            &["expect", "signal"],
-            "`signal` needs the outcome `crash` or `killed`".into(),
-        );
+    if expect.signal.is_some() && !expect.outcomes().iter().any(ends_by_signal) {
+        let message = "`signal` needs the outcome `crash` or `killed`";
+        return blame(&["expect", "signal"], message);
     }
-    match spec.known {
-        Some(known) if !known.is_verdict() => {
-            return fail(
-                &["known"],
-                format!("`{known}` cannot be known: it says nothing about the program"),
-            );
-        }
-        Some(known) if spec.expect.outcomes().contains(&known) => {
-            return fail(
-                &["known"],
-                format!("`{known}` is expected, so it is no known failure"),
-            );
-        }
-        _ => {}
+    if let Some(known) = spec.known.filter(|it| !it.is_verdict()) {
+        let message = format!("`{known}` cannot be known: it says nothing about the program");
+        return blame(&["known"], &message);
     }
-    if spec
-        .expect
-        .message
-        .iter()
-        .chain(&spec.expect.absent)
-        .any(|text| text.as_str().trim().is_empty())
-    {
-        return fail(&["expect"], "an empty text is in every message".into());
+    if let Some(known) = spec.known.filter(|it| expect.outcomes().contains(it)) {
+        let message = format!("`{known}` is expected, so it is no known failure");
+        return blame(&["known"], &message);
     }
-    if spec
-        .expect
-        .matches
-        .iter()
-        .any(|pattern| pattern.0.is_match(""))
-    {
-        return fail(
-            &["expect", "matches"],
-            "a pattern that matches an empty line proves nothing".into(),
-        );
+    let mut texts = expect.message.iter().chain(&expect.absent);
+    if texts.any(|text| text.as_str().trim().is_empty()) {
+        return blame(&["expect"], "an empty text is in every message");
     }
-    if spec
-        .timeout
-        .as_ref()
-        .is_some_and(|timeout| timeout.0.is_zero())
-    {
-        return fail(&["timeout"], "no run fits in a timeout of 0".into());
+    if expect.matches.iter().any(|pattern| pattern.0.is_match("")) {
+        let message = "a pattern that matches an empty line proves nothing";
+        return blame(&["expect", "matches"], message);
+    }
+    if spec.timeout.as_ref().is_some_and(|it| it.0.is_zero()) {
+        return blame(&["timeout"], "no run fits in a timeout of 0");
     }
     if let Some(start) = spec.dir.as_ref().filter(|it| !dir.join(it).is_dir()) {
-        return fail(
-            &["dir"],
-            format!("there is no folder `{start}` in {}", dir.display()),
-        );
+        let message = format!("there is no folder `{start}` in {}", dir.display());
+        return blame(&["dir"], &message);
     }
     // An input may come with what the scenario requires, or be named by a variable.
-    let inputs = spec
-        .files
-        .iter()
-        .map(|input| input.from.as_str())
-        .filter(|_| spec.requires.is_empty());
-    if let Some(absent) = inputs
-        .filter(|from| !from.contains(['$', '~']))
-        .find(|from| !dir.join(from).exists())
-    {
-        return fail(
-            &["files"],
-            format!("there is no `{absent}` in {}", dir.display()),
-        );
+    let is_absent = |from: &&str| !from.contains(['$', '~']) && !dir.join(from).exists();
+    let absent = spec.files.iter().map(|it| it.from.as_str()).find(is_absent);
+    if let Some(absent) = absent.filter(|_| spec.requires.is_empty()) {
+        let message = format!("there is no `{absent}` in {}", dir.display());
+        return blame(&["files"], &message);
     }
-    if let Some(name) = spec
-        .env
-        .keys()
-        .find(|name| name.is_empty() || name.contains(['=', '\0']))
-    {
-        return fail(
-            &["env"],
-            format!("`{name}` cannot be the name of a variable"),
-        );
+    let is_bad_name = |name: &&String| name.is_empty() || name.contains(['=', '\0']);
+    if let Some(name) = spec.env.keys().find(is_bad_name) {
+        let message = format!("`{name}` cannot be the name of a variable");
+        return blame(&["env"], &message);
     }
-    if spec
-        .name
-        .as_ref()
-        .is_some_and(|name| name.trim().is_empty())
-    {
-        return fail(&["name"], "the name is empty".into());
+    if spec.name.as_ref().is_some_and(|it| it.trim().is_empty()) {
+        return blame(&["name"], "the name is empty");
     }
-    let is_empty =
-        |need: &Requirement| need.program.is_none() && need.gpu.is_none() && need.run.is_none();
+    let is_empty = |it: &Requirement| it.program.is_none() && it.gpu.is_none() && it.run.is_none();
     if spec.requires.iter().any(is_empty) {
-        return fail(
-            &["requires"],
-            "a requirement needs `program`, `gpu` or `run`".into(),
-        );
+        let message = "a requirement needs `program`, `gpu` or `run`";
+        return blame(&["requires"], message);
     }
     if spec.ranks.is_some_and(|ranks| ranks.get() > MAX_RANKS) {
-        return fail(&["ranks"], format!("past the limit of {MAX_RANKS} ranks"));
+        return blame(&["ranks"], &format!("past the limit of {MAX_RANKS} ranks"));
     }
-    if spec.devices.count() > MAX_DEVICES {
-        return fail(
-            &["devices", "count"],
-            format!("past the limit of {MAX_DEVICES} devices"),
-        );
-    }
+    check_devices(&spec.devices).map_err(|it| it.at(document.place_of(&["devices", "count"])))?;
     if let Some(result) = &spec.result {
         if result.lines.is_empty() && result.files.is_empty() && result.command.is_none() {
-            return fail(
-                &["result"],
-                "`result` needs `lines`, `files` or `command`".into(),
-            );
+            return blame(&["result"], "`result` needs `lines`, `files` or `command`");
         } else if !(0.0..1.0).contains(&result.tolerance) {
-            return fail(
-                &["result", "tolerance"],
-                "a relative tolerance is at least 0 and less than 1".into(),
-            );
+            let message = "a relative tolerance is at least 0 and less than 1";
+            return blame(&["result", "tolerance"], message);
         }
     }
-    let named = spec
-        .faults
-        .iter()
-        .flat_map(|entry| entry.0.schedule().ranks.iter().flatten());
-    match (named.max(), spec.ranks) {
-        (Some(&rank), Some(ranks)) if rank >= ranks.get() => fail(
-            &["faults"],
-            format!("there is no rank {rank}: the {ranks} ranks count from 0"),
-        ),
-        _ => Ok(()),
+    let named = spec.faults.iter().flat_map(|it| &it.0.schedule().ranks);
+    if let (Some(&rank), Some(ranks)) = (named.flatten().max(), spec.ranks)
+        && rank >= ranks.get()
+    {
+        let message = format!("there is no rank {rank}: the {ranks} ranks count from 0");
+        return blame(&["faults"], &message);
     }
+    Ok(())
+}
+
+pub fn check_devices(devices: &Devices) -> Result<(), Problem> {
+    let too_many = || Problem::new(format!("past the limit of {MAX_DEVICES} devices"));
+    (devices.count() <= MAX_DEVICES)
+        .then_some(())
+        .ok_or_else(too_many)
 }

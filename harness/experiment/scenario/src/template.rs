@@ -3,11 +3,24 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
+use shakedown_faults::{DEVICE_ORDINAL, RANKS};
 
 use crate::yaml::{self, Expander, Problem};
+
+/// The variables that each run defines.
+pub const RUN_VARIABLES: [&str; 6] = [
+    "RUN_DIR",
+    "HOME",
+    "TMPDIR",
+    "REAL_HOME",
+    RANKS,
+    DEVICE_ORDINAL,
+];
 
 /// Linux gives a program no longer argument or variable.
 const MAX_EXPANDED: usize = 128 << 10;
@@ -97,6 +110,27 @@ fn is_name_char(c: char) -> bool {
 
 pub fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_char)
+}
+
+/// Writes text as a template that has no variables.
+pub fn escape(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+/// Writes a word of the command line as a template. The caller's shell has expanded it already, so
+/// only the variables that a run defines are left. A script after `-c` expands even those itself.
+pub fn from_argument(word: &str, before: Option<&str>) -> String {
+    static RUN_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        let names = RUN_VARIABLES.join("|");
+        Regex::new(&format!(r"\$(\$(\{{({names})\}}|({names})(?-u:\b)))")).expect("a valid pattern")
+    });
+    let follows_dash_c = before.is_some_and(|flag| {
+        flag.len() <= 5 && flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c')
+    });
+    if !word.contains('$') || follows_dash_c && word.contains(char::is_whitespace) {
+        return escape(word);
+    }
+    RUN_VARIABLE.replace_all(&escape(word), "$1").into_owned()
 }
 
 impl<'de> Deserialize<'de> for Template {

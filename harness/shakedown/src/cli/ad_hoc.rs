@@ -1,12 +1,10 @@
 //! A scenario that flags describe. It becomes a document, and is read like any file's.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use shakedown_run::{Context, Error, Result};
 use shakedown_scenario::yaml::{self, Node, Problem};
-use shakedown_scenario::{RUN_VARIABLES, Scenario};
+use shakedown_scenario::{Scenario, escape, from_argument};
 
 use super::flags::{Variables, assignment};
 
@@ -69,15 +67,15 @@ impl Keys {
         let dir = std::env::current_dir().cannot("find the current directory")?;
         let name = shakedown_scenario::text::shell_line(command);
         let document = self.document(faults, command)?;
-        let mut scenario = variables
-            .loader()
+        let loader = variables.loader();
+        let mut scenario = loader
             .document(&document, &dir, &name)
             .map_err(usage)?
             .remove(0);
         let faults = faults.iter().map(|fault| format!("--fault={fault}"));
         scenario.replay = faults
             .chain(self.replay())
-            .chain(variables.replay())
+            .chain(loader.flags())
             .chain(["--".into()])
             .chain(command.to_vec())
             .collect();
@@ -87,7 +85,7 @@ impl Keys {
     pub fn document(&self, faults: &[String], command: &[String]) -> Result<Node> {
         let words = command.iter().enumerate().map(|(index, word)| {
             let before = index.checked_sub(1).map(|before| &*command[before]);
-            Node::scalar(template(word, before))
+            Node::scalar(from_argument(word, before))
         });
         let words = Node::list(words);
         let texts = |texts: &[String]| Node::list(texts.iter().map(Node::scalar));
@@ -97,18 +95,12 @@ impl Keys {
             .map(|file| yaml_or(file, || Node::scalar(escape(file))));
         let files: Result<Vec<_>> = given.collect();
         let writable = self.writable.iter().map(|path| Node::scalar(escape(path)));
+        let env = self.env.iter();
+        let env = env.map(|(name, value)| (name, Node::scalar(from_argument(value, None))));
 
         let mut keys = vec![
             ("command", words),
-            (
-                "faults",
-                Node::list(
-                    faults
-                        .iter()
-                        .map(|fault| parse(fault))
-                        .collect::<Result<Vec<_>>>()?,
-                ),
-            ),
+            ("faults", parse_all(faults)?),
             ("dir", Node::scalar(".")),
             ("writable", Node::list(writable)),
             ("files", Node::list(files?)),
@@ -117,14 +109,7 @@ impl Keys {
             ("raises", texts(&self.raises)),
             ("under-test", texts(&self.under_test)),
             ("logs", texts(&self.log)),
-            (
-                "env",
-                Node::map(
-                    self.env
-                        .iter()
-                        .map(|(name, value)| (name, Node::scalar(template(value, None)))),
-                ),
-            ),
+            ("env", Node::map(env)),
         ];
         for (key, value) in self.single_values() {
             let plain = || match key {
@@ -194,6 +179,11 @@ pub fn parse(text: &str) -> Result<Node> {
         .ok_or_else(|| in_flag(Problem::new("expected one value")))
 }
 
+pub fn parse_all(texts: &[String]) -> Result<Node> {
+    let nodes: Result<Vec<_>> = texts.iter().map(|text| parse(text)).collect();
+    nodes.map(Node::list)
+}
+
 fn yaml_or(text: &str, plain: impl FnOnce() -> Node) -> Result<Node> {
     let is_yaml = text.trim_start().starts_with(['[', '{']) || text.contains(": ");
     if is_yaml && !Path::new(text).exists() {
@@ -201,24 +191,4 @@ fn yaml_or(text: &str, plain: impl FnOnce() -> Node) -> Result<Node> {
     } else {
         Ok(plain())
     }
-}
-
-pub fn escape(text: &str) -> String {
-    text.replace('$', "$$")
-}
-
-/// The caller's shell has had its turn, so a word is literal, but for the variables that only a
-/// run can give. A script after `-c` expands even those itself, in each rank.
-pub fn template(word: &str, before: Option<&str>) -> String {
-    static RUN_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        let names = RUN_VARIABLES.join("|");
-        Regex::new(&format!(r"\$(\$(\{{({names})\}}|({names})(?-u:\b)))")).expect("a valid pattern")
-    });
-    let follows_dash_c = before.is_some_and(|flag| {
-        flag.len() <= 5 && flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c')
-    });
-    if !word.contains('$') || follows_dash_c && word.contains(char::is_whitespace) {
-        return escape(word);
-    }
-    RUN_VARIABLE.replace_all(&escape(word), "$1").into_owned()
 }

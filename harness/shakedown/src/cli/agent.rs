@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use shakedown_evidence::End;
 use shakedown_run::{Context, Result};
 
-use super::signals;
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -13,12 +12,7 @@ pub struct Arguments {
     shared: PathBuf,
 }
 
-/// Ends as the rank did, so that the launcher acts as it would have.
 pub fn main(Arguments { shared }: Arguments) -> Result<u8> {
-    let end =
-        shakedown_agent::serve(&shared).cannot(format!("be an agent in {}", shared.display()))?;
-    Ok(match end {
-        End::Exited(code) => code as u8,
-        End::Signalled(signal) => signals::end_by(signal),
-    })
+    let end = shakedown_agent::serve(&shared).map(signals::end_as);
+    end.cannot(format!("be an agent in {}", shared.display()))
 }

@@ -69,7 +69,7 @@ pub fn main(mut arguments: Arguments) -> Result<u8> {
         .as_ref()
         .map(|folder| Shelf::open(folder, &healthy.dir))
         .transpose()?;
-    super::stop_runs_on_signals();
+    crate::signals::stop_runs_on_signals();
     let runner = Runner::new(
         Options {
             gpu: arguments.gpu.gpu.clone(),
@@ -147,7 +147,7 @@ impl Arguments {
             .keys
             .scenario(fault.as_slice(), &self.command, &self.variables)?;
         scenario.name = fault.unwrap_or(scenario.name);
-        (scenario.pins_managed, scenario.is_guess) = (true, true);
+        scenario.is_guess = true;
         Ok(scenario)
     }
 

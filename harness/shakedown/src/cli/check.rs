@@ -8,7 +8,7 @@ use shakedown_scenario::Diagnostic;
 use shakedown_scenario::text::count;
 
 use super::flags::{JsonFlag, Variables};
-use super::output;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use shakedown_report::{Report, Summary, terminal};
 use shakedown_run::Result;
 
-use super::output;
+use crate::output;
 
 pub struct Console {
     bar: ProgressBar,

@@ -14,9 +14,9 @@ use shakedown_run::{Gpu, Options, Probe, Result, Runner, find_program, inherited
 use shakedown_scenario::Loader;
 use shakedown_scenario::text::printable;
 
-use super::entry::UNSUPPORTED;
 use super::flags::{GpuFlag, JsonFlag};
-use super::output;
+use crate::exit::UNSUPPORTED;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,17 +3,11 @@
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use shakedown_report::terminal::BAD;
 use shakedown_run::{Error, Result};
-use shakedown_scenario::text::printable;
 
-use super::{
-    agent, audit, check, doctor, exec, explain, faults, init, judge, lint, output, run, signals,
-};
-
-pub const FINDING: u8 = 1;
-pub const USAGE: u8 = 2;
-pub const UNSUPPORTED: u8 = 3;
+use super::{agent, audit, check, doctor, exec, explain, faults, init, judge, lint, run};
+use crate::exit::{HARNESS_FAILED, USAGE, fail};
+use crate::{output, signals};
 
 const EXIT_STATUS: &str = "\
 Exit status: 0 all as expected; 1 a finding; 2 wrong usage, a bad file, or nothing selected;
@@ -58,7 +52,7 @@ pub fn main() -> ExitCode {
     let command = Command::parse();
     signals::survive_the_file_size_limit();
     let failure = if matches!(command, Command::Exec(_) | Command::Agent(_)) {
-        exec::HARNESS_FAILED
+        HARNESS_FAILED
     } else {
         USAGE
     };
@@ -91,21 +85,4 @@ fn dispatch(command: Command) -> Result<u8> {
             output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
         }
     }
-}
-
-/// Shows an error of the harness's own.
-pub fn fail(error: &Error, status: u8) -> ExitCode {
-    output::warn(&match error {
-        Error::BadFiles(_) => error.to_string(),
-        _ => format!(
-            "{BAD}error{BAD:#}: {}",
-            error
-                .to_string()
-                .lines()
-                .map(printable)
-                .collect::<Vec<_>>()
-                .join("\n")
-        ),
-    });
-    status.into()
 }

@@ -7,9 +7,10 @@ use shakedown_explain::{Explanation, Finding, Quote, Reproduction, explain};
 use shakedown_run::{Context, Result};
 use shakedown_scenario::text::{count, printable, shell_line};
 
-use super::entry::FINDING;
 use super::flags::JsonFlag;
-use super::{input, output};
+use super::input;
+use crate::exit::FINDING;
+use crate::output;
 
 const BOLD: Style = Style::new().bold();
 

@@ -7,7 +7,7 @@ use shakedown_scenario::yaml::Problem;
 
 use super::ad_hoc::usage;
 use super::flags::JsonFlag;
-use super::output;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use shakedown_run::{Error, Gpu, Result};
 use shakedown_scenario::{Loader, Scenario, is_name, load_all};
 
-pub const GPU_VARIABLE: &str = "SHAKEDOWN_GPU";
-
 #[derive(clap::Args)]
 pub struct GpuFlag {
     /// The driver: auto, virtual, real, or the path of any other libcuda.so.1
-    #[arg(long, value_name = "GPU", default_value = "auto", env = GPU_VARIABLE)]
+    #[arg(long, value_name = "GPU", default_value = "auto", env = Gpu::VARIABLE)]
     pub gpu: Gpu,
 }
 
@@ -33,13 +31,6 @@ impl Variables {
         Loader::new(self.set.iter().cloned())
     }
 
-    /// The same flags again, for a replay.
-    pub fn replay(&self) -> impl Iterator<Item = String> {
-        self.set
-            .iter()
-            .map(|(name, value)| format!("--set={name}={value}"))
-    }
-
     pub fn load(&self, paths: &[PathBuf]) -> Result<Vec<Scenario>> {
         let default = [PathBuf::from("scenarios")];
         if paths.is_empty() && !default[0].exists() {
@@ -47,16 +38,13 @@ impl Variables {
             return Err(Error::usage("there is no `scenarios` folder here", help));
         }
         let paths = if paths.is_empty() { &default } else { paths };
-        let mut scenarios = load_all(paths, &self.loader()).map_err(Error::BadFiles)?;
+        let scenarios = load_all(paths, &self.loader()).map_err(Error::BadFiles)?;
         if scenarios.is_empty() {
             return Err(Error::Usage(format!(
                 "there is no .yaml or .yml file in {}",
                 paths[0].display()
             )));
         }
-        scenarios
-            .iter_mut()
-            .for_each(|scenario| scenario.replay.extend(self.replay()));
         Ok(scenarios)
     }
 }

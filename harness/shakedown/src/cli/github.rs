@@ -9,7 +9,7 @@ use shakedown_report::github::{SUMMARY_LIMIT, annotations, job_summary};
 use shakedown_report::{Report, Summary};
 use shakedown_scenario::text::{printable, reason};
 
-use super::output;
+use crate::output;
 
 pub fn is_present() -> bool {
     env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")

@@ -12,7 +12,7 @@ use shakedown_scenario::yaml::{self, Node};
 
 use super::ad_hoc::Keys;
 use super::flags::{GpuFlag, Variables};
-use super::output;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -85,7 +85,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
 
 /// The key that names what healthy runs of the command agree on, if there is any.
 fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
-    super::stop_runs_on_signals();
+    crate::signals::stop_runs_on_signals();
     let runner = Runner::new(
         Options {
             gpu: gpu.gpu,

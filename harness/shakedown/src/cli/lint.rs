@@ -9,9 +9,10 @@ use shakedown_report::terminal::BAD;
 use shakedown_run::{Context, Error, Result};
 use shakedown_scenario::text::{count, printable, shorten};
 
-use super::entry::FINDING;
 use super::flags::JsonFlag;
-use super::{input, output};
+use super::input;
+use crate::exit::FINDING;
+use crate::output;
 
 const WIDEST_LINE: usize = 400;
 

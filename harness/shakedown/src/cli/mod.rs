@@ -16,12 +16,8 @@ mod init;
 mod input;
 mod judge;
 mod lint;
-mod output;
 mod publish;
 mod recorder;
 mod run;
-mod signals;
 
-pub use entry::{USAGE, fail, main};
-pub use flags::GPU_VARIABLE;
-pub use signals::stop_runs_on_signals;
+pub use entry::main;

@@ -7,11 +7,11 @@ use serde::Serialize;
 use shakedown_report::{Report, Status, Summary, html, json, junit};
 use shakedown_run::{Error, Judged, Result};
 
-use super::entry::{FINDING, UNSUPPORTED};
 use super::flags::JsonFlag;
 use super::github;
-use super::output::Destination;
 use super::recorder::Recorder;
+use crate::exit::{FINDING, UNSUPPORTED};
+use crate::output::Destination;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reports")]

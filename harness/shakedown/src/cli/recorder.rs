@@ -10,7 +10,7 @@ use shakedown_report::secrets;
 use shakedown_run::{Context, Error, Result};
 use shakedown_scenario::text::printable;
 
-use super::output;
+use crate::output;
 
 pub struct Recorder {
     path: PathBuf,

@@ -15,8 +15,8 @@ use shakedown_scenario::yaml::Problem;
 use super::ad_hoc::{Keys, usage};
 use super::console::Console;
 use super::flags::{GpuFlag, JsonFlag, Variables};
-use super::output;
 use super::publish::{Publisher, ReportFlags, exit_status};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -176,7 +176,7 @@ impl Arguments {
         console: &mut Console,
         publisher: &mut Publisher,
     ) -> Result<Vec<Report>> {
-        super::stop_runs_on_signals();
+        crate::signals::stop_runs_on_signals();
         let runner = Runner::new(
             Options {
                 gpu: self.gpu.gpu.clone(),

@@ -1,6 +1,5 @@
 //! What `--gpu` means for each scenario.
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -9,13 +8,15 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 use std::{env, fmt};
 
+use shakedown_evidence::{Obstacle, Outcome};
 use shakedown_faults::units::format_size;
 use shakedown_scenario::text::count;
-use shakedown_scenario::{Devices, GpuKind, Spec};
+use shakedown_scenario::{Devices, GpuKind, Requirement};
 use tempfile::TempDir;
 
 use super::{Probe, libraries};
-use crate::Claim;
+use crate::Env;
+use crate::claim::Claim;
 use crate::error::{Context, Error, Result};
 
 /// The driver that programs run on.
@@ -29,6 +30,11 @@ pub enum Gpu {
     Real,
     /// Any other `libcuda.so.1`.
     Library(PathBuf),
+}
+
+impl Gpu {
+    /// The environment variable that stands for `--gpu`.
+    pub const VARIABLE: &str = "SHAKEDOWN_GPU";
 }
 
 impl FromStr for Gpu {
@@ -70,12 +76,6 @@ pub struct Driver {
     /// NVIDIA's own, on a card.
     is_real: bool,
     folder: OnceLock<(TempDir, Option<Claim>)>,
-}
-
-/// Why a scenario cannot run on the chosen GPU.
-pub enum Refusal {
-    Skipped(String),
-    Unsupported(String),
 }
 
 impl Gpus {
@@ -130,15 +130,13 @@ impl Gpus {
         })
     }
 
-    pub fn choose(&self, spec: &Spec) -> Result<&Driver, (&Driver, Refusal)> {
-        let mut candidates = self.other.iter().chain(&self.virtual_driver);
-        let first = candidates.next().expect("every choice has a driver");
-        match first.refusal(spec) {
-            None => Ok(first),
-            Some(refusal) => candidates
-                .find(|driver| driver.refusal(spec).is_none())
-                .ok_or((first, refusal)),
-        }
+    /// The first driver that will do, or else the first driver and why it will not.
+    pub fn choose(&self, devices: &Devices, needs: &[Requirement]) -> (&Driver, Option<Obstacle>) {
+        let drivers = self.other.iter().chain(&self.virtual_driver);
+        drivers
+            .map(|driver| (driver, driver.obstacle(devices, needs)))
+            .min_by_key(|(_, obstacle)| obstacle.is_some())
+            .expect("every choice has a driver")
     }
 }
 
@@ -152,38 +150,34 @@ fn is_nvidias(file: &Path) -> bool {
 }
 
 impl Driver {
-    fn refusal(&self, spec: &Spec) -> Option<Refusal> {
-        if spec.requires_gpu(GpuKind::Real) && !self.is_real {
-            return Some(Refusal::Skipped("it requires a real GPU".into()));
-        } else if spec.requires_gpu(GpuKind::Virtual) && self.is_real {
-            return Some(Refusal::Skipped("it requires the virtual GPU".into()));
-        }
-        let (wanted, present) = (&spec.devices, &self.probe.as_ref()?.devices);
-        let Some(used) = present.get(..wanted.count() as usize) else {
-            let wanted = count(wanted.count().into(), "device");
-            return Some(Refusal::Unsupported(format!(
-                "it asks for {wanted}, and the driver has {}",
-                present.len()
-            )));
+    fn obstacle(&self, wanted: &Devices, needs: &[Requirement]) -> Option<Obstacle> {
+        let (other_kind, reason) = match self.is_real {
+            true => (GpuKind::Virtual, "it requires the virtual GPU"),
+            false => (GpuKind::Real, "it requires a real GPU"),
         };
-        let lack = used
-            .iter()
-            .find_map(|device| match (&wanted.memory, &wanted.capability) {
-                (Some(memory), _) if device.memory < memory.0 => {
-                    Some((device, format_size(memory.0)))
-                }
-                (_, Some(wanted)) if device.capability != wanted.0 => {
-                    let (major, minor) = wanted.0;
-                    Some((device, format!("compute capability {major}.{minor}")))
-                }
-                _ => None,
-            });
-        lack.map(|(device, what)| {
-            Refusal::Unsupported(format!(
-                "it asks for {what}, which the {} lacks",
-                device.name
-            ))
-        })
+        if needs.iter().any(|need| need.gpu == Some(other_kind)) {
+            return Some(Obstacle::new(Outcome::Skipped, reason));
+        }
+        let present = &self.probe.as_ref()?.devices;
+        let Some(used) = present.get(..wanted.count() as usize) else {
+            let (wanted, present) = (count(wanted.count().into(), "device"), present.len());
+            let reason = format!("it asks for {wanted}, and the driver has {present}");
+            return Some(Obstacle::new(Outcome::Unsupported, reason));
+        };
+        let (device, what) =
+            used.iter()
+                .find_map(|device| match (&wanted.memory, &wanted.capability) {
+                    (Some(memory), _) if device.memory < memory.0 => {
+                        Some((device, format_size(memory.0)))
+                    }
+                    (_, Some(wanted)) if device.capability != wanted.0 => {
+                        let (major, minor) = wanted.0;
+                        Some((device, format!("compute capability {major}.{minor}")))
+                    }
+                    _ => None,
+                })?;
+        let reason = format!("it asks for {what}, which the {} lacks", device.name);
+        Some(Obstacle::new(Outcome::Unsupported, reason))
     }
 
     /// The first card's name.
@@ -211,7 +205,7 @@ impl Driver {
     }
 
     /// Gives a run the devices that it asks for, and no others.
-    pub fn show(&self, devices: &Devices, env: &mut BTreeMap<OsString, OsString>) {
+    pub fn show(&self, devices: &Devices, env: &mut Env) {
         const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
         let count = devices.count() as usize;
         if self.library.is_some() {
@@ -240,7 +234,7 @@ impl Driver {
     }
 
     /// Lets linkers, and programs that search for libraries themselves, find ours.
-    pub fn expose(&self, env: &mut BTreeMap<OsString, OsString>) -> Result<()> {
+    pub fn expose(&self, env: &mut Env) -> Result<()> {
         for name in ["LD_LIBRARY_PATH", "LIBRARY_PATH"] {
             let mut search = OsString::from(self.libraries()?);
             if let Some(rest) = env.get(OsStr::new(name)).filter(|rest| !rest.is_empty()) {

@@ -4,5 +4,5 @@ mod choice;
 mod libraries;
 mod probe;
 
-pub use choice::{Driver, Gpu, Gpus, Refusal};
+pub use choice::{Driver, Gpu, Gpus};
 pub use probe::Probe;

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 use nix::sys::signal::{SigHandler, Signal, raise, signal};
+use shakedown_evidence::End;
 
 static RECEIVED: AtomicI32 = AtomicI32::new(Signal::SIGINT as i32);
 
@@ -56,9 +57,17 @@ pub fn end_as_interrupted() -> ExitCode {
     end_by(RECEIVED.load(Ordering::Relaxed)).into()
 }
 
+/// Ends as a traced command did, so that the caller acts as it would have.
+pub fn end_as(end: End) -> u8 {
+    match end {
+        End::Exited(code) => code as u8,
+        End::Signalled(signal) => end_by(signal),
+    }
+}
+
 /// Ends this process by a signal, so that its caller sees that. If it survives, returns the
 /// status that a shell would give.
-pub fn end_by(number: i32) -> u8 {
+fn end_by(number: i32) -> u8 {
     if let Ok(kind) = Signal::try_from(number) {
         // A core of the harness would only mislead.
         let _ = nix::sys::prctl::set_dumpable(false);

@@ -1,39 +1,45 @@
-//! Finds the file of the caller's for want of which a control has failed.
+//! Explains a failure without any fault, where the cause may be the folders that the run was given.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-use shakedown_evidence::Trial;
+use shakedown_evidence::Evidence;
+use shakedown_scenario::Scenario;
 
-use crate::stage::Stage;
-use crate::stays_below;
+use crate::paths::stays_below;
+use crate::site;
+use crate::workspace::Workspace;
 
 /// A program that fails says why near its end.
 const LAST_LINES: usize = 20;
 
+/// Adds the hints to the diagnostics of a failed setup command or control.
+pub fn add(trace: &mut Evidence, scenario: &Scenario, workspace: &Workspace) {
+    let noexec = workspace.root().parent().and_then(site::obstacle);
+    let noexec = noexec.map(|why| format!("{why}: if that matters, {}", site::REMEDY));
+    let missing = missing_file(trace, scenario, workspace);
+    trace.diagnostics.extend(noexec.into_iter().chain(missing));
+}
+
 /// Names a file that the run mentions and lacks, and that is here or beside the scenario.
-pub fn note(stage: &Stage, trial: &Trial) -> Option<String> {
-    let setup = trial.obstacle.as_ref().and_then(|it| it.trace.as_deref());
-    let trace = setup.or(trial.runs.controls.first().map(|run| &run.trace))?;
+fn missing_file(trace: &Evidence, scenario: &Scenario, workspace: &Workspace) -> Option<String> {
+    let command = scenario.spec.command.to_string();
     let lines = trace.lines.iter().rev().take(LAST_LINES);
-    let texts = lines.map(|line| &line.text).chain([&trial.subject.command]);
+    let texts = lines.map(|line| &line.text).chain([&command]);
     let is_between = |c: char| c.is_whitespace() || ":;,&|<>()[]=`'\"‘’".contains(c);
     let words = texts.flat_map(|text| text.split(is_between));
 
-    let run_dir = stage.workspace.run_dir();
-    let folders = [Some(stage.scenario.dir.clone()), env::current_dir().ok()];
+    let run_dir = workspace.run_dir();
+    let folders = [Some(scenario.dir.clone()), env::current_dir().ok()];
     let mut names = words.flat_map(|word| names_in(word, &run_dir));
     names.find_map(|name| {
-        let is_lacking = stage
-            .workspace
-            .overlay
-            .stored(&run_dir.join(&name))
-            .is_none();
-        let mut others = folders
+        let is_lacking = workspace.overlay.stored(&run_dir.join(&name)).is_none();
+        let has_it = |folder: &&PathBuf| **folder != run_dir && folder.join(&name).exists();
+        let folder = folders
             .iter()
             .flatten()
-            .filter(|it| is_lacking && **it != run_dir);
-        let folder = others.find(|folder| folder.join(&name).exists())?;
+            .find(has_it)
+            .filter(|_| is_lacking)?;
         Some(format!(
             "{} is in {}, and not in the run's directory: start there with the key `dir`, or \
              copy it in with `files` (--file)",
