@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use shakedown_report::is_replaceable;
-use shakedown_report::secrets::{self, Secrets};
+use shakedown_report::secrets::Secrets;
 use shakedown_run::{Context, Error, Result};
 use shakedown_scenario::text::inert;
 
@@ -50,10 +50,6 @@ impl Destination {
         Ok(destination)
     }
 
-    pub fn optional(path: Option<&Path>) -> Result<Option<Self>> {
-        path.map(Self::check).transpose()
-    }
-
     pub fn is_stdout(&self) -> bool {
         self.0 == Path::new("-")
     }
@@ -89,17 +85,4 @@ fn try_to_write(path: &Path) -> io::Result<()> {
         fs::remove_file(path.canonicalize()?)?;
     }
     Ok(())
-}
-
-/// Prints a result for people, unless its JSON takes standard output.
-pub fn present(text: &str, json_to: Option<&Path>, json: impl serde::Serialize) -> Result<()> {
-    let json = serde_json::to_value(json).expect("results hold only text, numbers and lists");
-    let (text, json) = &secrets::for_a_result(text, json);
-    let destination = Destination::optional(json_to)?;
-    if !destination.as_ref().is_some_and(Destination::is_stdout) {
-        print(text)?;
-    }
-    destination.map_or(Ok(()), |destination| {
-        destination.write(&shakedown_report::json::document(json))
-    })
 }

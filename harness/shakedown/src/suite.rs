@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsStr;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use shakedown_report::{Report, terminal};
-use shakedown_run::{Error, Gpu, Options, Result, Runner, inherited};
+use shakedown_run::{Error, Gpu, Result, Runner, inherited};
 use shakedown_scenario::{Loader, Scenario, load_all};
 
 use crate::{exit, signals};
@@ -85,31 +84,19 @@ impl Suite {
             search.map_err(|error| Error::Usage(error.to_string()))?,
         );
         let Ok(gpu) = env::var(Gpu::VARIABLE).map_or(Ok(Gpu::Auto), |gpu| gpu.parse());
-        let runner = Arc::new(Runner::new(
-            Options {
-                gpu,
-                ..Options::default()
-            },
-            env,
-        )?);
+        let runner = Arc::new(Runner::new(&gpu, env)?);
 
         let mut trials = Vec::new();
         for scenario in scenarios {
             let name = test_name(&scenario);
             // nextest starts this binary for each test, which should not check the others' needs.
-            if arguments.exact
-                && arguments
-                    .filter
-                    .as_ref()
-                    .is_some_and(|wanted| *wanted != name)
-            {
+            if arguments.exact && arguments.filter.as_ref().is_some_and(|it| *it != name) {
                 continue;
             }
-            let skipped = runner.skip_reason(&scenario)?.is_some();
+            let skipped = runner.would_skip(&scenario)?;
             let runner = runner.clone();
-            trials.push(
-                Trial::test(name, move || test(&runner, scenario)).with_ignored_flag(skipped),
-            );
+            let trial = Trial::test(name, move || test(&runner, &scenario));
+            trials.push(trial.with_ignored_flag(skipped));
         }
         Ok(trials)
     }
@@ -117,12 +104,8 @@ impl Suite {
 
 /// Unlike a scenario's own name, this is unique.
 fn test_name(scenario: &Scenario) -> String {
-    let file = scenario
-        .file
-        .as_deref()
-        .unwrap_or(Path::new(""))
-        .display()
-        .to_string();
+    let file = scenario.file.as_deref().unwrap_or(Path::new(""));
+    let file = file.display().to_string();
     let name = if scenario.name.starts_with(&file) {
         scenario.name.clone()
     } else {
@@ -131,17 +114,9 @@ fn test_name(scenario: &Scenario) -> String {
     shakedown_scenario::text::printable(name.trim_start_matches("../"))
 }
 
-fn test(runner: &Runner, scenario: Scenario) -> Result<(), Failed> {
-    let mut result = Err("the scenario was not run".into());
-    runner.run(&[scenario], |judged| {
-        let report = Report::new(&judged.trial, judged.verdict);
-        let shown = anstream::adapter::strip_str(&terminal::render(&report, true)).to_string();
-        result = if report.passed {
-            Ok(())
-        } else {
-            Err(shown.into())
-        };
-        ControlFlow::Continue(())
-    })?;
-    result
+fn test(runner: &Runner, scenario: &Scenario) -> Result<(), Failed> {
+    let judged = runner.run_one(scenario)?;
+    let report = Report::new(&judged.trial, judged.verdict);
+    let shown = || anstream::adapter::strip_str(&terminal::render(&report, true)).into();
+    report.passed.then_some(()).ok_or_else(shown)
 }

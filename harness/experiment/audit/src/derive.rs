@@ -1,22 +1,51 @@
-//! From what a healthy run did to the faults that apply to it.
+//! Sums up what a healthy run did, and asks each fault whether it applies to that.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use shakedown_evidence::Evidence;
-use shakedown_faults::{Candidate, HealthyRun, MemoryMeasure, catalogue};
-use shakedown_run::is_byte_code;
+use shakedown_evidence::tools::{Tool, tool};
+use shakedown_evidence::{Evidence, Process, Role};
+use shakedown_faults::MemoryMeasure::{Allocated, ResidentPerRank};
+use shakedown_faults::{Candidate, Effect, HealthyRun, MemoryMeasure, catalogue};
+use shakedown_run::{Folders, is_byte_code};
+use shakedown_scenario::escape;
+use shakedown_wire::GpuEffect;
 
-use crate::Survey;
-use crate::survey::Probe;
+use crate::survey::{DRIVER_CALLS, Probe, Survey, file_call};
 
 /// Less growth than this after start-up is not the program's data.
 const LEAST_GROWTH: u64 = 16 << 20;
 
 const MOST_REWRITTEN: usize = 5;
 
+/// The device's memory is rehearsed at each of these powers of two, which brackets its peak.
+const DEVICE_MEMORY_STEPS: std::ops::Range<u32> = 0..40;
+
+const LARGE_BLOCKS: Effect = Effect::Gpu(GpuEffect::MaxThreads { per_block: 32 });
+const MANAGED_ACCESS: Effect = Effect::Gpu(GpuEffect::NoConcurrentManaged {
+    signal: libc::SIGBUS,
+});
+
+fn locks() -> Effect {
+    Effect::NoLocks { path: "/".into() }
+}
+
+fn device_memory(bytes: u64) -> Effect {
+    Effect::Gpu(GpuEffect::FreeMemory { bytes })
+}
+
+pub fn probes(folders: &Folders) -> Vec<Probe> {
+    // The first three make the tracer count the writes to each file, and measure the memory.
+    let mut effects = vec![file_call("write", &folders.named[0].1, false)];
+    let (bytes, measures) = (u64::MAX, [Allocated, ResidentPerRank]);
+    effects.extend(measures.map(|measure| Effect::MemoryLimit { bytes, measure }));
+    effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
+    effects.extend(DEVICE_MEMORY_STEPS.map(|step| device_memory(1 << step)));
+    effects.into_iter().map(|effect| (effect, false)).collect()
+}
+
 /// With several ranks, each fault is also tried on the last of them alone.
-pub fn derive(survey: &Survey, ranks: u32) -> Vec<Candidate> {
+pub fn candidates(survey: &Survey, ranks: u32) -> Vec<Candidate> {
     let run = summarise(survey, ranks);
     let (mut on_all, mut on_one) = (Vec::new(), Vec::new());
     for fault in catalogue() {
@@ -31,31 +60,45 @@ pub fn derive(survey: &Survey, ranks: u32) -> Vec<Candidate> {
 
 fn summarise(survey: &Survey, ranks: u32) -> HealthyRun {
     let trace = &survey.run.trace;
-    let met = |probe| survey.met(probe).is_some();
+    let driver_calls = survey.sites(&DRIVER_CALLS);
+    let called = |prefix| driver_calls.iter().any(|it| it.call.starts_with(prefix));
+    let mut sizes = DEVICE_MEMORY_STEPS.map(|step| 1 << step);
     let opens_context = !trace.devices.is_empty();
     let two_thirds = |calls: u64| calls / u64::from(ranks) * 2 / 3 + 1;
     HealthyRun {
         folders: written_folders(survey),
         rewritten: rewritten_files(survey),
-        tools: survey
-            .tools()
-            .iter()
-            .map(|it| it.replace('$', "$$"))
-            .collect(),
-        takes_locks: met(Probe::Locks),
-        looks_up_user: met(Probe::UserName),
-        too_little_allocated: after_start_up(trace, MemoryMeasure::Allocated),
-        too_little_resident: after_start_up(trace, MemoryMeasure::ResidentPerRank),
-        initialises_gpu: opens_context || survey.made_driver_call("cuInit"),
+        tools: tools(trace),
+        takes_locks: survey.would_hit(&locks()),
+        looks_up_user: survey.would_hit(&Effect::UnknownUser),
+        too_little_allocated: after_start_up(trace, Allocated),
+        too_little_resident: after_start_up(trace, ResidentPerRank),
+        initialises_gpu: opens_context || called("cuInit"),
         opens_context,
-        launches: survey.made_driver_call("cuLaunch"),
-        launches_large_blocks: met(Probe::LargeBlocks),
-        uses_managed_memory: met(Probe::ManagedAccess)
-            || survey.made_driver_call("cuMemAllocManaged"),
-        too_little_device_memory: survey.too_little_device_memory(),
+        launches: called("cuLaunch"),
+        launches_large_blocks: survey.would_hit(&LARGE_BLOCKS),
+        uses_managed_memory: survey.would_hit(&MANAGED_ACCESS) || called("cuMemAllocManaged"),
+        too_little_device_memory: sizes.rfind(|&it| survey.would_hit(&device_memory(it))),
         late_launch: two_thirds(trace.gpu_work.launches),
         late_work: two_thirds(trace.gpu_work.launches + trace.gpu_work.copies),
     }
+}
+
+/// The tools that the program starts itself, or through a shell.
+fn tools(trace: &Evidence) -> BTreeSet<String> {
+    let parent = |process: &&Process| trace.process(process.parent?);
+    let is_direct = |process: &&Process| {
+        let mut ancestors = std::iter::successors(parent(process), parent);
+        let starter = ancestors.find(|ancestor| !ancestor.shell);
+        let is_compiler = |it: &Process| tool(&it.name) == Some(Tool::Compiler);
+        starter.is_some_and(|it| {
+            it.role == Role::Program && it.name != process.name && !is_compiler(it)
+        })
+    };
+    // A job script's own nvcc is none of the program's, and compute nodes may lack it all the same.
+    let is_tool = |it: &&Process| !it.shell && is_direct(it) || it.name == "nvcc";
+    let tools = trace.processes.iter().filter(is_tool);
+    tools.map(|process| escape(&process.name)).collect()
 }
 
 fn written_folders(survey: &Survey) -> BTreeMap<String, u64> {
@@ -70,7 +113,7 @@ fn written_folders(survey: &Survey) -> BTreeMap<String, u64> {
     };
     let with_size = |folder: &String| {
         let within = files.iter().filter(|it| folder_of(survey, it.0) == *folder);
-        (escape(folder), within.map(|it| it.1.content.size).sum())
+        (as_path(folder), within.map(|it| it.1.content.size).sum())
     };
     let innermost = folders.iter().filter(|folder| !holds_another(folder));
     innermost.map(with_size).collect()
@@ -85,7 +128,7 @@ fn rewritten_files(survey: &Survey) -> BTreeMap<String, u64> {
     let rewritten = changes.iter().filter(|(name, change)| {
         change.writes > 0 && files.contains_key(*name) && destroyed.contains(&unnumbered(name))
     });
-    let writes = rewritten.map(|(name, change)| (escape(name), change.writes));
+    let writes = rewritten.map(|(name, change)| (as_path(name), change.writes));
     writes.take(MOST_REWRITTEN).collect()
 }
 
@@ -111,9 +154,9 @@ fn folder_of(survey: &Survey, name: &str) -> String {
 }
 
 /// A file's name, as a scenario's path.
-fn escape(name: &str) -> String {
-    let start = if name.starts_with("$TMPDIR") { 1 } else { 0 };
-    name[..start].to_owned() + &name[start..].replace('$', "$$")
+fn as_path(name: &str) -> String {
+    let (dollar, rest) = name.split_at(name.starts_with("$TMPDIR").into());
+    dollar.to_owned() + &escape(rest)
 }
 
 /// A limit, as a percentage of the peak, that start-up fits in and the program's data does not.

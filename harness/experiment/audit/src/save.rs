@@ -8,14 +8,17 @@ use shakedown_evidence::{Outcome, Run};
 use shakedown_faults::find;
 use shakedown_report::Report;
 use shakedown_report::secrets::{Secrets, suggest};
-use shakedown_run::{Context, Judged, Result};
+use shakedown_run::{Context, Judged, Result, stays_below};
+use shakedown_scenario::escape;
 use shakedown_scenario::yaml::{self, Node, Value};
 
 /// A folder for scenarios. Nothing in it is ever overwritten.
-pub struct Shelf {
+pub struct ScenarioFolder {
     folder: PathBuf,
-    /// The directory that the command was given in, absolute and as the files name it.
-    origin: (String, String),
+    /// The directory that the command was given in, as a template that ends in a slash.
+    origin: String,
+    /// The same directory, as a file in this folder names it.
+    origin_from_here: String,
 }
 
 /// A `result` with which a saved scenario has the outcome that it has now, if there is one.
@@ -32,35 +35,30 @@ pub fn result_for(judged: &Judged, controls: &[Run]) -> Option<String> {
     }
 }
 
-impl Shelf {
+impl ScenarioFolder {
     pub fn open(folder: &Path, origin: &Path) -> Result<Self> {
         let absolute = fs::create_dir_all(folder)
             .and_then(|()| folder.canonicalize())
             .cannot(format!("make {}", folder.display()))?;
-        let shared = absolute
-            .iter()
-            .zip(origin)
-            .take_while(|(a, b)| a == b)
-            .count();
-        let up = absolute.iter().skip(shared).map(|_| "..".into());
-        let down = origin
-            .iter()
-            .skip(shared)
-            .map(|step| step.to_string_lossy().replace('$', "$$"));
-        let steps: Vec<String> = ["$SCENARIO_DIR".into()]
-            .into_iter()
-            .chain(up)
-            .chain(down)
-            .collect();
-        let origin = origin.join("").to_string_lossy().replace('$', "$$");
+        let shared = absolute.iter().zip(origin).take_while(|(a, b)| a == b);
+        let shared = shared.count();
+        let up = "../".repeat(absolute.iter().count() - shared);
+        let down = origin.iter().skip(shared);
+        let down: String = down.map(|it| escape(&it.to_string_lossy()) + "/").collect();
         Ok(Self {
             folder: folder.into(),
-            origin: (origin, steps.join("/") + "/"),
+            origin: escape(&origin.join("").to_string_lossy()),
+            origin_from_here: format!("$SCENARIO_DIR/{up}{down}"),
         })
     }
 
     /// The scenario expects what the program should do, and marks what it does today as known.
-    pub fn put(&self, document: &Node, report: &Report, result: Option<&str>) -> Result<()> {
+    pub fn put(&self, document: &Node, report: &Report, result: Option<&String>) -> Result<()> {
+        // A scenario that only its caveat made unverified would pass once it is saved.
+        let rests_on_caveat = report.outcome == Outcome::Unverified && report.result.is_none();
+        if !report.outcome.is_verdict() || report.is_moot || rests_on_caveat {
+            return Ok(());
+        }
         let fault = report.faults.first().map_or("scenario", |fault| fault.name);
         let document = &Secrets::of_the_caller().document(document);
         let mut keys =
@@ -74,28 +72,21 @@ impl Shelf {
             }
         }
         if document.get("expect").is_none() {
-            keys.push((
-                "expect",
-                Node::map([(
-                    "outcome",
-                    Node::list(["clear-error", "recovered"].map(Node::scalar)),
-                )]),
-            ));
+            let outcomes = Node::list(["clear-error", "recovered"].map(Node::scalar));
+            keys.push(("expect", Node::map([("outcome", outcomes)])));
         }
         if !report.passed && !report.expected.contains(&report.outcome) {
             keys.push(("known", Node::scalar(report.outcome.to_string())));
         }
         let result = result.map(|result| format!("result: {result}\n"));
-        self.write(
-            fault,
-            &(yaml::emit(&Node::map(keys)) + &result.unwrap_or_default()),
-        )
+        let text = yaml::emit(&Node::map(keys)) + &result.unwrap_or_default();
+        self.write(fault, &text)
     }
 
     /// A key's value, with the project's files named from the scenario's folder, so that any
     /// checkout will do.
     pub fn moved(&self, key: &str, value: &Node) -> Node {
-        let origin = &self.origin.1;
+        let origin = &self.origin_from_here;
         match (key, &value.value) {
             ("command" | "files", _) => self.relocated(value, key == "files"),
             ("dir", _) => Node::scalar(origin.trim_end_matches('/')),
@@ -110,7 +101,7 @@ impl Shelf {
     }
 
     fn relocated(&self, node: &Node, is_input: bool) -> Node {
-        let (absolute, relative) = &self.origin;
+        let (absolute, relative) = (&self.origin, &self.origin_from_here);
         let path = |text: &str| match text.strip_prefix(absolute) {
             Some(below) => Node::scalar(format!("{relative}{below}")),
             None if is_input && !text.starts_with(['/', '~']) => {
@@ -122,7 +113,7 @@ impl Shelf {
             Value::List(items) => {
                 Node::list(items.iter().map(|item| self.relocated(item, is_input)))
             }
-            Value::Scalar(text) if is_input && shakedown_run::stays_below(Path::new(text)) => {
+            Value::Scalar(text) if is_input && stays_below(Path::new(text)) => {
                 Node::map([("from", path(text)), ("to", node.clone())])
             }
             Value::Scalar(text) => path(text),
@@ -136,28 +127,18 @@ impl Shelf {
     }
 
     fn write(&self, stem: &str, text: &str) -> Result<()> {
-        let mut number = 1;
-        loop {
-            let path = self.folder.join(if number == 1 {
-                format!("{stem}.yaml")
-            } else {
-                format!("{stem}-{number}.yaml")
-            });
-            match File::create_new(&path) {
-                // An earlier audit may have saved just this.
-                Err(error)
-                    if error.kind() == ErrorKind::AlreadyExists
-                        && fs::read_to_string(&path).is_ok_and(|old| old == text) =>
-                {
-                    return Ok(());
-                }
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-                file => {
-                    return file
-                        .and_then(|mut file| file.write_all(text.as_bytes()))
-                        .cannot(format!("write {}", path.display()));
-                }
+        let mut path = self.folder.join(format!("{stem}.yaml"));
+        for next in 2.. {
+            match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                written => return written.cannot(format!("write {}", path.display())),
             }
+            // An earlier audit may have saved just this.
+            if fs::read_to_string(&path).is_ok_and(|old| old == text) {
+                break;
+            }
+            path.set_file_name(format!("{stem}-{next}.yaml"));
         }
+        Ok(())
     }
 }

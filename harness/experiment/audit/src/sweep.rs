@@ -2,48 +2,28 @@
 
 use shakedown_evidence::Site;
 use shakedown_faults::{Candidate, cuda};
-use shakedown_report::{Frame, frames};
+use shakedown_report::audit::own_frame;
+use shakedown_report::frames;
+use shakedown_run::Folders;
 
-use crate::Survey;
-use crate::survey::Probe;
+use crate::survey::{self, Probe, Survey, file_call};
 
-pub(crate) struct FileCall {
-    pub name: &'static str,
-    errno: &'static str,
-    /// A network file system reports a lost write only now.
-    pub loses_data: bool,
-}
-
-const fn call(name: &'static str, errno: &'static str) -> FileCall {
-    FileCall {
-        name,
-        errno,
-        loses_data: false,
-    }
-}
-
-const fn write_back(name: &'static str) -> FileCall {
-    FileCall {
-        name,
-        errno: "EIO",
-        loses_data: true,
-    }
-}
-
-pub(crate) const FILE_CALLS: [FileCall; 13] = [
-    call("open", "EIO"),
-    call("read", "EIO"),
-    call("write", "ENOSPC"),
-    call("mkdir", "ENOSPC"),
-    call("rename", "EIO"),
-    call("link", "EIO"),
-    call("unlink", "EIO"),
-    call("ftruncate", "EIO"),
-    call("fallocate", "ENOSPC"),
-    call("flock", "ENOLCK"),
-    write_back("fsync"),
-    write_back("fdatasync"),
-    write_back("close"),
+/// Each file call, its errno, and whether it loses data. A network file system reports a lost write
+/// only when the file is synced or closed.
+const FILE_CALLS: [(&str, &str, bool); 13] = [
+    ("open", "EIO", false),
+    ("read", "EIO", false),
+    ("write", "ENOSPC", false),
+    ("mkdir", "ENOSPC", false),
+    ("rename", "EIO", false),
+    ("link", "EIO", false),
+    ("unlink", "EIO", false),
+    ("ftruncate", "EIO", false),
+    ("fallocate", "ENOSPC", false),
+    ("flock", "ENOLCK", false),
+    ("fsync", "EIO", true),
+    ("fdatasync", "EIO", true),
+    ("close", "EIO", true),
 ];
 
 /// Parts of driver calls' names, and the error of the first row that has one. The calls that
@@ -61,44 +41,39 @@ const DRIVER_CALLS: &[(&[&str], u32)] = &[
 ];
 
 pub struct SweepSite {
-    pub call: String,
-    pub backtrace: Vec<Frame>,
+    /// The call, and the place in the program that makes it.
+    pub description: String,
     /// The call fails once, and from then on.
     pub points: Vec<Candidate>,
 }
 
+pub fn probes(folders: &Folders) -> Vec<Probe> {
+    let in_folder = |path| FILE_CALLS.map(|(call, _, loses)| (file_call(call, path, loses), true));
+    Vec::from_iter(folders.named.iter().flat_map(|(_, path)| in_folder(path)))
+}
+
 pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
     // The loader opens the libraries in the program's folder, and its errors are not the program's.
-    let is_own = |site: &&Site| {
-        !site
-            .backtrace
-            .first()
-            .is_some_and(|it| it.object.starts_with("ld-"))
-    };
-    let found = |probe| {
-        survey
-            .met(probe)
-            .into_iter()
-            .flat_map(|met| &met.sites)
-            .filter(is_own)
-    };
-    let at = |site: &Site, fault: Candidate, nth: u64, lasts_anyway: bool| {
-        let for_good = fault.with("nth", nth);
-        let for_good = if ranks > 1 {
-            for_good.with("rank", site.rank)
-        } else {
-            for_good
-        };
-        let once = (!lasts_anyway).then(|| for_good.with("times", 1));
+    let in_loader =
+        |site: &Site| (site.backtrace.first()).is_some_and(|it| it.object.starts_with("ld-"));
+    let found = |effect| survey.sites(&effect).iter().filter(|site| !in_loader(site));
+    let at = |site: &Site, fault: Candidate, nth: u64, is_sticky: bool| {
+        let mut for_good = fault.with("nth", nth);
+        if ranks > 1 {
+            for_good = for_good.with("rank", site.rank);
+        }
+        let once = (!is_sticky).then(|| for_good.with("times", 1));
         SweepSite {
-            call: site.call.clone(),
-            backtrace: frames(&site.backtrace),
+            description: match own_frame(&frames(&site.backtrace)) {
+                Some(frame) => format!("{} from {frame}", site.call),
+                None => site.call.clone(),
+            },
             points: once.into_iter().chain([for_good]).collect(),
         }
     };
 
     let mut sites = Vec::new();
-    for site in found(Probe::DriverCalls) {
+    for site in found(survey::DRIVER_CALLS) {
         if let Some(code) = error_of(&site.call) {
             let fault = Candidate::new("cuda-error")
                 .with("call", &site.call)
@@ -106,21 +81,16 @@ pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
             sites.push(at(site, fault, site.nth_of_call, code.sticky));
         }
     }
-    for (index, (folder, _)) in survey.folders.named.iter().enumerate() {
-        for call in &FILE_CALLS {
-            let fault = Candidate::new("syscall-error")
-                .with("call", call.name)
-                .with("errno", call.errno)
-                .with("path", folder);
-            let fault = if call.loses_data {
-                fault.with("loses-data", true)
-            } else {
-                fault
-            };
-            sites.extend(
-                found(Probe::FileCall(call.name, index))
-                    .map(|site| at(site, fault.clone(), site.nth_of_fault, false)),
-            );
+    for (folder, path) in &survey.folders.named {
+        for (call, errno, loses_data) in FILE_CALLS {
+            let fault = Candidate::new("syscall-error").with("call", call);
+            let mut fault = fault.with("errno", errno).with("path", folder);
+            if loses_data {
+                fault = fault.with("loses-data", true);
+            }
+            for site in found(file_call(call, path, loses_data)) {
+                sites.push(at(site, fault.clone(), site.nth_of_fault, false));
+            }
         }
     }
     sites

@@ -30,12 +30,12 @@ impl Claim {
     /// Where there are no locks there is no claim, and so nothing is ever taken for abandoned.
     pub fn on(folder: &Path) -> Option<Self> {
         static CLEARED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-        let site = folder.parent()?;
-        let register = register_in(site).ok()?;
+        let parent = folder.parent()?;
+        let register = register_in(parent).ok()?;
         let mut cleared = CLEARED.lock().unwrap_or_else(PoisonError::into_inner);
-        if cleared.insert(site.into()) && is_own(&register) {
+        if cleared.insert(parent.into()) && is_own(&register) {
             for entry in fs::read_dir(&register).into_iter().flatten().flatten() {
-                let _ = remove_if_abandoned(&site.join(entry.file_name()), &entry.path());
+                let _ = remove_if_abandoned(&parent.join(entry.file_name()), &entry.path());
             }
         }
         drop(cleared);
@@ -60,9 +60,9 @@ impl Drop for Claim {
 }
 
 /// Each running kernel has its own, since a shared file system may not show one node's locks to another.
-fn register_in(site: &Path) -> io::Result<PathBuf> {
+fn register_in(parent: &Path) -> io::Result<PathBuf> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id")?;
-    Ok(site.join(format!(".shakedown-{}-{}", geteuid(), boot.trim())))
+    Ok(parent.join(format!(".shakedown-{}-{}", geteuid(), boot.trim())))
 }
 
 /// Nobody else can have put an entry in it.

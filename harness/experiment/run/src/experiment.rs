@@ -15,7 +15,8 @@ use crate::gpu::Driver;
 use crate::outputs::gather;
 use crate::stage::Stage;
 use crate::trial::{expectation, trial};
-use crate::{Env, Folders, hints, nodes, program};
+use crate::workspace::Folders;
+use crate::{Env, hints, nodes, program};
 
 const LEAST_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -38,7 +39,7 @@ pub struct Control {
     run: Arc<Run>,
     /// How often each fault would have hit, by scenario and fault.
     rehearsed: Vec<Vec<u64>>,
-    /// These are run only when the judge asks for them.
+    /// Further controls and restarts are run only when the judge asks for them.
     more: Mutex<Vec<Arc<Run>>>,
     restarts: Mutex<Vec<Arc<Run>>>,
 }
@@ -99,9 +100,7 @@ impl Experiment<'_> {
             }
             attempt => attempt.map(|(run, _)| self.failed(run, &stage)),
         };
-        let is_skipped = attempt
-            .as_ref()
-            .is_err_and(|it| it.outcome == Outcome::Skipped);
+        let is_skipped = matches!(&attempt, Err(it) if it.outcome == Outcome::Skipped);
         let kept = (self.keep && !is_skipped).then(|| stage.workspace.keep());
         let stopped = self.scenarios.iter().map(|scenario| {
             let mut judged = Judged::without_a_run(scenario, self.driver, attempt.clone());
@@ -143,34 +142,24 @@ impl Experiment<'_> {
                 rehearsals.len() - 1
             }))
         };
-        let slots = self.scenarios.iter().map(|scenario| {
-            scenario
-                .spec
-                .faults
-                .iter()
-                .map(|entry| slot(&entry.0))
-                .collect()
-        });
+        let faults = self.scenarios.iter().map(|scenario| &scenario.spec.faults);
+        let slots = faults.map(|faults| faults.iter().map(|entry| slot(&entry.0)).collect());
         let slots: Vec<Vec<usize>> = slots.collect::<Result<_>>()?;
         let job = Job {
             rehearsal: true,
             ..stage.launch(&stage.spec().command, rehearsals)?
         };
         let run = run(stage, &job)?;
-        let hits = |slots: Vec<usize>| {
-            slots
-                .iter()
-                .map(|&slot| run.trace.faults[slot].hits)
-                .collect()
-        };
+        let hits_in = |slot: usize| run.trace.faults[slot].hits;
+        let hits = |slots: Vec<usize>| slots.into_iter().map(hits_in).collect();
         let rehearsed = slots.into_iter().map(hits).collect();
         Ok(Ok((run, rehearsed)))
     }
 
-    /// Runs the program without faults, to learn what `probes` would have hit and from where.
+    /// Runs the program without faults, to learn what `effects` would have hit and from where.
     pub fn survey(
         &self,
-        probes: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
+        effects: impl FnOnce(&Folders) -> Vec<(Effect, bool)>,
     ) -> Result<Result<(Run, Folders), Box<Judged>>> {
         let stage = self.stage(self.scenarios[0])?;
         let stopped = |control| {
@@ -185,18 +174,15 @@ impl Experiment<'_> {
             return stopped(Err(obstacle));
         }
         let folders = stage.workspace.folders();
-        let (effects, surveyed): (Vec<_>, Vec<_>) = probes(&folders).into_iter().unzip();
+        let (effects, surveyed): (Vec<_>, Vec<_>) = effects(&folders).into_iter().unzip();
         let faults = effects.into_iter().map(|effect| Injection {
             effects: vec![effect],
             schedule: Schedule::default(),
         });
-        let surveyed = (0..surveyed.len())
-            .filter(|&index| surveyed[index])
-            .map(FaultId)
-            .collect();
+        let surveyed = (0..surveyed.len()).filter(|&index| surveyed[index]);
         let job = Job {
             rehearsal: true,
-            surveyed,
+            surveyed: surveyed.map(FaultId).collect(),
             ..stage.launch(&stage.spec().command, faults.collect())?
         };
         match run(&stage, &job)? {
@@ -214,7 +200,7 @@ impl Experiment<'_> {
         trial.runs.controls.push(control.run.clone());
         trial.obstacle = stage.prepare()?;
         if trial.obstacle.is_none() {
-            strike(&stage, control, &control.rehearsed[index], &mut trial)?;
+            run_faulted(&stage, control, &control.rehearsed[index], &mut trial)?;
         }
         let verdict = loop {
             match judge::judge(&trial) {
@@ -231,6 +217,7 @@ impl Experiment<'_> {
         Ok(Judged { trial, verdict })
     }
 
+    /// Makes the run that the judge has asked for.
     fn supply(
         &self,
         pending: Pending,
@@ -248,7 +235,7 @@ impl Experiment<'_> {
             Pending::Restart => runs.restart = Some(restart(stage, control)?.into()),
             Pending::Controls(count) => {
                 let wanted = count.max(runs.controls.len()) - 1;
-                // Those that other scenarios have run may already explain the difference.
+                // The controls that other scenarios have run may already explain the difference.
                 let latest = runs
                     .restart
                     .iter()
@@ -259,7 +246,7 @@ impl Experiment<'_> {
                 let mut more = control.more.lock().unwrap_or_else(PoisonError::into_inner);
                 while more.len() < wanted || more.last().map(|run| run.serial) < latest {
                     match self.rehearse(&self.stage(self.scenarios[0])?)? {
-                        Ok((run, _)) => more.push(self.lightened(run)),
+                        Ok((run, _)) => more.push(self.without_lines(run)),
                         Err(obstacle) => return Ok(Err(obstacle)),
                     }
                 }
@@ -280,7 +267,7 @@ impl Experiment<'_> {
                         return Ok(Err(obstacle));
                     }
                     let job = unfaulted(&stage, &spec.command, control)?;
-                    restarts.push(self.lightened(run(&stage, &job)?));
+                    restarts.push(self.without_lines(run(&stage, &job)?));
                 }
                 runs.control_restarts = restarts[..count].into();
             }
@@ -288,8 +275,8 @@ impl Experiment<'_> {
         Ok(Ok(()))
     }
 
-    /// Of a further healthy run only the output is compared, so its lines need not be held twice.
-    fn lightened(&self, mut run: Run) -> Arc<Run> {
+    /// Saves memory: the judge compares a further control's output, and never reads its lines.
+    fn without_lines(&self, mut run: Run) -> Arc<Run> {
         if self.unhealthy(&run).is_none() {
             run.trace.lines = Vec::new();
             run.trace.changes.clear();
@@ -320,7 +307,12 @@ impl Judged {
     }
 }
 
-fn strike(stage: &Stage, control: &Control, rehearsed: &[u64], trial: &mut Trial) -> Result<()> {
+fn run_faulted(
+    stage: &Stage,
+    control: &Control,
+    rehearsed: &[u64],
+    trial: &mut Trial,
+) -> Result<()> {
     let spec = stage.spec();
     let injection = |entry: &FaultEntry| stage.injection(&entry.0, Some(&control.run.trace));
     let injections: Vec<_> = spec.faults.iter().map(injection).collect::<Result<_>>()?;
@@ -335,12 +327,8 @@ fn strike(stage: &Stage, control: &Control, rehearsed: &[u64], trial: &mut Trial
 }
 
 fn restart(stage: &Stage, control: &Control) -> Result<Run> {
-    let command = stage
-        .spec()
-        .expect
-        .resume
-        .as_ref()
-        .unwrap_or(&stage.spec().command);
+    let spec = stage.spec();
+    let command = spec.expect.resume.as_ref().unwrap_or(&spec.command);
     run(stage, &unfaulted(stage, command, control)?)
 }
 

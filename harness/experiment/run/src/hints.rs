@@ -7,7 +7,7 @@ use shakedown_evidence::Evidence;
 use shakedown_scenario::Scenario;
 
 use crate::paths::stays_below;
-use crate::site;
+use crate::temp_root;
 use crate::workspace::Workspace;
 
 /// A program that fails says why near its end.
@@ -15,8 +15,8 @@ const LAST_LINES: usize = 20;
 
 /// Adds the hints to the diagnostics of a failed setup command or control.
 pub fn add(trace: &mut Evidence, scenario: &Scenario, workspace: &Workspace) {
-    let noexec = workspace.root().parent().and_then(site::obstacle);
-    let noexec = noexec.map(|why| format!("{why}: if that matters, {}", site::REMEDY));
+    let noexec = workspace.root().parent().and_then(temp_root::obstacle);
+    let noexec = noexec.map(|why| format!("{why}: if that matters, {}", temp_root::REMEDY));
     let missing = missing_file(trace, scenario, workspace);
     trace.diagnostics.extend(noexec.into_iter().chain(missing));
 }

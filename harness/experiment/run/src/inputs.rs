@@ -1,5 +1,6 @@
 //! Copies a scenario's `files` into a run's directory.
 
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -20,15 +21,10 @@ pub fn place(
 ) -> io::Result<Result<(), String>> {
     let (run_dir, overlay) = (workspace.run_dir(), &workspace.overlay);
     let written = PathBuf::from(input.from.expand(env));
+    let refuse = |why: String| Ok(Err(format!("the input {} {why}", written.display())));
     let from = match scenario_dir.join(&written).canonicalize() {
         Ok(from) => from,
-        Err(error) => {
-            return Ok(Err(format!(
-                "the input {} cannot be read: {}",
-                written.display(),
-                reason(&error)
-            )));
-        }
+        Err(error) => return refuse(format!("cannot be read: {}", reason(&error))),
     };
     let name = written.file_name().or(from.file_name()).unwrap_or_default();
     let to = match input.to.as_ref().map(|to| to.expand(env)) {
@@ -47,10 +43,7 @@ pub fn place(
         to.strip_prefix(own).is_ok_and(stays_below) && (folder.starts_with(own) || to == own)
     };
     if !is_within(workspace.root()) && !is_within(&run_dir) {
-        return Ok(Err(format!(
-            "the input {} would go outside the run's folders",
-            written.display()
-        )));
+        return refuse("would go outside the run's folders".into());
     }
     let placed = if input.link {
         make_way(&to, workspace).and_then(|place| symlink(&from, place))
@@ -58,17 +51,8 @@ pub fn place(
         copy(&from, &to, workspace)
     };
     match placed {
-        Err(error)
-            if !matches!(
-                error.kind(),
-                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
-            ) =>
-        {
-            Ok(Err(format!(
-                "the input {} cannot be copied: {}",
-                written.display(),
-                reason(&error)
-            )))
+        Err(error) if !matches!(error.kind(), StorageFull | QuotaExceeded) => {
+            refuse(format!("cannot be copied: {}", reason(&error)))
         }
         placed => placed.map(Ok),
     }
@@ -80,10 +64,8 @@ fn make_way(path: &Path, workspace: &Workspace) -> io::Result<PathBuf> {
     let is_private =
         |place: &Path| place.starts_with(&overlay.own) || place.starts_with(&overlay.memory);
     let refusal = || {
-        io::Error::other(format!(
-            "{} is writable, and so really yours",
-            path.display()
-        ))
+        let path = path.display();
+        io::Error::other(format!("{path} is writable, and so really yours"))
     };
     if !is_private(&overlay.place_of(path.parent().unwrap_or(path))) {
         return Err(refusal());
@@ -116,10 +98,8 @@ fn copy(from: &Path, to: &Path, workspace: &Workspace) -> io::Result<()> {
         } else if entry.file_type().is_file() {
             fs::copy(entry.path(), make_way(&target, workspace)?)?;
         } else {
-            return Err(io::Error::other(format!(
-                "{} is no ordinary file",
-                entry.path().display()
-            )));
+            let path = entry.path().display();
+            return Err(io::Error::other(format!("{path} is no ordinary file")));
         }
     }
     Ok(())

@@ -14,11 +14,12 @@ mod listing;
 mod nodes;
 mod outputs;
 mod paths;
-mod pool;
 mod program;
+mod queue;
 mod removal;
-pub mod site;
+mod runner;
 mod stage;
+pub mod temp_root;
 mod trial;
 mod workspace;
 
@@ -28,7 +29,7 @@ pub use exec::exec;
 pub use experiment::Judged;
 pub use gpu::{Gpu, Probe};
 pub use paths::{is_byte_code, stays_below};
-pub use pool::{Options, Runner};
+pub use runner::{IfHealthy, Runner};
 pub use workspace::Folders;
 
 pub type Env = std::collections::BTreeMap<std::ffi::OsString, std::ffi::OsString>;

@@ -15,14 +15,14 @@ use crate::error::Result;
 const PROGRAM: &str = "shakedown";
 
 /// Where a scenario's runs get their folders. Other nodes see `$TMPDIR` alone.
-pub fn site(spec: &Spec, env: &Env) -> PathBuf {
+pub fn temp_root(spec: &Spec, env: &Env) -> PathBuf {
     let launcher = spec.launcher();
     let words = launcher.iter().flat_map(|launcher| &launcher.0);
     let words: Vec<_> = words.map(|word| word.expand(env)).collect();
     if shakedown_agent::leaves_the_tree(&words, env) {
         env::temp_dir()
     } else {
-        crate::site::local().into()
+        crate::temp_root::local().into()
     }
 }
 
@@ -36,7 +36,7 @@ pub fn run_here(job: &Job) -> Result<Evidence> {
     with_room(job, shakedown_supervisor::run(job)?)
 }
 
-/// A run on a full disk is no evidence.
+/// Refuses the evidence of a run whose disk was really full.
 fn with_room(job: &Job, evidence: Evidence) -> Result<Evidence> {
     check_room(&job.scratch, evidence.end != End::Exited(0))?;
     Ok(evidence)
@@ -52,7 +52,7 @@ fn launch(spec: &Spec, job: &Job) -> Result<Evidence> {
         });
         let program = own.or_else(|| find_program(OsStr::new(PROGRAM), &job.env, &job.dir));
         let agent = [program.map_or(PROGRAM.into(), Into::into), "agent".into()];
-        // Or an agent on this node would clear away what later commands are to see.
+        // Without a share, an agent on this node would clear away what later commands are to see.
         let _share = job.overlay.as_ref().map(Share::take);
         return Ok(shakedown_agent::run(job, launcher_words, &agent)?);
     }

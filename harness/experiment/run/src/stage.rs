@@ -26,7 +26,7 @@ pub struct Stage<'a> {
     driver: &'a Driver,
     inherited: &'a Env,
     pub workspace: Workspace,
-    /// What [`Self::prepare`] put in the run's folders.
+    /// The files that [`Self::prepare`] put in the run's folders.
     pub initial_files: OnceCell<InitialFiles>,
     /// The environment before any fault has set a variable.
     env: Env,
@@ -40,7 +40,7 @@ impl<'a> Stage<'a> {
             .as_ref()
             .map(|it| scenario.dir.join(it).canonicalize());
         let start = start.transpose().cannot("find the folder to start in")?;
-        let mut workspace = Workspace::new(&nodes::site(spec, inherited), start)?;
+        let mut workspace = Workspace::new(&nodes::temp_root(spec, inherited), start)?;
         let env = environment::build(scenario, inherited, &workspace, driver, &Env::new())?;
         // An unset variable must not turn into the scenario's whole folder.
         let writable = spec.writable.iter().map(|path| path.expand(&env));
@@ -65,16 +65,11 @@ impl<'a> Stage<'a> {
     /// The first of `requires` that this machine lacks.
     pub fn missing(&self) -> Result<Option<String>> {
         for requirement in &self.spec().requires {
-            if let Some(program) = requirement
-                .program
-                .as_ref()
-                .map(|program| program.expand(&self.env))
+            if let Some(program) = requirement.program.as_ref().map(|it| it.expand(&self.env))
                 && find_program(&program, &self.env, &self.scenario.dir).is_none()
             {
-                return Ok(Some(format!(
-                    "it requires {}, which was not found",
-                    program.display()
-                )));
+                let program = program.display();
+                return Ok(Some(format!("it requires {program}, which was not found")));
             }
             if let Some(command) = &requirement.run {
                 let evidence = self.run_plain(command)?;
@@ -92,11 +87,8 @@ impl<'a> Stage<'a> {
         let run_dir = self.workspace.run_dir();
         for input in &self.spec().files {
             let placed = inputs::place(input, &self.env, &self.scenario.dir, &self.workspace);
-            if let Err(reason) = placed.cannot(format!(
-                "copy {} to {}",
-                input.from.as_str(),
-                run_dir.display()
-            ))? {
+            let copying = format!("copy {} to {}", input.from.as_str(), run_dir.display());
+            if let Err(reason) = placed.cannot(copying)? {
                 return Ok(Some(Obstacle::new(Outcome::ControlFailed, reason)));
             }
         }
@@ -104,11 +96,8 @@ impl<'a> Stage<'a> {
             let mut evidence = self.run_plain(command)?;
             let accepted = matches!(evidence.end, End::Exited(code) if self.spec().accepts(code));
             let failure = failure(&evidence).filter(|_| !accepted || evidence.timed_out);
-            if let Some(gap) = evidence
-                .gaps
-                .iter()
-                .find(|gap| !gap.tolerable || failure.is_some())
-            {
+            let mut gaps = evidence.gaps.iter();
+            if let Some(gap) = gaps.find(|gap| !gap.tolerable || failure.is_some()) {
                 return Ok(Some(Obstacle::new(Outcome::Unsupported, &gap.what)));
             } else if let Some(how) = failure {
                 hints::add(&mut evidence, self.scenario, &self.workspace);
@@ -131,12 +120,7 @@ impl<'a> Stage<'a> {
         let mut injection = fault.injection(&Setting {
             resolve: &|path| self.resolve(&Template::new(path)),
             devices: spec.devices.count(),
-            uses_ordinal: spec.command.mentions(DEVICE_ORDINAL)
-                || spec
-                    .env
-                    .values()
-                    .flatten()
-                    .any(|value| value.as_str().contains(DEVICE_ORDINAL)),
+            uses_ordinal: spec.mentions(DEVICE_ORDINAL),
             control: control.map(|control| Baseline {
                 peak_memory: &peak_memory,
                 devices_opened: &control.devices,
@@ -154,23 +138,14 @@ impl<'a> Stage<'a> {
         // An `env` entry that is made of a fault's variable changes with it.
         let forced = set_by([&injection]);
         if !forced.is_empty() {
-            let changed = environment::build(
-                self.scenario,
-                self.inherited,
-                &self.workspace,
-                self.driver,
-                &forced,
-            )?;
-            let derived = changed.into_iter().filter(|(name, value)| {
-                !forced.contains_key(name) && self.env.get(name) != Some(value)
-            });
-            let text = |text: OsString| text.to_string_lossy().into_owned();
-            injection
-                .effects
-                .extend(derived.map(|(name, value)| Effect::SetVariable {
-                    name: text(name),
-                    value: text(value),
-                }));
+            let (scenario, folders) = (self.scenario, &self.workspace);
+            let env = environment::build(scenario, self.inherited, folders, self.driver, &forced)?;
+            for (name, value) in env {
+                if !forced.contains_key(&name) && self.env.get(&name) != Some(&value) {
+                    let [name, value] = [name, value].map(|it| it.to_string_lossy().into_owned());
+                    injection.effects.push(Effect::SetVariable { name, value });
+                }
+            }
         }
         Ok(injection)
     }
@@ -208,38 +183,23 @@ impl<'a> Stage<'a> {
             None => true,
         };
         let env = self.env_under(faults.iter().filter(for_all));
-        let mut argv: Vec<_> = launcher
-            .iter()
-            .flat_map(|launcher| &launcher.0)
-            .map(|word| word.expand(&env))
-            .collect();
-        let launchers = argv
-            .first()
-            .map(|name| name.to_string_lossy().into_owned())
-            .into_iter()
-            .collect();
+        let prefix = launcher.iter().flat_map(|launcher| &launcher.0);
+        let mut argv = Vec::from_iter(prefix.map(|word| word.expand(&env)));
+        let launchers = Vec::from_iter(argv.first().map(|name| name.to_string_lossy().into()));
         match command {
             // Ranks may differ in their variables, so each expands the words for itself.
             CommandLine::Words(words) if launcher.is_some() => {
                 let words: Vec<_> = words.iter().map(Template::shell_word).collect();
-                argv.extend([
-                    "sh".into(),
-                    "-c".into(),
-                    format!("exec {}", words.join(" ")).into(),
-                ]);
+                argv.extend(["sh", "-c", &format!("exec {}", words.join(" "))].map(Into::into));
             }
             _ => argv.extend(self.argv(command, &env)),
         }
-        let under_test = spec
-            .under_test
-            .iter()
-            .map(|name| name.expand_lossy(&self.env))
-            .collect();
+        let under_test = spec.under_test.iter().map(|it| it.expand_lossy(&self.env));
         Ok(Job {
             argv,
             faults,
             launchers,
-            under_test,
+            under_test: under_test.collect(),
             ..self.job()?
         })
     }
@@ -262,39 +222,30 @@ impl<'a> Stage<'a> {
     }
 
     fn argv(&self, command: &CommandLine, env: &Env) -> Vec<OsString> {
-        match (command, &self.spec().shell[..]) {
-            (CommandLine::Words(words), _) => words.iter().map(|word| word.expand(env)).collect(),
-            (CommandLine::Script(script), []) => vec!["sh".into(), "-c".into(), script.into()],
-            (CommandLine::Script(script), [shell]) => {
-                let mut words: Vec<OsString> = shell
-                    .expand_lossy(env)
-                    .split_whitespace()
-                    .map(Into::into)
-                    .collect();
-                words.extend((words.len() == 1).then(|| "-c".into()));
-                words.into_iter().chain([script.into()]).collect()
-            }
-            (CommandLine::Script(script), shell) => shell
-                .iter()
-                .map(|word| word.expand(env))
-                .chain([script.into()])
-                .collect(),
-        }
+        let expand = |words: &[Template]| Vec::from_iter(words.iter().map(|it| it.expand(env)));
+        let script = match command {
+            CommandLine::Words(words) => return expand(words),
+            CommandLine::Script(script) => script,
+        };
+        let mut argv = match &self.spec().shell[..] {
+            [] => vec!["sh".into()],
+            [line] => Vec::from_iter(line.expand_lossy(env).split_whitespace().map(Into::into)),
+            words => expand(words),
+        };
+        argv.extend((argv.len() == 1).then(|| "-c".into()));
+        argv.push(script.into());
+        argv
     }
 
     fn job(&self) -> Result<Job> {
+        let timeout = self.spec().timeout.as_ref();
         Ok(Job {
             env: self.env.clone(),
             dir: self.workspace.run_dir(),
             streams: Streams::Capture {
                 stdout: self.stdout(),
             },
-            timeout: Some(
-                self.spec()
-                    .timeout
-                    .as_ref()
-                    .map_or(DEFAULT_TIMEOUT, |given| given.0),
-            ),
+            timeout: Some(timeout.map_or(DEFAULT_TIMEOUT, |given| given.0)),
             scratch: self.workspace.private(),
             overlay: Some(self.workspace.overlay.clone()).filter(|it| !it.is_idle()),
             libraries: Some(self.driver.libraries()?.into()),

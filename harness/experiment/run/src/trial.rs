@@ -10,11 +10,8 @@ use crate::gpu::Driver;
 /// A trial with no run yet.
 pub fn trial(scenario: &Scenario, driver: &Driver) -> Trial {
     let spec = &scenario.spec;
-    let replay = [
-        "shakedown".into(),
-        "run".into(),
-        format!("--gpu={}", driver.gpu),
-    ];
+    let gpu = format!("--gpu={}", driver.gpu);
+    let replay = ["shakedown", "run", &gpu].map(String::from);
     let applied = |entry: &FaultEntry| Applied {
         fault: entry.0.clone(),
         rehearsed_hits: 0,
@@ -33,13 +30,8 @@ pub fn trial(scenario: &Scenario, driver: &Driver) -> Trial {
             gpu: driver.gpu.to_string(),
             card: driver.card().map(String::from),
             replay: [&replay, &scenario.replay[..]].concat(),
-            variables: variables
-                .map(|(name, value)| format!("--env={name}={value}"))
-                .collect(),
-            file: scenario
-                .file
-                .as_ref()
-                .map(|file| file.display().to_string()),
+            variables: Vec::from_iter(variables.map(|(key, it)| format!("--env={key}={it}"))),
+            file: scenario.file.as_ref().map(|it| it.display().to_string()),
             place: match scenario.place {
                 Place::Node { document, index } => Some((document, index)),
                 Place::Nowhere | Place::Offset(_) => None,

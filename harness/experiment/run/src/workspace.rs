@@ -11,7 +11,7 @@ use crate::removal::{remove, remove_shared_memory, shared_memory_of};
 
 pub struct Workspace {
     root: PathBuf,
-    /// How the run sees everything else.
+    /// How the run sees the files outside these folders.
     pub overlay: Overlay,
     keep: bool,
     _claim: Option<Claim>,
@@ -20,7 +20,7 @@ pub struct Workspace {
 /// Where a run's folders are, or were.
 pub struct Folders {
     pub root: PathBuf,
-    /// Each as a scenario names it, and its path.
+    /// Each folder's name in a scenario, and its path.
     pub named: [(&'static str, PathBuf); 3],
 }
 
@@ -47,9 +47,9 @@ impl Folders {
 
 impl Workspace {
     /// `borrowed` is a folder of the user's to start in, in place of an empty one.
-    pub fn new(site: &Path, borrowed: Option<PathBuf>) -> Result<Self> {
+    pub fn new(temp_root: &Path, borrowed: Option<PathBuf>) -> Result<Self> {
         let create = || {
-            let parent = site.canonicalize()?;
+            let parent = temp_root.canonicalize()?;
             let root = tempfile::Builder::new()
                 .prefix("run")
                 .rand_bytes(8)
@@ -78,7 +78,7 @@ impl Workspace {
             .try_for_each(fs::create_dir)?;
             std::io::Result::Ok(workspace)
         };
-        create().cannot(format!("make a run's folders in {}", site.display()))
+        create().cannot(format!("make a run's folders in {}", temp_root.display()))
     }
 
     pub fn root(&self) -> &Path {
@@ -97,7 +97,7 @@ impl Workspace {
         self.root.join("tmp")
     }
 
-    /// For the harness's and the launcher's own files.
+    /// The folder for the harness's and the launcher's own files.
     pub fn private(&self) -> PathBuf {
         self.root.join("var")
     }

@@ -9,10 +9,10 @@ use annotate_snippets::{Level, Renderer, Snippet};
 use crate::text::{printable, shorten};
 use crate::yaml::{self, Place, Problem};
 
-/// In characters, for a message and for each side of the mark in a line.
+/// The most characters that are shown of a message, and on each side of the mark in a line.
 const LONGEST_SHOWN: usize = 400;
 
-/// What comes along with text from a web page, and cannot be seen.
+/// Invisible characters that come along with text copied from a web page.
 const INVISIBLE: [(char, &str); 3] = [
     ('\u{a0}', "a no-break space"),
     ('\u{200b}', "a zero-width space"),
@@ -29,7 +29,7 @@ pub struct Diagnostic {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Excerpt {
-    /// From 1.
+    /// Lines are counted from 1.
     pub line: usize,
     text: String,
     marked: Range<usize>,
@@ -51,7 +51,7 @@ impl Diagnostic {
         }
     }
 
-    /// For a problem with the file as a whole.
+    /// Describes a problem with the file as a whole.
     pub fn whole(file: &Path, problem: Problem) -> Self {
         Self::new(file, "", problem)
     }
@@ -94,7 +94,7 @@ fn invisible_in(source: &str, line: usize) -> Option<String> {
 }
 
 impl fmt::Display for Diagnostic {
-    /// With colours, which the stream strips where they do not belong.
+    /// Writes colours, which the stream strips where they do not belong.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let file = printable(&self.file);
         let title = match &self.excerpt {

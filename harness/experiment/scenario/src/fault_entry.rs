@@ -79,15 +79,11 @@ impl<'de> DeserializeSeed<'de> for OneOf<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<&'static str, D::Error> {
         deserializer.deserialize_str(Parse(|name: &str| {
-            self.known
-                .iter()
-                .copied()
-                .find(|&known| known == name)
-                .ok_or_else(|| {
-                    let Problem { message, help, .. } =
-                        Problem::unknown(self.what, name, self.known);
-                    format!("{message}\n{}", help.unwrap_or_default())
-                })
+            let found = self.known.iter().find(|&&known| known == name);
+            found.copied().ok_or_else(|| {
+                let Problem { message, help, .. } = Problem::unknown(self.what, name, self.known);
+                format!("{message}\n{}", help.unwrap_or_default())
+            })
         }))
     }
 }

@@ -208,6 +208,16 @@ impl Spec {
         code == 0 || self.exit_ok.iter().any(|&ok| i32::from(ok) == code)
     }
 
+    /// Whether the command or its `env` passes this variable on.
+    pub fn mentions(&self, name: &str) -> bool {
+        let has_it = |text: &Template| text.as_str().contains(name);
+        let in_command = match &self.command {
+            CommandLine::Script(script) => script.contains(name),
+            CommandLine::Words(words) => words.iter().any(has_it),
+        };
+        in_command || self.env.values().flatten().any(has_it)
+    }
+
     /// `None` if the command is started directly.
     pub fn launcher(&self) -> Option<Launcher> {
         self.launcher

@@ -1,4 +1,4 @@
-//! Documents to scenarios: their version, their variables and their names.
+//! Turns documents into scenarios, each with its variables and its name.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
@@ -16,9 +16,9 @@ pub struct Scenario {
     pub file: Option<PathBuf>,
     /// Where it is in that file.
     pub place: yaml::Place,
-    /// Absolute. What `files` are relative to.
+    /// The absolute path of the folder that `files` are relative to.
     pub dir: PathBuf,
-    /// From `--set` and the matrix.
+    /// The variables that `--set` and the matrix define.
     pub variables: BTreeMap<String, String>,
     pub spec: Spec,
     /// The arguments of `shakedown run` that select it.
@@ -102,11 +102,8 @@ impl Loader {
         for scenario in &mut scenarios {
             scenario.file = Some(file.into());
             // A leading dash would be read as a flag.
-            scenario.replay = vec![if path.starts_with('-') {
-                format!("./{path}")
-            } else {
-                path.clone()
-            }];
+            let prefix = if path.starts_with('-') { "./" } else { "" };
+            scenario.replay = vec![format!("{prefix}{path}")];
             if !alone {
                 scenario
                     .replay
@@ -135,10 +132,7 @@ impl Loader {
             rules::check(&spec, document, dir)?;
             let mut name = spec.name.clone().unwrap_or_else(|| default_name.into());
             if !point.is_empty() {
-                let point: Vec<_> = point
-                    .iter()
-                    .map(|(name, value)| format!("{name}={value}"))
-                    .collect();
+                let point = Vec::from_iter(point.iter().map(|(key, it)| format!("{key}={it}")));
                 name = format!("{name} [{}]", point.join(", "));
             }
             Ok(Scenario {

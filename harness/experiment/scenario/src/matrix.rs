@@ -7,7 +7,7 @@ use crate::yaml::{self, Node, Problem, Value, Verbatim};
 
 pub const MAX_SCENARIOS: usize = 10_000;
 
-/// For all the copies of a document together.
+/// The memory that all the copies of a document may take together.
 const MAX_BYTES: usize = 64 << 20;
 
 /// A value for each variable.

@@ -34,7 +34,7 @@ const CHECKS: [&[&str]; 7] = [
     &["result", "command"],
 ];
 
-/// Slips that would otherwise be read as something else, or get a message that is of no help.
+/// Catches slips that would otherwise be read as something else, or get an unhelpful message.
 pub fn check_form(document: &Node) -> Result<(), Problem> {
     let variables = document.get("matrix").map_or(&[][..], Node::entries);
     let outcome = document

@@ -129,18 +129,9 @@ impl<'de> Deserialize<'de> for Prose {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CommandLine {
-    /// For a shell, which expands the variables itself.
+    /// A shell runs it, and expands the variables itself.
     Script(String),
     Words(Vec<Template>),
-}
-
-impl CommandLine {
-    pub fn mentions(&self, name: &str) -> bool {
-        match self {
-            Self::Script(script) => script.contains(name),
-            Self::Words(words) => words.iter().any(|word| word.as_str().contains(name)),
-        }
-    }
 }
 
 impl fmt::Display for CommandLine {
@@ -204,18 +195,9 @@ pub struct Launcher(pub Vec<Template>);
 impl Launcher {
     fn named(name: &str) -> Self {
         // Unlike mpiexec, srun by itself lets the other ranks run on when one fails.
-        let options: &[&str] = if name.ends_with("srun") {
-            &["-K", "-n"]
-        } else {
-            &["-n"]
-        };
-        Self(
-            [&[name], options, &["$RANKS"]]
-                .concat()
-                .into_iter()
-                .map(Template::new)
-                .collect(),
-        )
+        let kill = name.ends_with("srun").then_some("-K");
+        let words = [name].into_iter().chain(kill).chain(["-n", "$RANKS"]);
+        Self(words.map(Template::new).collect())
     }
 }
 
@@ -229,14 +211,11 @@ impl TryFrom<Vec<Template>> for Launcher {
     type Error = &'static str;
 
     fn try_from(words: Vec<Template>) -> Result<Self, Self::Error> {
-        let [line] = &words[..] else {
-            return if words.is_empty() {
-                Err("the launcher is empty")
-            } else {
-                Ok(Self(words))
-            };
+        let words = match &words[..] {
+            [line] => shlex::split(line.as_str()).ok_or("the launcher has an open quote")?,
+            words => Vec::from_iter(words.iter().map(|word| word.as_str().into())),
         };
-        match &shlex::split(line.as_str()).ok_or("the launcher has an open quote")?[..] {
+        match &words[..] {
             [] => Err("the launcher is empty"),
             [name] => Ok(Self::named(name)),
             words => Ok(Self(words.iter().map(Template::new).collect())),

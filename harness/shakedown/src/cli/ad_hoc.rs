@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use shakedown_faults::{Definition, catalogue, find};
 use shakedown_run::{Context, Error, Result};
 use shakedown_scenario::yaml::{self, Node, Problem};
 use shakedown_scenario::{Scenario, escape, from_argument};
@@ -163,6 +164,11 @@ pub fn usage(problem: Problem) -> Error {
         Some(help) => Error::usage(problem.message, &help),
         None => Error::Usage(problem.message),
     }
+}
+
+pub fn known_fault(name: &str) -> Result<&'static Definition, Problem> {
+    let known = Vec::from_iter(catalogue().map(|fault| fault.name));
+    find(name).ok_or_else(|| Problem::unknown("fault", name, &known))
 }
 
 pub fn parse(text: &str) -> Result<Node> {

@@ -1,19 +1,16 @@
 //! `shakedown audit`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use shakedown_audit::{self as audit, Shelf, Survey, SweepSite};
-use shakedown_evidence::Outcome;
+use shakedown_audit::{Method, Plan, ScenarioFolder, result_for};
 use shakedown_faults::units::parse_time;
-use shakedown_faults::{Candidate, Group};
-use shakedown_report::Report;
-use shakedown_report::audit::{SweepTotals, own_frame, severity, sweep_totals, table};
-use shakedown_run::{Error, Judged, Options, Result, Runner, inherited};
+use shakedown_report::audit::{severity, sweep_totals, table};
+use shakedown_run::Result;
 use shakedown_scenario::Scenario;
 use shakedown_scenario::text::printable;
 
@@ -62,206 +59,70 @@ pub fn main(mut arguments: Arguments) -> Result<u8> {
     arguments.keys.writable.extend(everything);
     let started = Instant::now();
     let mut publisher = Publisher::prepare(&arguments.reports)?;
-    let on_stderr = publisher.takes_stdout();
     let healthy = arguments.scenario(None)?;
-    let shelf = arguments
-        .save
-        .as_ref()
-        .map(|folder| Shelf::open(folder, &healthy.dir))
-        .transpose()?;
-    crate::signals::stop_runs_on_signals();
-    let runner = Runner::new(
-        Options {
-            gpu: arguments.gpu.gpu.clone(),
-            jobs: arguments.jobs,
-            keep: false,
-        },
-        inherited(),
-    )?;
+    let open = |folder| ScenarioFolder::open(folder, &healthy.dir);
+    let folder = arguments.save.as_deref().map(open).transpose()?;
+    let mut runner = arguments.gpu.runner()?;
+    runner.jobs = arguments.jobs;
 
+    let method = match arguments.sweep {
+        true => Method::Sweep(arguments.budget.map(|_| arguments.seed)),
+        false => Method::Derive,
+    };
+    let mut reports = BTreeMap::new();
+    let plan = Plan::new(&runner, &healthy, method, |it| arguments.scenario(Some(it)))?;
+    let is_healthy = plan.is_ok();
+    let plan = plan.unwrap_or_else(|mut unhealthy| {
+        unhealthy.trial.subject.replay[1] = "audit".into();
+        reports.insert(0, publisher.report(*unhealthy));
+        Plan::default()
+    });
+    let mut controls = Vec::new();
+    if is_healthy && folder.is_some() && healthy.spec.result.is_none() {
+        controls = runner.healthy_runs(&healthy)?.unwrap_or_default();
+    }
+    let planned = plan.scenarios.len() + reports.len();
+    let console = Console::new(planned, publisher.takes_stdout()).since(started);
     let mut results = HashMap::new();
-    let (mut reports, console, totals, caveat) =
-        match Survey::take(&runner, &healthy, arguments.sweep)? {
-            Err(mut unhealthy) => {
-                unhealthy.trial.subject.replay[1] = "audit".into();
-                (
-                    vec![publisher.report(*unhealthy)],
-                    Console::new(1, on_stderr),
-                    None,
-                    None,
-                )
-            }
-            Ok(survey) => {
-                let (candidates, sites) =
-                    arguments.plan(&survey, healthy.spec.ranks.map_or(1, u32::from))?;
-                let wants_results = shelf.is_some() && healthy.spec.result.is_none();
-                let controls = wants_results
-                    .then(|| runner.healthy_runs(&healthy))
-                    .transpose()?;
-                let controls = controls.and_then(Result::ok).unwrap_or_default();
-                let console = Console::new(candidates.len(), on_stderr).since(started);
-                let caveat = survey.caveat();
-                let reports = arguments.try_all(
-                    &runner,
-                    &candidates,
-                    caveat.as_deref(),
-                    started,
-                    |judged| {
-                        console.advance();
-                        let result = audit::result_for(&judged, &controls);
-                        results.extend(result.map(|it| (judged.trial.subject.name.clone(), it)));
-                        publisher.report(judged)
-                    },
-                )?;
-                let totals = arguments
-                    .sweep
-                    .then(|| totals(&sites, &reports, arguments.seed));
-                (reports, console, totals, caveat)
-            }
-        };
+    runner.run(&plan.scenarios, |index, judged| {
+        console.advance();
+        let name = judged.trial.subject.name.clone();
+        results.extend(result_for(&judged, &controls).map(|result| (name, result)));
+        reports.insert(index, publisher.report(judged));
+        match arguments.budget {
+            Some(budget) if started.elapsed() > budget => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        }
+    })?;
 
+    let mut reports = Vec::from_iter(reports.into_values());
     reports.sort_by_key(severity);
-    let warning = caveat
-        .as_ref()
-        .map(|it| format!("Note: {}, so no GPU fault can pass.\n\n", printable(it)));
-    let table = table(&reports, arguments.sweep, arguments.verbose);
-    console.conclude(
-        &(warning.unwrap_or_default()
-            + &table
-            + &totals.as_ref().map(sweep_totals).unwrap_or_default()),
-    )?;
+    let totals = (is_healthy && arguments.sweep).then(|| plan.totals(&reports, arguments.seed));
+    let note = |caveat| format!("Note: {}, so no GPU fault can pass.\n\n", printable(caveat));
+    let mut text = plan.caveat.as_deref().map(note).unwrap_or_default();
+    text += &table(&reports, arguments.sweep, arguments.verbose);
+    text.extend(totals.as_ref().map(sweep_totals));
+    console.conclude(&text)?;
     let summary = console.finish(&reports)?;
-    let saved = shelf.map_or(Ok(()), |shelf| arguments.save(&shelf, &reports, &results));
-    publisher.publish(
-        &reports,
-        &summary,
-        json!({"caveat": caveat, "scenarios": reports, "sweep": totals}),
-    )?;
+    let saved = folder.map_or(Ok(()), |folder| {
+        let mut wanted = reports.iter().filter(|it| !(arguments.sweep && it.passed));
+        wanted.try_for_each(|report| {
+            let fault = std::slice::from_ref(&report.name);
+            let document = arguments.keys.document(fault, &arguments.command)?;
+            folder.put(&document, report, results.get(&report.name))
+        })
+    });
+    let json = json!({"caveat": plan.caveat, "scenarios": reports, "sweep": totals});
+    publisher.publish(&reports, &summary, json)?;
     saved.map(|()| exit_status(&summary, None))
 }
 
 impl Arguments {
-    fn scenario(&self, candidate: Option<&Candidate>) -> Result<Scenario> {
-        let fault = candidate.map(Candidate::to_string);
-        let mut scenario = self
-            .keys
-            .scenario(fault.as_slice(), &self.command, &self.variables)?;
+    fn scenario(&self, fault: Option<String>) -> Result<Scenario> {
+        let (keys, faults) = (&self.keys, fault.as_slice());
+        let mut scenario = keys.scenario(faults, &self.command, &self.variables)?;
         scenario.name = fault.unwrap_or(scenario.name);
         scenario.is_guess = true;
         Ok(scenario)
     }
-
-    fn plan(&self, survey: &Survey, ranks: u32) -> Result<(Vec<Candidate>, Vec<SweepSite>)> {
-        let mut sites = if self.sweep {
-            audit::sites(survey, ranks)
-        } else {
-            Vec::new()
-        };
-        if self.budget.is_some() {
-            fastrand::Rng::with_seed(self.seed).shuffle(&mut sites);
-        }
-        let points = || sites.iter().flat_map(|site| site.points.clone()).collect();
-        match if self.sweep {
-            points()
-        } else {
-            audit::derive(survey, ranks)
-        } {
-            none if Vec::is_empty(&none) => Err(Error::usage(
-                "no fault applies: the healthy run wrote no file, started no tool and used no GPU",
-                "give the command an input that makes it do its real work",
-            )),
-            candidates => Ok((candidates, sites)),
-        }
-    }
-
-    fn try_all(
-        &self,
-        runner: &Runner,
-        candidates: &[Candidate],
-        caveat: Option<&str>,
-        started: Instant,
-        mut report: impl FnMut(Judged) -> Report,
-    ) -> Result<Vec<Report>> {
-        let mut scenarios: Vec<_> = candidates
-            .iter()
-            .map(|candidate| self.scenario(Some(candidate)))
-            .collect::<Result<_>>()?;
-        for scenario in &mut scenarios {
-            let is_of_the_gpu = scenario.spec.faults[0].0.definition.group == Group::Gpu;
-            scenario.caveat = caveat.filter(|_| is_of_the_gpu).map(String::from);
-        }
-        let mut reports = Vec::new();
-        runner.run(&scenarios, |judged| {
-            reports.push(report(judged));
-            match self.budget {
-                Some(budget) if started.elapsed() > budget => ControlFlow::Break(()),
-                _ => ControlFlow::Continue(()),
-            }
-        })?;
-        let order: HashMap<_, _> = scenarios
-            .iter()
-            .map(|scenario| &scenario.name)
-            .zip(0..)
-            .collect();
-        reports.sort_by_key(|report| order.get(&report.name).copied());
-        Ok(reports)
-    }
-
-    fn save(
-        &self,
-        shelf: &Shelf,
-        reports: &[Report],
-        results: &HashMap<String, String>,
-    ) -> Result<()> {
-        let is_worth_keeping = |report: &&Report| {
-            report.outcome.is_verdict() && !report.is_moot && !(self.sweep && report.passed)
-    // Without its caveat, such a scenario would pass.
-    && (report.outcome != Outcome::Unverified || report.result.is_some())
-        };
-        for report in reports.iter().filter(is_worth_keeping) {
-            shelf.put(
-                &self
-                    .keys
-                    .document(std::slice::from_ref(&report.name), &self.command)?,
-                report,
-                results.get(&report.name).map(String::as_str),
-            )?;
-        }
-        Ok(())
-    }
-}
-
-fn totals(sites: &[SweepSite], reports: &[Report], seed: u64) -> SweepTotals {
-    let by_name: HashMap<_, _> = reports
-        .iter()
-        .map(|report| (report.name.as_str(), report))
-        .collect();
-    let mut totals = SweepTotals {
-        sites: sites.len(),
-        seed,
-        ..SweepTotals::default()
-    };
-    for site in sites {
-        let results: Option<Vec<_>> = site
-            .points
-            .iter()
-            .map(|point| by_name.get(&*point.to_string()))
-            .collect();
-        match results {
-            Some(results)
-                if results
-                    .iter()
-                    .any(|report| report.outcome.is_verdict() && !report.is_moot) =>
-            {
-                totals.tried += 1;
-                totals.handled_well += usize::from(results.iter().all(|report| report.passed));
-            }
-            Some(_) => {}
-            None => totals.left_out.push(match own_frame(&site.backtrace) {
-                Some(frame) => format!("{} from {frame}", site.call),
-                None => site.call.clone(),
-            }),
-        }
-    }
-    totals
 }

@@ -8,7 +8,6 @@ use shakedown_scenario::Diagnostic;
 use shakedown_scenario::text::count;
 
 use super::flags::{JsonFlag, Variables};
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,16 +21,11 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<u8> {
-    let json = arguments.json.json.as_deref();
+    let present = |text: &str, json| arguments.json.present(text, json);
     match arguments.variables.load(&arguments.paths) {
         Ok(scenarios) => {
             let text = format!("{}, no errors\n", count(scenarios.len() as u64, "scenario"));
-            output::present(
-                &text,
-                json,
-                json!({"scenarios": scenarios.len(), "errors": []}),
-            )
-            .map(|()| 0)
+            present(&text, json!({"scenarios": scenarios.len(), "errors": []})).map(|()| 0)
         }
         Err(Error::BadFiles(diagnostics)) => {
             let entry = |bad: &Diagnostic| {
@@ -39,7 +33,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
                 json!({"file": bad.file, "line": line, "message": bad.message, "help": bad.help})
             };
             let errors: Vec<_> = diagnostics.iter().map(entry).collect();
-            output::present("", json, json!({"scenarios": 0, "errors": errors}))?;
+            present("", json!({"scenarios": 0, "errors": errors}))?;
             Err(Error::BadFiles(diagnostics))
         }
         Err(error) => Err(error),

@@ -1,7 +1,6 @@
 //! `shakedown doctor`.
 
 use std::ffi::OsStr;
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -10,13 +9,12 @@ use shakedown_faults::units::format_size;
 use shakedown_faults::{Definition, Group, catalogue};
 use shakedown_report::Report;
 use shakedown_report::terminal::{DOUBTFUL, GOOD};
-use shakedown_run::{Gpu, Options, Probe, Result, Runner, find_program, inherited, site};
+use shakedown_run::{Gpu, Judged, Probe, Result, Runner, find_program, inherited, temp_root};
 use shakedown_scenario::Loader;
 use shakedown_scenario::text::printable;
 
 use super::flags::{GpuFlag, JsonFlag};
 use crate::exit::UNSUPPORTED;
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -92,26 +90,17 @@ pub fn main(arguments: Arguments) -> Result<u8> {
             qemu.clone(),
             check(
                 "runs' folders",
-                site::REMEDY,
-                site::obstacle(site::local())
-                    .map_or_else(|| Ok(format!("in {}", site::local().display())), Err),
+                temp_root::REMEDY,
+                temp_root::obstacle(temp_root::local())
+                    .map_or_else(|| Ok(format!("in {}", temp_root::local().display())), Err),
             ),
         ],
         driver: driver.ok(),
     };
-    output::present(
-        &render(&findings),
-        arguments.json.json.as_deref(),
-        &findings,
-    )?;
+    arguments.json.present(&render(&findings), &findings)?;
     let wants_a_card = matches!(arguments.gpu.gpu, Gpu::Real | Gpu::Library(_));
-    Ok(
-        if tracing.works && (findings.driver.is_some() || !wants_a_card) {
-            0
-        } else {
-            UNSUPPORTED
-        },
-    )
+    let is_ready = tracing.works && (findings.driver.is_some() || !wants_a_card);
+    Ok(if is_ready { 0 } else { UNSUPPORTED })
 }
 
 fn needs<'a>(fault: &Definition, mpi: &'a Check, qemu: &'a Check) -> Option<&'a Check> {
@@ -138,26 +127,12 @@ fn try_a_fault() -> Result<String, String> {
     let scenarios = Loader::new([])
         .text(Path::new("doctor"), Path::new("/"), SCENARIO)
         .map_err(|bad| bad.message)?;
-    let mut result = Err(String::new());
-    let runner = Runner::new(
-        Options {
-            gpu: Gpu::Virtual,
-            ..Options::default()
-        },
-        inherited(),
-    );
-    let ran = runner.and_then(|runner| {
-        runner.run(&scenarios, |judged| {
-            let report = Report::new(&judged.trial, judged.verdict);
-            result = if report.passed {
-                Ok("a test fault was given and seen".into())
-            } else {
-                Err(report.reason)
-            };
-            ControlFlow::Continue(())
-        })
-    });
-    ran.map_err(|error| error.to_string()).and(result)
+    let judged = Runner::new(&Gpu::Virtual, inherited()).and_then(|it| it.run_one(&scenarios[0]));
+    let Judged { trial, verdict } = judged.map_err(|error| error.to_string())?;
+    match Report::new(&trial, verdict) {
+        report if report.passed => Ok("a test fault was given and seen".into()),
+        report => Err(report.reason),
+    }
 }
 
 /// The first line of `--version` that holds `marker`, and where the program is.
@@ -173,13 +148,8 @@ fn version_of(program: &str, marker: &str) -> Result<String, String> {
         .filter(|output| output.status.success())
         .ok_or(format!("{} does not run", path.display()))?;
     let text = String::from_utf8_lossy(&output.stdout);
-    Ok(format!(
-        "{} ({})",
-        text.lines()
-            .find(|line| line.contains(marker))
-            .unwrap_or_default(),
-        path.display()
-    ))
+    let line = text.lines().find(|line| line.contains(marker));
+    Ok(format!("{} ({})", line.unwrap_or_default(), path.display()))
 }
 
 fn describe(driver: &Probe) -> Result<String, String> {

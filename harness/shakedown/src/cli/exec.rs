@@ -13,8 +13,7 @@ use shakedown_scenario::{Conditions, Loader};
 
 use super::ad_hoc::{parse, parse_all, usage};
 use super::flags::{GpuFlag, JsonFlag};
-use crate::output::{self, Destination};
-use crate::signals;
+use crate::{output, signals};
 
 #[derive(clap::Args)]
 #[command(
@@ -41,7 +40,7 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<u8> {
     let dir = std::env::current_dir().cannot("find the current directory")?;
     let conditions = arguments.conditions(&dir)?;
-    let json = Destination::optional(arguments.json.json.as_deref())?;
+    let json = arguments.json.destination()?;
     let (evidence, gpu) = exec(&arguments.command, &conditions, &arguments.gpu.gpu, &dir)?;
 
     let faults = conditions.faults.iter().enumerate();

@@ -10,7 +10,6 @@ use shakedown_scenario::text::{count, printable, shell_line};
 use super::flags::JsonFlag;
 use super::input;
 use crate::exit::FINDING;
-use crate::output;
 
 const BOLD: Style = Style::new().bold();
 
@@ -23,22 +22,12 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<u8> {
-    let (name, log) = input::open(
-        arguments.log.as_deref(),
-        arguments.json.json.as_deref(),
-        "log",
-    )?;
+    let (name, log) = input::open(arguments.log.as_deref(), &arguments.json, "log")?;
     let explanation = explain(log).cannot(format!("read {name}"))?;
-    output::present(
-        &render(&explanation),
-        arguments.json.json.as_deref(),
-        &explanation,
-    )?;
-    Ok(if explanation.finding == Finding::NoFailure {
-        0
-    } else {
-        FINDING
-    })
+    let text = render(&explanation);
+    arguments.json.present(&text, &explanation)?;
+    let has_failed = explanation.finding != Finding::NoFailure;
+    Ok(if has_failed { FINDING } else { 0 })
 }
 
 fn render(explanation: &Explanation) -> String {
@@ -77,31 +66,16 @@ fn render(explanation: &Explanation) -> String {
             .into_iter()
             .chain(command)
     });
-    let cut = explanation
-        .truncated
-        .then(|| "The archive is cut short, so the log's end is missing.".into());
+    let cut = "The archive is cut short, so the log's end is missing.";
+    let cut = explanation.truncated.then(|| cut.into());
+    let remedy = explanation.remedy.map(String::from);
+    let reproduction = explanation.reproduce.as_ref().map(command);
+    let also = if cause.is_empty() { "" } else { " also" };
     section("shown by", quotes(&explanation.evidence));
     section("codes", decoded.collect());
-    section(
-        "what to do",
-        explanation
-            .remedy
-            .iter()
-            .map(|&remedy| remedy.into())
-            .collect(),
-    );
-    section(
-        "to reproduce it",
-        explanation.reproduce.iter().map(command).collect(),
-    );
-    section(
-        if cause.is_empty() {
-            "it may be"
-        } else {
-            "it may also be"
-        },
-        candidates.collect(),
-    );
+    section("what to do", Vec::from_iter(remedy));
+    section("to reproduce it", Vec::from_iter(reproduction));
+    section(&format!("it may{also} be"), candidates.collect());
     section("set aside", quotes(&explanation.dismissed));
     section("note", cut.into_iter().collect());
     lines.join("\n") + "\n"
@@ -119,12 +93,9 @@ fn quotes(quotes: &[Quote]) -> Vec<String> {
 }
 
 fn command(how: &Reproduction) -> String {
-    let ranks = how
-        .ranks
-        .map(|ranks| format!(" --ranks {ranks}"))
-        .unwrap_or_default();
-    format!(
-        "shakedown run --fault {}{ranks} -- COMMAND",
-        shell_line([&how.fault])
-    )
+    let fault = shell_line([&how.fault]);
+    match how.ranks {
+        Some(ranks) => format!("shakedown run --fault {fault} --ranks {ranks} -- COMMAND"),
+        None => format!("shakedown run --fault {fault} -- COMMAND"),
+    }
 }

@@ -1,13 +1,11 @@
 //! `shakedown faults`, which also writes the reference page.
 
 use serde_json::{Value, json};
-use shakedown_faults::{Definition, Group, OptionSpec, Presence, catalogue, find};
+use shakedown_faults::{Definition, Group, OptionSpec, Presence, catalogue};
 use shakedown_run::Result;
-use shakedown_scenario::yaml::Problem;
 
-use super::ad_hoc::usage;
+use super::ad_hoc::{known_fault, usage};
 use super::flags::JsonFlag;
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,37 +26,18 @@ const GROUPS: [(Group, &str); 3] = [
 ];
 
 pub fn main(arguments: Arguments) -> Result<u8> {
-    let known: Vec<_> = catalogue().map(|fault| fault.name).collect();
-    let named = arguments
-        .names
-        .iter()
-        .map(|name| find(name).ok_or_else(|| usage(Problem::unknown("fault", name, &known))));
-    let named: Vec<_> = named.collect::<Result<_>>()?;
-    let (text, faults) = match &named[..] {
-        [] => (
-            if arguments.markdown {
-                reference()
-            } else {
-                overview()
-            },
-            catalogue().collect(),
-        ),
-        _ => (
-            named
-                .iter()
-                .map(|fault| section(fault))
-                .collect::<Vec<_>>()
-                .join("\n"),
-            named,
-        ),
+    let named = arguments.names.iter().map(|name| known_fault(name));
+    let mut faults: Vec<_> = named.collect::<Result<_, _>>().map_err(usage)?;
+    let text = match &faults[..] {
+        [] if arguments.markdown => reference(),
+        [] => overview(),
+        named => Vec::from_iter(named.iter().map(|fault| section(fault))).join("\n"),
     };
-    let faults: Vec<_> = faults.into_iter().map(to_json).collect();
-    output::present(
-        &text,
-        arguments.json.json.as_deref(),
-        json!({"faults": faults}),
-    )
-    .map(|()| 0)
+    if faults.is_empty() {
+        faults.extend(catalogue());
+    }
+    let json = json!({"faults": Vec::from_iter(faults.into_iter().map(to_json))});
+    arguments.json.present(&text, json).map(|()| 0)
 }
 
 fn in_group(group: Group) -> impl Iterator<Item = &'static Definition> {
@@ -104,18 +83,10 @@ fn section(fault: &Definition) -> String {
     if let general @ [_, ..] = fault.timing.options() {
         options += &format!("- `{}`\n", general.join("`, `"));
     }
-    let Definition {
-        name,
-        summary,
-        modelled,
-        not_modelled,
-        remedy,
-        advice,
-        ..
-    } = fault;
     format!(
-        "### {name}\n\n{summary}\n\n{options}\n**Modelled:** {modelled}\n\n**Not modelled:** {not_modelled}\n\n\
-         **For the user:** {remedy}\n\n**For the maintainer:** {advice}\n"
+        "### {}\n\n{}\n\n{options}\n**Modelled:** {}\n\n**Not modelled:** {}\n\n\
+         **For the user:** {}\n\n**For the maintainer:** {}\n",
+        fault.name, fault.summary, fault.modelled, fault.not_modelled, fault.remedy, fault.advice
     )
 }
 

@@ -2,8 +2,12 @@
 
 use std::path::PathBuf;
 
-use shakedown_run::{Error, Gpu, Result};
+use shakedown_report::{json, secrets};
+use shakedown_run::{Error, Gpu, Result, Runner, inherited};
 use shakedown_scenario::{Loader, Scenario, is_name, load_all};
+
+use crate::output::{self, Destination};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct GpuFlag {
@@ -12,11 +16,36 @@ pub struct GpuFlag {
     pub gpu: Gpu,
 }
 
+impl GpuFlag {
+    /// From here on, a signal to stop ends the runs before it ends the harness.
+    pub fn runner(&self) -> Result<Runner> {
+        signals::stop_runs_on_signals();
+        Runner::new(&self.gpu, inherited())
+    }
+}
+
 #[derive(clap::Args)]
 pub struct JsonFlag {
     /// Also write the result as JSON; `-`, or no FILE, is standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     pub json: Option<PathBuf>,
+}
+
+impl JsonFlag {
+    pub fn destination(&self) -> Result<Option<Destination>> {
+        self.json.as_deref().map(Destination::check).transpose()
+    }
+
+    /// Prints a result for people, unless its JSON takes standard output.
+    pub fn present(&self, text: &str, body: impl serde::Serialize) -> Result<()> {
+        let body = serde_json::to_value(body).expect("results hold only text, numbers and lists");
+        let (text, body) = &secrets::for_a_result(text, body);
+        let destination = self.destination()?;
+        if !destination.as_ref().is_some_and(Destination::is_stdout) {
+            output::print(text)?;
+        }
+        destination.map_or(Ok(()), |it| it.write(&json::document(body)))
+    }
 }
 
 #[derive(clap::Args, Default)]

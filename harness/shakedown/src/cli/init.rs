@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use shakedown_audit::Shelf;
+use shakedown_audit::ScenarioFolder;
 use shakedown_report::secrets::{Secrets, suggest};
-use shakedown_run::{Context, Error, Options, Result, Runner, inherited};
+use shakedown_run::{Context, Error, Result};
 use shakedown_scenario::text::{printable, shell_line};
 use shakedown_scenario::yaml::{self, Node};
 
@@ -30,15 +30,10 @@ const EXAMPLE: &str = "# It starts in a fresh directory, with a fresh home. `fil
     command: mkdir -p ~/.cache/example\n";
 
 pub fn main(arguments: Arguments) -> Result<u8> {
-    let is_file = arguments
-        .path
-        .extension()
-        .is_some_and(|end| end == "yaml" || end == "yml");
-    let path = if is_file {
-        arguments.path
-    } else {
-        arguments.path.join("read-only-home.yaml")
-    };
+    let mut path = arguments.path;
+    if !matches!(path.extension(), Some(end) if end == "yaml" || end == "yml") {
+        path.push("read-only-home.yaml");
+    }
     if path.exists() {
         return Err(Error::Usage(format!(
             "{} is there already, and stays as it is",
@@ -50,10 +45,10 @@ pub fn main(arguments: Arguments) -> Result<u8> {
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
     let here = std::env::current_dir().cannot("find the current directory")?;
-    let shelf = Shelf::open(folder, &here)?;
+    let scenarios = ScenarioFolder::open(folder, &here)?;
     let command = match &arguments.command[..] {
         [] => EXAMPLE.into(),
-        words => command_and_folder(words, &shelf)?,
+        words => command_and_folder(words, &scenarios)?,
     };
     let result = match &arguments.command[..] {
         [] => String::new(),
@@ -85,14 +80,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
 
 /// The key that names what healthy runs of the command agree on, if there is any.
 fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
-    crate::signals::stop_runs_on_signals();
-    let runner = Runner::new(
-        Options {
-            gpu: gpu.gpu,
-            ..Options::default()
-        },
-        inherited(),
-    )?;
+    let runner = gpu.runner()?;
     let scenario = Keys::default().scenario(&[], words, &Variables::default())?;
     let result = match runner.healthy_runs(&scenario)? {
         Ok(runs) => suggest(&Vec::from_iter(&runs)).cannot("read a run's output")?,
@@ -112,13 +100,13 @@ fn result_of(words: &[String], gpu: GpuFlag) -> Result<String> {
     Ok(result.map(key).unwrap_or_default())
 }
 
-/// As `run --fault` would start it: in this folder.
-fn command_and_folder(words: &[String], shelf: &Shelf) -> Result<String> {
+/// The keys that start the command in this folder, as `run --fault` does.
+fn command_and_folder(words: &[String], scenarios: &ScenarioFolder) -> Result<String> {
     let document = Secrets::of_the_caller().document(&Keys::default().document(&[], words)?);
     let [command, dir] = ["command", "dir"].map(|key| {
         let value = document
             .get(key)
-            .map(|value| (key, shelf.moved(key, value)));
+            .map(|value| (key, scenarios.moved(key, value)));
         yaml::emit(&Node::map(value))
     });
     Ok(format!(

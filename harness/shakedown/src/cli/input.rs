@@ -6,12 +6,11 @@ use std::path::Path;
 
 use shakedown_run::{Context, Error, Result};
 
+use super::flags::JsonFlag;
+
 /// Opens a file, or standard input for none or `-`. Also returns what to call it.
-pub fn open(
-    path: Option<&Path>,
-    json: Option<&Path>,
-    kind: &str,
-) -> Result<(String, Box<dyn Read>)> {
+pub fn open(path: Option<&Path>, json: &JsonFlag, kind: &str) -> Result<(String, Box<dyn Read>)> {
+    let json = json.json.as_deref();
     let Some(path) = path.filter(|path| *path != Path::new("-")) else {
         // `--json LOG` is an easy slip, and would write over the log.
         let overwrites = json
@@ -24,15 +23,10 @@ pub fn open(
     };
     let name = path.display().to_string();
     let file = File::open(path).cannot(format!("read {name}"))?;
-    if json.is_some_and(|json| {
-        json.canonicalize()
-            .ok()
-            .is_some_and(|json| Some(json) == path.canonicalize().ok())
-    }) {
-        return Err(Error::usage(
-            format!("`--json` would write over {name}"),
-            "name another file, or `-`",
-        ));
+    let real = |path: &Path| path.canonicalize().ok();
+    if json.and_then(real).is_some_and(|it| Some(it) == real(path)) {
+        let message = format!("`--json` would write over {name}");
+        return Err(Error::usage(message, "name another file, or `-`"));
     }
     Ok((name, Box::new(file)))
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use shakedown_evidence::{Outcome, record};
 use shakedown_judge::{Pending, Verdict, judge};
 use shakedown_report::terminal;
-use shakedown_run::{Context, Error, Judged, Result, site};
+use shakedown_run::{Context, Error, Judged, Result, temp_root};
 
 use super::console::Console;
 use super::publish::{Publisher, ReportFlags, exit_status};
@@ -28,7 +28,7 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     let reading = format!("read {}", arguments.file.display());
     let file = File::open(&arguments.file).cannot(&reading)?;
     let (trials, not_run) =
-        record::read(BufReader::new(file), site::local().into()).cannot(&reading)?;
+        record::read(BufReader::new(file), temp_root::local().into()).cannot(&reading)?;
     if trials.is_empty() {
         return Err(Error::Usage(format!(
             "there is no run in {}",

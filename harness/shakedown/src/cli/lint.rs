@@ -12,7 +12,6 @@ use shakedown_scenario::text::{count, printable, shorten};
 use super::flags::JsonFlag;
 use super::input;
 use crate::exit::FINDING;
-use crate::output;
 
 const WIDEST_LINE: usize = 400;
 
@@ -32,8 +31,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<u8> {
-    let json = arguments.json.json.as_deref();
-    let (name, file) = input::open(Some(&arguments.script), json, "script")?;
+    let (name, file) = input::open(Some(&arguments.script), &arguments.json, "script")?;
     let mut script = Vec::new();
     file.take(MOST_BYTES + 1)
         .read_to_end(&mut script)
@@ -49,29 +47,15 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     if arguments.test_only {
         ask_sbatch(&script, &mut report).cannot("ask `sbatch --test-only`")?;
     }
-    report.findings.retain(|finding| {
-        !arguments
-            .allow
-            .iter()
-            .any(|rule| rule == finding.rule.name())
-    });
+    let is_allowed = |it: &Finding| arguments.allow.iter().any(|rule| rule == it.rule.name());
+    report.findings.retain(|finding| !is_allowed(finding));
 
     let name = printable(&name);
-    let mut text: String = report
-        .findings
-        .iter()
-        .map(|finding| render(&name, finding))
-        .collect();
-    text += &format!(
-        "{name}: {}\n",
-        count(report.findings.len() as u64, "finding")
-    );
-    output::present(&text, json, &report)?;
-    Ok(if report.findings.is_empty() {
-        0
-    } else {
-        FINDING
-    })
+    let findings = &report.findings;
+    let mut text: String = findings.iter().map(|it| render(&name, it)).collect();
+    text += &format!("{name}: {}\n", count(findings.len() as u64, "finding"));
+    arguments.json.present(&text, &report)?;
+    Ok(if findings.is_empty() { 0 } else { FINDING })
 }
 
 fn render(name: &str, finding: &Finding) -> String {

@@ -7,16 +7,14 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use shakedown_report::{Report, Status, terminal};
-use shakedown_run::{Error, Options, Result, Runner, inherited};
-use shakedown_scenario::Scenario;
+use shakedown_run::{Error, Result};
 use shakedown_scenario::text::printable;
-use shakedown_scenario::yaml::Problem;
+use shakedown_scenario::{FaultEntry, Scenario};
 
-use super::ad_hoc::{Keys, usage};
+use super::ad_hoc::{Keys, known_fault, usage};
 use super::console::Console;
 use super::flags::{GpuFlag, JsonFlag, Variables};
 use super::publish::{Publisher, ReportFlags, exit_status};
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -112,40 +110,24 @@ impl Arguments {
             // `--fault a b -- CMD` leaves `b` among the paths.
             let more = self.paths.iter().map(|fault| fault.display().to_string());
             let faults: Vec<_> = self.fault.iter().cloned().chain(more).collect();
-            return Ok(vec![self.keys.scenario(
-                &faults,
-                &self.command,
-                &self.variables,
-            )?]);
+            let scenario = self.keys.scenario(&faults, &self.command, &self.variables);
+            return Ok(vec![scenario?]);
         } else if self.keys != Keys::default() {
             return Err(Error::usage(
                 "flags such as --ranks and --timeout go with a command after `--`",
                 "a scenario file has keys for them",
             ));
         }
-        let known: Vec<_> = shakedown_faults::catalogue()
-            .map(|fault| fault.name)
-            .collect();
-        if let Some(name) = self
-            .fault
-            .iter()
-            .find(|name| !known.contains(&name.as_str()))
-        {
-            let problem = Problem::unknown("fault", name, &known);
-            return Err(usage(if name.contains(':') {
-                problem.help("to run a command under it, put the command after `--`")
-            } else {
-                problem
-            }));
+        for name in &self.fault {
+            let help = "to run a command under it, put the command after `--`";
+            match known_fault(name) {
+                Err(problem) if name.contains(':') => return Err(usage(problem.help(help))),
+                known => known.map_err(usage)?,
+            };
         }
         let mut scenarios = self.variables.load(&self.paths)?;
-        let has_fault = |scenario: &Scenario| {
-            scenario
-                .spec
-                .faults
-                .iter()
-                .any(|entry| self.fault.iter().any(|name| name == entry.0.name()))
-        };
+        let is_wanted = |entry: &FaultEntry| self.fault.iter().any(|name| name == entry.0.name());
+        let has_fault = |scenario: &Scenario| scenario.spec.faults.iter().any(is_wanted);
         scenarios.retain(|scenario| {
             self.filter.admits(scenario) && (self.fault.is_empty() || has_fault(scenario))
         });
@@ -162,11 +144,8 @@ impl Arguments {
                 scenarios.len()
             )));
         }
-        Ok(scenarios
-            .into_iter()
-            .skip(part - 1)
-            .step_by(parts)
-            .collect())
+        let shard = scenarios.into_iter().skip(part - 1).step_by(parts);
+        Ok(shard.collect())
     }
 
     /// The reports, in the order of the scenarios.
@@ -176,26 +155,17 @@ impl Arguments {
         console: &mut Console,
         publisher: &mut Publisher,
     ) -> Result<Vec<Report>> {
-        crate::signals::stop_runs_on_signals();
-        let runner = Runner::new(
-            Options {
-                gpu: self.gpu.gpu.clone(),
-                jobs: self.jobs,
-                keep: self.keep,
-            },
-            inherited(),
-        )?;
+        let mut runner = self.gpu.runner()?;
+        (runner.jobs, runner.keep) = (self.jobs, self.keep);
         let verbose = self.verbose || self.keep || !self.command.is_empty();
         let mut reports = Vec::new();
         let mut first_outcomes = HashMap::new();
         let mut shown = Ok(());
         let mut go_on = true;
         for _ in 0..self.repeat.get() {
-            runner.run(scenarios, |judged| {
+            runner.run(scenarios, |index, judged| {
                 let mut report = publisher.report(judged);
-                let first = *first_outcomes
-                    .entry((report.file.clone(), report.name.clone()))
-                    .or_insert(report.outcome);
+                let first = *first_outcomes.entry(index).or_insert(report.outcome);
                 if first != report.outcome {
                     report.passed = false;
                     let repeated = format!("shakedown run --repeat={}", self.repeat);
@@ -209,7 +179,7 @@ impl Arguments {
                 if shown.is_ok() {
                     shown = console.show(&terminal::render(&report, verbose));
                 }
-                reports.push(report);
+                reports.push((index, report));
                 go_on &= shown.is_ok() && !(failed && self.fail_fast);
                 if go_on {
                     ControlFlow::Continue(())
@@ -221,23 +191,8 @@ impl Arguments {
                 break;
             }
         }
-        let file = |scenario: &Scenario| {
-            scenario
-                .file
-                .as_ref()
-                .map(|file| file.display().to_string())
-        };
-        let order: HashMap<_, _> = scenarios
-            .iter()
-            .enumerate()
-            .map(|(index, scenario)| ((file(scenario), scenario.name.clone()), index))
-            .collect();
-        reports.sort_by_cached_key(|report| {
-            order
-                .get(&(report.file.clone(), report.name.clone()))
-                .copied()
-        });
-        shown.map(|()| reports)
+        reports.sort_by_key(|&(index, _)| index);
+        shown.map(|()| reports.into_iter().map(|(_, report)| report).collect())
     }
 }
 
@@ -267,24 +222,14 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 fn list(scenarios: &[Scenario], json: &JsonFlag) -> Result<()> {
-    let names: String = scenarios
-        .iter()
-        .map(|scenario| printable(&scenario.name) + "\n")
-        .collect();
+    let names = String::from_iter(scenarios.iter().map(|it| printable(&it.name) + "\n"));
     let entry = |scenario: &Scenario| {
-        let faults: Vec<_> = scenario
-            .spec
-            .faults
-            .iter()
-            .map(|entry| json!({"name": entry.0.name()}))
-            .collect();
+        let Scenario { name, spec, .. } = scenario;
+        let faults = Vec::from_iter(spec.faults.iter().map(|it| json!({"name": it.0.name()})));
         let file = scenario.file.as_ref().map(|file| file.to_string_lossy());
-        let (command, tags) = (scenario.spec.command.to_string(), &scenario.spec.tags);
-        json!({"name": scenario.name, "file": file, "command": command, "faults": faults, "tags": tags})
+        let (command, tags) = (spec.command.to_string(), &spec.tags);
+        json!({"name": name, "file": file, "command": command, "faults": faults, "tags": tags})
     };
-    output::present(
-        &names,
-        json.json.as_deref(),
-        json!({"scenarios": scenarios.iter().map(entry).collect::<Vec<_>>()}),
-    )
+    let entries = Vec::from_iter(scenarios.iter().map(entry));
+    json.present(&names, json!({"scenarios": entries}))
 }

@@ -10,7 +10,7 @@ use std::{env, fmt};
 
 use shakedown_evidence::{Obstacle, Outcome};
 use shakedown_faults::units::format_size;
-use shakedown_scenario::text::count;
+use shakedown_scenario::text::{count, reason};
 use shakedown_scenario::{Devices, GpuKind, Requirement};
 use tempfile::TempDir;
 
@@ -101,24 +101,14 @@ impl Gpus {
             Gpu::Virtual => (virtual_driver(), None),
             Gpu::Auto => (virtual_driver(), real().ok()),
             Gpu::Real => {
-                let absent = |why| {
-                    Error::usage(
-                        format!("--gpu real needs a GPU, and {why}"),
-                        "run on a GPU node, or use --gpu virtual",
-                    )
-                };
+                let help = "run on a GPU node, or use --gpu virtual";
+                let absent = |why| Error::usage(format!("--gpu real needs a GPU, and {why}"), help);
                 (None, Some(real().map_err(absent)?))
             }
             Gpu::Library(path) => {
-                let bad = |why| {
-                    Error::usage(
-                        format!("--gpu {}: {why}", path.display()),
-                        "it takes auto, virtual, real, or a driver library",
-                    )
-                };
-                let file = path
-                    .canonicalize()
-                    .map_err(|error| bad(shakedown_scenario::text::reason(&error)))?;
+                let help = "it takes auto, virtual, real, or a driver library";
+                let bad = |why| Error::usage(format!("--gpu {}: {why}", path.display()), help);
+                let file = path.canonicalize().map_err(|error| bad(reason(&error)))?;
                 let probe = Probe::at(&file).map_err(bad)?.ok();
                 let is_real = is_nvidias(&file);
                 (None, Some(driver(gpu.clone(), Some(file), probe, is_real)))
@@ -219,18 +209,12 @@ impl Driver {
         // The caller's list is of real devices.
         env.remove(OsStr::new(VISIBLE));
         env.insert("VGPU_DEVICES".into(), count.to_string().into());
-        env.extend(
-            devices
-                .memory
-                .as_ref()
-                .map(|memory| ("VGPU_MEMORY".into(), memory.0.to_string().into())),
-        );
-        let capability = devices.capability.as_ref().map(|capability| capability.0);
-        env.extend(
-            capability.map(|(major, minor)| {
-                ("VGPU_CAPABILITY".into(), format!("{major}.{minor}").into())
-            }),
-        );
+        if let Some(memory) = &devices.memory {
+            env.insert("VGPU_MEMORY".into(), memory.0.to_string().into());
+        }
+        if let Some((major, minor)) = devices.capability.as_ref().map(|it| it.0) {
+            env.insert("VGPU_CAPABILITY".into(), format!("{major}.{minor}").into());
+        }
     }
 
     /// Lets linkers, and programs that search for libraries themselves, find ours.

@@ -1,4 +1,4 @@
-//! Where runs' folders go.
+//! The temporary folder in which runs get their own folders.
 //!
 //! They hold copied and compiled programs, and JIT caches with shared libraries. On a `noexec`
 //! mount those would fail for a reason that the program's real folders do not have.
@@ -12,12 +12,12 @@ use nix::unistd::{AccessFlags, access};
 
 /// `$TMPDIR`, or if that is `noexec`, the first other temporary folder that is not.
 pub fn local() -> &'static Path {
-    static SITE: LazyLock<PathBuf> = LazyLock::new(|| {
+    static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
         let usual = env::temp_dir();
         if !forbids_execution(&usual) {
             return usual;
         }
-        // Those in memory come last.
+        // The folders that take memory come last.
         let session = env::var_os("XDG_RUNTIME_DIR").unwrap_or_default();
         ["/tmp".into(), "/var/tmp".into(), session, "/dev/shm".into()]
             .into_iter()
@@ -25,15 +25,15 @@ pub fn local() -> &'static Path {
             .find(|dir| access(dir, AccessFlags::W_OK).is_ok() && !forbids_execution(dir))
             .unwrap_or(usual)
     });
-    &SITE
+    &ROOT
 }
 
 /// Says so, if runs in this folder cannot start programs of their own.
-pub fn obstacle(site: &Path) -> Option<String> {
-    forbids_execution(site).then(|| {
+pub fn obstacle(root: &Path) -> Option<String> {
+    forbids_execution(root).then(|| {
         format!(
             "{} is mounted noexec, so nothing in a run's folders can be executed",
-            site.display()
+            root.display()
         )
     })
 }
