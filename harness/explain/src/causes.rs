@@ -31,7 +31,7 @@ const OTHERS: &[Cause] = &[
                     r"(?-i:\bSIGSEGV\b)|\bsignal:? 11\b",
                 ])
                 .or_code(Exit, &[139])
-                .else_from(&["host-memory", "managed-access"]),
+                .other_causes(&["host-memory", "managed-access"]),
         ],
     },
     Cause {

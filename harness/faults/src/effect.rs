@@ -16,12 +16,12 @@ pub struct Injection {
 /// Which of the calls that reach a fault it strikes. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
-    /// Only these ranks. A process outside any launcher is rank 0.
+    /// The fault strikes only these ranks. A process outside any launcher is rank 0.
     pub ranks: Option<Vec<u32>>,
     pub when: Option<When>,
-    /// From the Nth call on, counted from 1, in each rank, once the fault has begun.
+    /// Once the fault has begun, it strikes from each rank's Nth call on, counted from 1.
     pub nth: Option<u64>,
-    /// Only so many times, in each rank.
+    /// It strikes each rank only so many times.
     pub times: Option<u64>,
 }
 
@@ -81,7 +81,7 @@ pub enum Effect {
         call: String,
         errno: i32,
         path: Option<PathBuf>,
-        /// Only on a file that is open for writing, which loses the second half of its data.
+        /// The call fails only on a file that is open for writing, which loses its second half.
         loses_data: bool,
     },
     /// The MPI library finds no usable transport. Loading one is a hit.
@@ -99,7 +99,7 @@ pub enum MemoryMeasure {
     Allocated,
     /// Resident anonymous memory of each rank's processes. More gets the rank killed.
     ResidentPerRank,
-    /// The same, summed over the node. More gets the largest process killed.
+    /// Resident anonymous memory of the whole node. More gets the largest process killed.
     ResidentPerNode,
 }
 

@@ -171,7 +171,7 @@ impl Fault {
         self.value(option) == Some(&Value::Flag(true))
     }
 
-    pub(crate) fn name_in(&self, option: &str) -> String {
+    pub(crate) fn string(&self, option: &str) -> String {
         self.text(option).unwrap_or_default().to_owned()
     }
 

@@ -54,7 +54,7 @@ impl Destination {
         self.0 == Path::new("-")
     }
 
-    /// The same for any two names of one file.
+    /// A path that is equal for any two names of one file.
     pub fn identity(&self) -> PathBuf {
         let in_real_folder = || {
             let path = std::path::absolute(&self.0).ok()?;

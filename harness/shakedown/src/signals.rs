@@ -20,7 +20,7 @@ pub fn stop_runs_on_signals() {
         // SAFETY: the handler stores an atomic and calls an async-signal-safe function.
         let _ = unsafe { signal(kind, SigHandler::Handler(interrupt)) };
     }
-    // `nohup` ignores the first. Schedulers and limits send the last four.
+    // `nohup` ignores SIGHUP. Schedulers and limits send the last four.
     for kind in [
         Signal::SIGHUP,
         Signal::SIGQUIT,
@@ -42,7 +42,7 @@ pub fn survive_the_file_size_limit() {
 
 /// `handler` must be async-signal-safe.
 fn handle_unless_ignored(kind: Signal, handler: extern "C" fn(c_int)) {
-    // SAFETY: both handlers in this file are, and the second call restores what the caller set.
+    // SAFETY: both handlers in this file are async-signal-safe, and the second call only restores.
     unsafe {
         if matches!(
             signal(kind, SigHandler::Handler(handler)),

@@ -102,7 +102,7 @@ impl Suite {
     }
 }
 
-/// Unlike a scenario's own name, this is unique.
+/// A test's name must be unique, and a scenario's is so only within its file.
 fn test_name(scenario: &Scenario) -> String {
     let file = scenario.file.as_deref().unwrap_or(Path::new(""));
     let file = file.display().to_string();

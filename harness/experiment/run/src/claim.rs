@@ -59,20 +59,20 @@ impl Drop for Claim {
     }
 }
 
-/// Each running kernel has its own, since a shared file system may not show one node's locks to another.
+/// Each boot of each node has its own register, since a shared file system may hide others' locks.
 fn register_in(parent: &Path) -> io::Result<PathBuf> {
     let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id")?;
     Ok(parent.join(format!(".shakedown-{}-{}", geteuid(), boot.trim())))
 }
 
-/// Nobody else can have put an entry in it.
+/// Whether nobody else can have put an entry in the register.
 fn is_own(register: &Path) -> bool {
     register.symlink_metadata().is_ok_and(|found| {
         found.is_dir() && found.uid() == geteuid().as_raw() && found.mode() & 0o022 == 0
     })
 }
 
-/// Also gives the inode, which tells the folder from a later one of the same name.
+/// Locks a folder and gives its inode, which tells the folder from a later one of the same name.
 fn lock(folder: &Path) -> io::Result<(File, PathBuf)> {
     let flags = libc::O_DIRECTORY | libc::O_NOFOLLOW;
     let file = File::options()

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Gpus};
 use crate::paths::normalise;
 
-/// Also returns the driver that was chosen.
+/// Returns the evidence, and the driver that was chosen.
 pub fn exec(
     command: &[OsString],
     conditions: &Conditions,

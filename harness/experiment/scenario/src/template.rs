@@ -176,7 +176,7 @@ impl<'a> Scope<'a> {
         self.defined.insert(name.into(), value);
     }
 
-    /// Like [`Self::set`], for text that may name the variables so far.
+    /// Sets a variable to a text that may name the variables before it.
     pub fn define(&mut self, name: &str, text: Option<&str>) -> Result<(), Problem> {
         let length = self.length(text.unwrap_or_default())?;
         match text.map(|text| self.expand(text)).transpose() {

@@ -18,7 +18,7 @@ pub const FAULT: Definition = Definition {
         ),
         option("code", Kind::CudaCode, Default("999"), "The error."),
     ],
-    effects: |fault, _| fail(Calls::Named(fault.name_in("call")), fault.number("code")),
+    effects: |fault, _| fail(Calls::Named(fault.string("call")), fault.number("code")),
     audit: never,
     reproduce: &[("call", Fixed("cuLaunchKernel")), ("code", CudaCode)],
     clear_line: "cuLaunchKernel: CUDA_ERROR_UNKNOWN",

@@ -57,7 +57,7 @@ const SIGNS: &[Sign] = &[
         ])
         .unless(&[r"\b(api|rate|token|requests?|cpu|gpu|memory)\b"])
         .or_code(Errno, &[122])
-        .with("quota: true")
+        .options("quota: true")
         .fatal(),
     Error
         .clear(&[

@@ -52,7 +52,7 @@ const SIGNS: &[Sign] = &[
         "device kernel image is invalid",
     ])
     .or_code(Cuda, &[218, 200])
-    .else_from(&["no-kernel-image"]),
+    .other_causes(&["no-kernel-image"]),
     Loose.clear(&["driver"]).and(&[
         "insufficient|too old|older|newer|outdated|out of date|mismatch",
         "(not|n.t) match|incompatible|not compatible|up(date|grade)",

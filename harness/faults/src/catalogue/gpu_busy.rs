@@ -24,7 +24,7 @@ const SIGNS: &[Sign] = &[
         .or_code(Cuda, &[46, 216]),
     Error
         .diagnostic(&["duplicate gpu detected"])
-        .else_from(&["device-ordinal"]),
+        .other_causes(&["device-ordinal"]),
     Loose
         .clear(&["<gpu>"])
         .and(&[

@@ -35,14 +35,14 @@ const SIGNS: &[Sign] = &[
             "gpu is probably locked",
         ])
         .or_code(Cuda, &[702, 6])
-        .with("watchdog: 2s")
+        .options("watchdog: 2s")
         .fatal(),
     Error
         .diagnostic(&[r"ring \w+ timeout"])
         .or_code(Xid, &[8, 109, 119])
         .fatal(),
     Weak.diagnostic(&["watchdog caught collective operation timeout|watchdog got stuck"])
-        .else_from(&["rank-death", "mpi-transport"])
+        .other_causes(&["rank-death", "mpi-transport"])
         .fatal(),
     Weak.diagnostic(&[r"blocked for more than \d+ seconds"])
         .and(&[r"nvidia|\bnv_|uvm"]),

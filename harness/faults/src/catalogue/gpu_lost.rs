@@ -38,12 +38,12 @@ const SIGNS: &[Sign] = &[
         .and(&["<cuda-call>"])
         .unless(&[r"unknown error:? \d"])
         .or_code(Cuda, &[999, 30])
-        .else_from(&["driver-mismatch", "no-gpu"]),
+        .other_causes(&["driver-mismatch", "no-gpu"]),
     Weak.diagnostic(&["aer: (multiple )?uncorrect(ed|able)|pcie bus error: severity=uncorrect"])
-        .else_from(&["mpi-transport"]),
+        .other_causes(&["mpi-transport"]),
     Hint.diagnostic(&[r"\bXid\b"])
         .and(&["nvrm"])
-        .else_from(&["illegal-address", "ecc-error"]),
+        .other_causes(&["illegal-address", "ecc-error"]),
     Loose
         .clear(&["<gpu>"])
         .and(&[

@@ -105,14 +105,14 @@ const SIGNS: &[Sign] = &[
         r"killed by the (\w+ )?oom.killer|exceeds job hard limit .h_(vmem|rss)",
         "over cgroup memory limit|oom killer terminated",
     ])
-    .with("mode: kill")
+    .options("mode: kill")
     .fatal(),
     Error
         .diagnostic(&[
             "killed signal terminated program|internal compiler error: killed",
             "died due to signal 9",
         ])
-        .with("mode: kill"),
+        .options("mode: kill"),
     Error.diagnostic(&[
         r"INFOG?\(1\) = -13\b|mpi_err_no_mem",
         "failed to map segment from shared object|java heap space",
@@ -125,7 +125,7 @@ const SIGNS: &[Sign] = &[
         ])
         .unless(&["sending|closing signal"])
         .or_code(Exit, &[137])
-        .with("mode: kill")
-        .else_from(&["wall-time", "cancelled"])
+        .options("mode: kill")
+        .other_causes(&["wall-time", "cancelled"])
         .note("SIGKILL gives no reason. `sacct -j JOB -o state,maxrss,reqmem` may."),
 ];

@@ -44,11 +44,11 @@ const SIGNS: &[Sign] = &[
         r"launch failed \(often invalid pointer",
     ])
     .or_code(Cuda, &[719])
-    .else_from(&["gpu-lost", "ecc-error"])
+    .other_causes(&["gpu-lost", "ecc-error"])
     .fatal(),
     Weak.diagnostic(&[])
         .or_code(Xid, &[43])
-        .else_from(&["device-assert", "gpu-hang"]),
+        .other_causes(&["device-assert", "gpu-hang"]),
     Loose.clear(&["<gpu>|kernel"]).and(&[
         r"(invalid|bad|illegal|stray) (\w+ )?(memory access|address|memory (read|write))",
         r"(access|read|writ|wrote|memory)\w*.{0,20}out of bounds",

@@ -19,7 +19,7 @@ pub const FAULT: Definition = Definition {
     )],
     effects: |fault, _| {
         vec![Effect::OlderCpu {
-            model: fault.name_in("cpu"),
+            model: fault.string("cpu"),
         }]
     },
     audit: never,

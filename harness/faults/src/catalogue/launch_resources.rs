@@ -38,7 +38,7 @@ const SIGNS: &[Sign] = &[
         .or_code(Cuda, &[701, 7]),
     Weak.diagnostic(&["invalid configuration argument|cudaErrorInvalidConfiguration"])
         .or_code(Cuda, &[9])
-        .else_from(&["cuda-error"])
+        .other_causes(&["cuda-error"])
         .note("The block is too large, or the grid is empty or too large."),
     Loose.clear(&[
         r"too many registers|regist(er|ers)\b.{0,30}exceed",

@@ -25,7 +25,7 @@ pub const FAULT: Definition = Definition {
         ),
     ],
     effects: |fault, _| {
-        let name = fault.name_in("library");
+        let name = fault.string("library");
         match fault.text("state") {
             Some("old") => vec![Effect::OutdateLibrary { name }],
             _ => vec![Effect::HideLibrary { name }],
@@ -47,10 +47,10 @@ const SIGNS: &[Sign] = &[
             "library version mismatch",
         ])
         .unless(&["driver/library"])
-        .with("state: old"),
+        .options("state: old"),
     Error
         .diagnostic(&["symbol lookup error|: undefined symbol:"])
-        .with("state: old"),
+        .options("state: old"),
     Error
         .clear(&["error while loading shared libraries|cannot open shared object"])
         .unless(&[

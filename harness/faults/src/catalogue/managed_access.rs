@@ -41,7 +41,7 @@ const SIGNS: &[Sign] = &[
     Error.diagnostic(&[r"cuda_exception_15\b"]).fatal(),
     Root.diagnostic(&["mem (prefetch|advise)"])
         .and(&[r"invalid device ordinal|error invalid device\b"])
-        .else_from(&["device-ordinal"])
+        .other_causes(&["device-ordinal"])
         .note(
             "A device without concurrent managed access refuses to prefetch, with \
             this error.",
@@ -65,7 +65,7 @@ const SIGNS: &[Sign] = &[
     Symptom
         .diagnostic(&[r"\bbus error|(?-i:\bSIGBUS\b)|\bsignal:? 7\b"])
         .or_code(Exit, &[135])
-        .else_from(&["disk-full", "host-memory", "segfault"])
+        .other_causes(&["disk-full", "host-memory", "segfault"])
         .note(
             "Also a full /dev/shm, or a mapped file or the executable cut short \
             while in use.",

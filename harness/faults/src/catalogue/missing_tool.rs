@@ -13,7 +13,7 @@ pub const FAULT: Definition = Definition {
     options: &[option("name", Kind::Text, Required, "The executable.")],
     effects: |fault, _| {
         vec![Effect::HideExecutables {
-            names: vec![fault.name_in("name")],
+            names: vec![fault.string("name")],
         }]
     },
     audit: |run, fault| fault.with_each("name", run.tools.iter().filter(|tool| *tool != "nvcc")),
@@ -43,5 +43,5 @@ const SIGNS: &[Sign] = &[
     .unless(&[r"\\r"]),
     Hint.diagnostic(&[])
         .or_code(Exit, &[127])
-        .else_from(&["library-version", "missing-file"]),
+        .other_causes(&["library-version", "missing-file"]),
 ];

@@ -47,7 +47,7 @@ const SIGNS: &[Sign] = &[
         "no ib devices found|destination is unreachable|ncclsystemerror",
     ]),
     Hint.diagnostic(&["error (occurred )?in (p?mpi|internal)_init"])
-        .else_from(&["library-version"])
+        .other_causes(&["library-version"])
         .note("Also a launcher that does not match the MPI library."),
     Noise
         .diagnostic(&[

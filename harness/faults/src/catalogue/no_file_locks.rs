@@ -48,7 +48,7 @@ const SIGNS: &[Sign] = &[
     Error
         .diagnostic(&["unable to lock"])
         .and(&["resource temporarily unavailable"])
-        .else_from(&["syscall-error"])
+        .other_causes(&["syscall-error"])
         .note("Another process holds the lock, or the file system says so wrongly."),
     Error.diagnostic(&["adioi_(gen_)?set lock"]),
 ];

@@ -36,7 +36,7 @@ const SIGNS: &[Sign] = &[
     Error
         .clear(&[r"libcuda\.so|libnvidia-ml\.so"])
         .and(&["cannot open shared|not found|<cannot> (load|find|open)"])
-        .with("driver: absent"),
+        .options("driver: absent"),
     Error
         .clear(&[
             "no nvidia driver|couldn.t communicate with the nvidia driver",
@@ -45,7 +45,7 @@ const SIGNS: &[Sign] = &[
             "kernel driver does not appear",
         ])
         .or_code(Cuda, &[34])
-        .with("driver: absent"),
+        .options("driver: absent"),
     Error
         .clear(&[
             "no (cuda|rocm).capable device|error no device|no (cuda|hip) gpus",
@@ -65,7 +65,7 @@ const SIGNS: &[Sign] = &[
     Hint.diagnostic(&["no supported devices found for platform"]),
     Error.clear(&[r"cuda.is_available\(\) (is|returned) false"]),
     Weak.diagnostic(&["cuda driver initialization failed"])
-        .else_from(&["driver-mismatch"]),
+        .other_causes(&["driver-mismatch"]),
     Loose
         .clear(&[
             concat!(

@@ -38,7 +38,7 @@ const SIGNS: &[Sign] = &[
         "unsupported gpu architecture|not defined for option .gpu-architecture",
         "invalid value for --gpu-architecture",
     ])
-    .else_from(&["driver-mismatch"]),
+    .other_causes(&["driver-mismatch"]),
     Loose
         .clear(&[
             r"(gpu|device|cuda) arch|for architecture|compute capability|\bsm \d",

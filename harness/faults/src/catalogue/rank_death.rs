@@ -31,7 +31,7 @@ const SIGNS: &[Sign] = &[
         "(orte|prte) has lost communication|daemon has unexpectedly failed",
         "daemon failed to report|mpi_err_proc_failed",
     ])
-    .else_from(&["mpi-transport", "host-memory"])
+    .other_causes(&["mpi-transport", "host-memory"])
     .fatal(),
     Ambiguous
         .clear(&[r"\b(rank|node|peer|worker|process)\b"])

@@ -54,7 +54,7 @@ const SIGNS: &[Sign] = &[
     ]),
     Weak.diagnostic(&["permission denied|not writable"])
         .and(&["mkdir|makedirs|creat(e|ing)|writ(e|ing)|cache|touch"])
-        .else_from(&["syscall-error"]),
+        .other_causes(&["syscall-error"]),
     Weak.diagnostic(&[r"cannot cache function \S+ no locator available"])
         .note(
             "Numba found no folder in which it can write its cache. Set \

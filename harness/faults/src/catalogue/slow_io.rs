@@ -35,15 +35,15 @@ pub const FAULT: Definition = Definition {
 
 const SIGNS: &[Sign] = &[
     Root.clear(&[r"nfs: server \S+ not responding"])
-        .with("delay: forever"),
+        .options("delay: forever"),
     Error
         .diagnostic(&["lustre"])
         .and(&["timed out|was lost|evicted|slow reply"])
-        .with("delay: forever"),
+        .options("delay: forever"),
     Weak.diagnostic(&[r"blocked for more than \d+ seconds"])
         .unless(&[r"nvidia|\bnv_|uvm"])
-        .with("delay: forever")
-        .else_from(&["gpu-hang"]),
+        .options("delay: forever")
+        .other_causes(&["gpu-hang"]),
     Loose
         .clear(&[r"\bI/?O\b|file system|disk|storage|mount|\bNFS\b|lustre|gpfs|scratch"])
         .and(&[r"\bslow|<stuck>"]),

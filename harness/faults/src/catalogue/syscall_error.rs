@@ -32,7 +32,7 @@ pub const FAULT: Definition = Definition {
     ],
     effects: |fault, setting| {
         vec![Effect::FailSyscall {
-            call: fault.name_in("call"),
+            call: fault.string("call"),
             errno: fault.number("errno"),
             path: fault.text("path").map(setting.resolve),
             loses_data: fault.flag("loses-data"),
@@ -65,27 +65,27 @@ const SIGNS: &[Sign] = &[
     Ambiguous.clear(&["<errno>"]),
     Weak.diagnostic(&["permission denied"])
         .or_code(Errno, &[13])
-        .with("call: openat, errno: EACCES")
-        .else_from(&["read-only-dir"]),
+        .options("call: openat, errno: EACCES")
+        .other_causes(&["read-only-dir"]),
     Error
         .diagnostic(&["too many open files"])
         .or_code(Errno, &[24])
-        .with("call: openat, errno: EMFILE")
+        .options("call: openat, errno: EMFILE")
         .note("Raise `ulimit -n`."),
     Error
         .diagnostic(&["stale (nfs )?file handle"])
         .or_code(Errno, &[116])
-        .with("call: openat, errno: ESTALE"),
+        .options("call: openat, errno: ESTALE"),
     Weak.diagnostic(&["input/output error"])
         .or_code(Errno, &[5])
-        .with("call: write, errno: EIO"),
+        .options("call: write, errno: EIO"),
     Ending
         .diagnostic(&[
             "thread creation failed|pthread_create failed|can.t start new thread",
             "unable to create (new )?native thread",
             "fork: (retry: )?resource temporarily",
         ])
-        .with("call: clone3, errno: EAGAIN")
-        .else_from(&["host-memory"])
+        .options("call: clone3, errno: EAGAIN")
+        .other_causes(&["host-memory"])
         .note("Check `ulimit -u`."),
 ];

@@ -52,7 +52,7 @@ const SIGNS: &[Sign] = &[
     Hint.diagnostic(&[r"user defined signal [12]|\bsignal:? 15\b|(?-i:\bSIG(TERM|XCPU)\b)"])
         .unless(&["sending|closing signal|handler"])
         .or_code(Exit, &[124, 140, 143])
-        .else_from(&["cancelled"]),
+        .other_causes(&["cancelled"]),
     Loose.clear(&[
         concat!(
             r"(time limit|wall (time|clock)|max\w* (cpu |run )?time).{0,30}(reach",

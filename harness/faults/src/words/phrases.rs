@@ -81,7 +81,7 @@ pub const PHRASES: &[(&str, &[&str])] = &[
             r"error allocating \d|allocation of \d+ bytes failed",
         ],
     ),
-    // The same, in a program's own words.
+    // There is too little memory, in a program's own words.
     (
         "short-of-memory",
         &[

@@ -64,7 +64,7 @@ impl Words {
             if !names_it(message.clone()) {
                 return None;
             }
-            // Of a wrapped message, the line that says it best is the one to show.
+            // A wrapped message is shown by the line that says it best.
             let within = |length| {
                 message
                     .clone()

@@ -41,7 +41,7 @@ pub struct Sign {
     codes: (Family, &'static [u16]),
     /// The line itself shows that the job failed.
     pub fatal: bool,
-    /// As context, it decides only a symptom that has its cause first.
+    /// As context, the sign decides only a symptom whose usual cause is this fault.
     pub only_if_usual: bool,
     /// Other causes of the same line.
     pub others: &'static [&'static str],
@@ -120,11 +120,11 @@ impl Sign {
         }
     }
 
-    pub const fn else_from(self, others: &'static [&'static str]) -> Self {
+    pub const fn other_causes(self, others: &'static [&'static str]) -> Self {
         Self { others, ..self }
     }
 
-    pub const fn with(self, options: &'static str) -> Self {
+    pub const fn options(self, options: &'static str) -> Self {
         Self { options, ..self }
     }
 

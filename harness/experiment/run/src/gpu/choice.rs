@@ -69,11 +69,11 @@ pub struct Gpus {
 
 pub struct Driver {
     pub gpu: Gpu,
-    /// `None` for the virtual driver.
+    /// The virtual driver has no file.
     library: Option<PathBuf>,
-    /// `None` for one that does not say what it has, or has whatever is asked for.
+    /// What the driver has is unknown if it does not say, or if it has whatever is asked for.
     probe: Option<Probe>,
-    /// NVIDIA's own, on a card.
+    /// The driver is NVIDIA's own, on a card.
     is_real: bool,
     folder: OnceLock<(TempDir, Option<Claim>)>,
 }

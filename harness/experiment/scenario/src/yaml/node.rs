@@ -10,9 +10,9 @@ pub struct Node {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
-    /// With its spelling, since `~` is also a path.
+    /// A null keeps its spelling, since `~` is also a path.
     Null(String),
-    /// As written: `12.10` is not `12.1`, and `no` is not `false`.
+    /// A scalar stays as written: `12.10` is not `12.1`, and `no` is not `false`.
     Scalar(String),
     List(Vec<Node>),
     Map(Vec<(Node, Node)>),
