@@ -8,6 +8,7 @@ mod disk_full;
 mod no_file_locks;
 mod slow_io;
 mod missing_file;
+mod stale_handle;
 mod syscall_error;
 mod missing_nvcc;
 mod missing_tool;

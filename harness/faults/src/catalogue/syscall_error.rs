@@ -72,10 +72,6 @@ const SIGNS: &[Sign] = &[
         .or_code(Errno, &[24])
         .options("call: openat, errno: EMFILE")
         .note("Raise `ulimit -n`."),
-    Error
-        .diagnostic(&["stale (nfs )?file handle"])
-        .or_code(Errno, &[116])
-        .options("call: openat, errno: ESTALE"),
     Weak.diagnostic(&["input/output error"])
         .or_code(Errno, &[5])
         .options("call: write, errno: EIO"),
