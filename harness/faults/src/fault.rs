@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use shakedown_wire::GpuEffect;
 
-use crate::{Definition, Injection, MemoryMeasure, Presence, Schedule, Timing, Value, When, Words};
+use crate::{
+    Definition, Effect, Injection, MemoryMeasure, Presence, Schedule, Timing, Value, When, Words,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
@@ -77,30 +80,26 @@ impl Fault {
     /// Fills in the defaults, and says what is wrong if the options do not go together.
     pub fn new(
         definition: &'static Definition,
-        mut values: BTreeMap<&'static str, Value>,
+        values: BTreeMap<&'static str, Value>,
         schedule: Schedule,
     ) -> Result<Self, String> {
         let name = definition.name;
-        if values.contains_key("ordinal") && values.contains_key("visible") {
-            return Err(format!("`{name}` takes `ordinal` or `visible`, not both"));
-        }
         if definition.timing == Timing::Moment && schedule.when.is_none() {
             return Err(format!(
                 "`{name}` needs `when`, such as `when: {{time: 2s}}`"
             ));
         }
-        let writes_back = |call: &Value| matches!(call, Value::Text(call) if ["close", "fsync", "fdatasync"].contains(&call.as_str()));
-        if values.get("loses-data") == Some(&Value::Flag(true))
-            && !values.get("call").is_some_and(writes_back)
-        {
-            return Err("`loses-data` goes with `close`, `fsync` and `fdatasync`".into());
-        }
+        let mut fault = Self {
+            definition,
+            values,
+            schedule,
+        };
         for option in definition.options {
             match option.presence {
-                _ if values.contains_key(option.name) => {}
+                _ if fault.values.contains_key(option.name) => (option.check)(&fault)?,
                 Presence::Optional => {}
                 Presence::Default(text) => {
-                    drop(values.insert(option.name, option.kind.parse(text)?))
+                    fault.values.insert(option.name, option.kind.parse(text)?);
                 }
                 Presence::Required => {
                     let (option, kind) = (option.name, option.kind.describe());
@@ -108,11 +107,7 @@ impl Fault {
                 }
             }
         }
-        Ok(Self {
-            definition,
-            values,
-            schedule,
-        })
+        Ok(fault)
     }
 
     pub fn name(&self) -> &'static str {
@@ -145,12 +140,24 @@ impl Fault {
         }
     }
 
+    /// Whether the fault works only if managed memory is backed by pinned memory.
+    pub fn pins_managed_memory(&self) -> bool {
+        let anywhere = Setting {
+            resolve: &|path| path.into(),
+            devices: 1,
+            uses_ordinal: true,
+            control: None,
+        };
+        let mut effects = self.injection(&anywhere).effects.into_iter();
+        effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+    }
+
     /// The test of whether a line names this fault's cause.
     pub fn words(&self) -> Words {
         Words::new(self)
     }
 
-    // The rows of the catalogue read their options through these. An option that is required
+    // The files of the catalogue read their options through these. An option that is required
     // or has a default is always there, so the fallbacks serve only the optional ones.
 
     pub(crate) fn text(&self, option: &str) -> Option<&str> {
@@ -164,7 +171,7 @@ impl Fault {
         self.value(option) == Some(&Value::Flag(true))
     }
 
-    pub(crate) fn name_in(&self, option: &str) -> String {
+    pub(crate) fn string(&self, option: &str) -> String {
         self.text(option).unwrap_or_default().to_owned()
     }
 

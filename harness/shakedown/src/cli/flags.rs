@@ -2,17 +2,26 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
-use crate::gpu::Gpu;
-use crate::scenario::{Loader, Scenario, is_name, load_all};
+use shakedown_report::{json, secrets};
+use shakedown_run::{Error, Gpu, Result, Runner, inherited};
+use shakedown_scenario::{Loader, Scenario, is_name, load_all};
 
-pub const GPU_VARIABLE: &str = "SHAKEDOWN_GPU";
+use crate::output::{self, Destination};
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct GpuFlag {
     /// The driver: auto, virtual, real, or the path of any other libcuda.so.1
-    #[arg(long, value_name = "GPU", default_value = "auto", env = GPU_VARIABLE)]
+    #[arg(long, value_name = "GPU", default_value = "auto", env = Gpu::VARIABLE)]
     pub gpu: Gpu,
+}
+
+impl GpuFlag {
+    /// From here on, a signal to stop ends the runs before it ends the harness.
+    pub fn runner(&self) -> Result<Runner> {
+        signals::stop_runs_on_signals();
+        Runner::new(&self.gpu, inherited())
+    }
 }
 
 #[derive(clap::Args)]
@@ -20,6 +29,23 @@ pub struct JsonFlag {
     /// Also write the result as JSON; `-`, or no FILE, is standard output
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     pub json: Option<PathBuf>,
+}
+
+impl JsonFlag {
+    pub fn destination(&self) -> Result<Option<Destination>> {
+        self.json.as_deref().map(Destination::check).transpose()
+    }
+
+    /// Prints a result for people, unless its JSON takes standard output.
+    pub fn present(&self, text: &str, body: impl serde::Serialize) -> Result<()> {
+        let body = serde_json::to_value(body).expect("results hold only text, numbers and lists");
+        let (text, body) = &secrets::for_a_result(text, body);
+        let destination = self.destination()?;
+        if !destination.as_ref().is_some_and(Destination::is_stdout) {
+            output::print(text)?;
+        }
+        destination.map_or(Ok(()), |it| it.write(&json::document(body)))
+    }
 }
 
 #[derive(clap::Args, Default)]
@@ -34,13 +60,6 @@ impl Variables {
         Loader::new(self.set.iter().cloned())
     }
 
-    /// The same flags again, for a replay.
-    pub fn replay(&self) -> impl Iterator<Item = String> {
-        self.set
-            .iter()
-            .map(|(name, value)| format!("--set={name}={value}"))
-    }
-
     pub fn load(&self, paths: &[PathBuf]) -> Result<Vec<Scenario>> {
         let default = [PathBuf::from("scenarios")];
         if paths.is_empty() && !default[0].exists() {
@@ -48,16 +67,13 @@ impl Variables {
             return Err(Error::usage("there is no `scenarios` folder here", help));
         }
         let paths = if paths.is_empty() { &default } else { paths };
-        let mut scenarios = load_all(paths, &self.loader()).map_err(Error::BadFiles)?;
+        let scenarios = load_all(paths, &self.loader()).map_err(Error::BadFiles)?;
         if scenarios.is_empty() {
             return Err(Error::Usage(format!(
                 "there is no .yaml or .yml file in {}",
                 paths[0].display()
             )));
         }
-        scenarios
-            .iter_mut()
-            .for_each(|scenario| scenario.replay.extend(self.replay()));
         Ok(scenarios)
     }
 }
