@@ -63,6 +63,8 @@ pub(super) fn with_paths(message: &str) -> String {
     if message.contains([',', ';', '?']) {
         message = GUESSES.replace(&message, ";");
     }
+    // A quantity offers no alternatives. Patterns take a hyphen for a space.
+    message = message.replace("one or more", "one-or-more");
     if message.contains(" or ")
         && let Some(found) = ALTERNATIVES.regex().find(message.as_bytes())
         && let Some(items) = message.get(found.range())
