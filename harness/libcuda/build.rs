@@ -1,25 +1,16 @@
-//! Lists the symbols to export, and links the library to a driver that is chosen at run time.
+//! Links the library to a driver that is chosen at run time.
 
+use std::env;
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
 
-const SYMBOLS: &str = "../wire/driver-calls.txt";
 const DRIVER: &str = "libshakedown-driver.so";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    println!("cargo::rerun-if-changed={SYMBOLS}");
+    println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-env=DRIVER_LIBRARY={DRIVER}");
-
-    let symbols = fs::read_to_string(SYMBOLS)?;
-    let mut symbols: Vec<_> = symbols.split_whitespace().collect();
-    symbols.sort_unstable();
-    let rows = symbols.iter().enumerate();
-    let rows: String = rows.map(|(i, name)| format!("{i} {name}\n")).collect();
-    let exports = format!("exports! {{ {};\n{rows}}}\n", symbols.len());
-    fs::write(out.join("exports.rs"), exports)?;
 
     // An empty library lends its name. With the driver as a dependency, the loader finds there
     // whatever this library does not export, for direct linking and for `dlsym` alike.

@@ -1,16 +1,22 @@
 //! CUDA's binary interface, as the libraries that stand in for NVIDIA's need it.
+//!
+//! `table.rs` has a row for each of the driver's calls and codes. A library expands the rows into
+//! its exports or imports with [`driver_calls`], so the compiler holds each to its signature.
 
-mod export;
+#[macro_use]
+mod table;
+
+mod calls;
+mod driver;
 pub mod fatbin;
 mod lock;
 mod pointers;
 pub mod report;
 mod status;
-pub mod structs;
-mod symbols;
+pub mod types;
 
-pub use export::contain;
+pub use calls::{Id, Kind, Needs, SIGNATURES, Signature, signatures_of};
+pub use driver::Driver;
 pub use lock::Lock;
-pub use pointers::{Array, Handle, In, Out, Text};
-pub use status::{Result, Status, require};
-pub use symbols::{NoSymbol, driver_symbol, stream_variants};
+pub use pointers::{Handle, In, Out, Text, fetch};
+pub use status::{CODES, Code, Result, Status, require};

@@ -2,11 +2,13 @@
 //!
 //! Safe code cannot make these up: they arrive as arguments of an exported function, whose
 //! caller promises that each is null or valid for the call, or come from a Rust reference.
+//! C's types tell only whether a pointer may be written through, and so do these.
 
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
+use crate::types::Address;
 use crate::{Result, Status, require};
 
 /// An opaque object of the driver's, such as a `CUstream`.
@@ -20,7 +22,7 @@ impl Handle {
     pub const PER_THREAD_STREAM: Self = Self(2);
 }
 
-/// Where a result goes.
+/// A `T *`: where a result goes.
 #[repr(transparent)]
 pub struct Out<'a, T>(*mut T, PhantomData<&'a mut T>);
 
@@ -29,6 +31,28 @@ impl<'a, T> Out<'a, T> {
 
     pub fn is_null(&self) -> bool {
         self.0.is_null()
+    }
+
+    /// # Safety
+    ///
+    /// The address is 0, or that of a `T` for as long as the result is used.
+    pub unsafe fn at(address: Address) -> Self {
+        Self(address as *mut T, PhantomData)
+    }
+
+    /// For the many parameters that are read, yet not declared `const`.
+    pub fn input(&self) -> In<'a, T> {
+        In(self.0, PhantomData)
+    }
+
+    /// What is there now.
+    pub fn get(&self) -> Result<T>
+    where
+        T: Copy,
+    {
+        require(!self.is_null())?;
+        // SAFETY: the module's contract.
+        Ok(unsafe { self.0.read_unaligned() })
     }
 
     pub fn set(&self, value: T) -> Result {
@@ -71,9 +95,11 @@ impl<'a, T> Out<'a, T> {
 
     /// # Safety
     ///
-    /// There must be room for a `U`.
-    pub unsafe fn cast<U>(&self) -> Out<'a, U> {
-        Out(self.0.cast(), PhantomData)
+    /// There must be `length` elements, which nothing else uses meanwhile.
+    pub unsafe fn first_mut(&self, length: usize) -> Result<&'a mut [T]> {
+        require(!self.is_null() && self.0.is_aligned())?;
+        // SAFETY: the caller's promise.
+        Ok(unsafe { slice::from_raw_parts_mut(self.0, length) })
     }
 }
 
@@ -99,31 +125,47 @@ impl<'a, T> From<&'a mut T> for Out<'a, T> {
     }
 }
 
-/// An argument passed by reference.
+impl<'a, T, const N: usize> From<&'a mut [T; N]> for Out<'a, T> {
+    fn from(places: &'a mut [T; N]) -> Self {
+        Self(places.as_mut_ptr(), PhantomData)
+    }
+}
+
+impl<T> Clone for Out<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Out<'_, T> {}
+
+/// Makes a call that has one result, and returns that.
+pub fn fetch<T: Default>(call: impl FnOnce(Out<T>) -> Result) -> Result<T> {
+    let mut result = T::default();
+    call((&mut result).into()).map(|()| result)
+}
+
+/// A `const T *`: one value, or the start of an array whose length is known otherwise.
 #[repr(transparent)]
-pub struct In<'a, T>(Option<&'a T>);
+pub struct In<'a, T>(*const T, PhantomData<&'a T>);
 
 impl<'a, T> In<'a, T> {
-    pub fn get(&self) -> Result<&'a T> {
-        self.0.ok_or(Status::INVALID_VALUE)
-    }
-}
-
-impl<'a, T> From<&'a T> for In<'a, T> {
-    fn from(value: &'a T) -> Self {
-        Self(Some(value))
-    }
-}
-
-/// The start of an array whose length is known otherwise.
-#[repr(transparent)]
-pub struct Array<'a, T>(*const T, PhantomData<&'a [T]>);
-
-impl<'a, T> Array<'a, T> {
     pub const NULL: Self = Self(ptr::null(), PhantomData);
 
     pub fn is_null(&self) -> bool {
         self.0.is_null()
+    }
+
+    /// # Safety
+    ///
+    /// The address is 0, or that of a `T` for as long as the result is used.
+    pub unsafe fn at(address: Address) -> Self {
+        Self(address as *const T, PhantomData)
+    }
+
+    pub fn get(&self) -> Result<&'a T> {
+        // SAFETY: the module's contract.
+        Ok(&unsafe { self.first(1) }?[0])
     }
 
     /// # Safety
@@ -139,17 +181,17 @@ impl<'a, T> Array<'a, T> {
     }
 }
 
-impl<T> Clone for Array<'_, T> {
+impl<T> Clone for In<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Array<'_, T> {}
+impl<T> Copy for In<'_, T> {}
 
-impl<'a, T> From<&'a [T]> for Array<'a, T> {
-    fn from(values: &'a [T]) -> Self {
-        Self(values.as_ptr(), PhantomData)
+impl<'a, T> From<&'a T> for In<'a, T> {
+    fn from(value: &'a T) -> Self {
+        Self(value, PhantomData)
     }
 }
 

@@ -2,11 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::io::{Write, stderr};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use shakedown_wire::{Event, tell};
 
-use crate::{Lock, Status};
+use crate::{Lock, Result, Status};
+
+/// Runs `call`, and reports a panic, which must not reach the program.
+pub fn contain(call: impl FnOnce() -> Result) -> Status {
+    Status::of(catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
+        cannot_run("a call that met an internal error of the virtual GPU".into());
+        Err(Status::UNKNOWN)
+    }))
+}
 
 /// Names a call or an option that is missing. The program may carry on without it.
 pub fn lacks(what: impl Into<String>) -> Status {

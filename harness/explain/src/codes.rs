@@ -1,6 +1,8 @@
 //! What bare numbers mean.
 
-use shakedown_cuda::Status;
+use std::ffi::CStr;
+
+use shakedown_cuda::{CODES, Status};
 use shakedown_faults::{Code, Family, signal_name};
 
 /// What the runtime's numbers before CUDA 10.1 are now. All are unused or obsolete today.
@@ -73,31 +75,19 @@ pub fn meaning(code: Code) -> Option<String> {
 }
 
 fn cuda(number: u16) -> Option<String> {
-    let status = Status(number.into());
-    let name = status
-        .driver_name()
-        .or(status.runtime_name())?
-        .to_string_lossy();
-    Some(format!("{} ({name})", status.message()?.to_string_lossy()))
+    let code = Status(number.into()).code()?;
+    let name = code.driver_name.or(code.runtime_name)?.to_string_lossy();
+    Some(format!("{} ({name})", code.message.to_string_lossy()))
 }
 
 /// The CUDA error that a line names, by either of its names or by its message.
 pub fn cuda_error_in(line: &str) -> Option<u32> {
-    let length = |number: u32| {
-        let status = Status(number);
-        let spellings = [
-            status.driver_name(),
-            status.runtime_name(),
-            status.message(),
-        ];
-        let texts = spellings
-            .into_iter()
-            .flatten()
-            .filter_map(|text| text.to_str().ok());
-        texts.filter(|text| line.contains(text)).map(str::len).max()
-    };
-    (1..=999)
-        .filter_map(|number| Some((length(number)?, number)))
-        .max()
-        .map(|(_, number)| number)
+    let errors = CODES.iter().filter(|code| code.status != Status::SUCCESS);
+    let found = errors.filter_map(|code| {
+        let spellings = [code.driver_name, code.runtime_name, Some(code.message)];
+        let texts = spellings.into_iter().flatten().flat_map(CStr::to_str);
+        let longest = texts.filter(|text| line.contains(text)).map(str::len).max();
+        Some((longest?, code.status.0))
+    });
+    found.max().map(|(_, number)| number)
 }

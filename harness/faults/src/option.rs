@@ -82,12 +82,9 @@ impl Kind {
             Self::Path | Self::Text | Self::Syscall | Self::Choice(_) => {
                 Ok(Value::Text(text.into()))
             }
-            Self::DriverCall => {
-                let unversioned = text.split('_').next();
-                let call = shakedown_wire::driver_calls().find(|&call| Some(call) == unversioned);
-                call.map(|call| Value::Text(call.into()))
-                    .ok_or_else(invalid)
-            }
+            Self::DriverCall => cuda::parse_call(text)
+                .map(|call| Value::Text(call.into()))
+                .ok_or_else(invalid),
             Self::Flag => match text.to_ascii_lowercase().as_str() {
                 "true" | "yes" | "on" => Ok(Value::Flag(true)),
                 "false" | "no" | "off" => Ok(Value::Flag(false)),
@@ -107,7 +104,7 @@ impl Kind {
             Self::Time | Self::TimeOrForever => units::parse_time(text).map(Value::Time),
             Self::Signal => number(parse_signal(text)),
             Self::Errno => number(parse_errno(text)),
-            Self::CudaCode => number(cuda::parse(text)),
+            Self::CudaCode => number(cuda::parse_code(text)),
             Self::CudaVersion => number(parse_cuda_version(text)),
         }
     }

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use shakedown_cuda::{Lock, Result};
+use shakedown_cuda::{Kind, Lock, Result, Signature};
 use shakedown_wire::{Event, tell};
 
-use crate::abi::Call;
+use crate::abi::{Arguments, Call};
 use crate::driver::{self, Context};
-use crate::layer::{self, Hook, Layer, hook};
-use crate::symbol::Symbol;
+use crate::layer::{self, Hook, Layer, hook, hooks};
 
 #[derive(Default)]
 pub struct Contexts {
@@ -17,40 +16,37 @@ pub struct Contexts {
 }
 
 impl Layer for Contexts {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        match symbol.family {
-            _ if symbol.opens_context() => hook(|call| self.open(call)),
-            "cuCtxDestroy" => hook(|call| {
-                call.proceed()?;
-                layer::context_closed(Context(call.word(0)));
-                Ok(())
-            }),
-            "cuDevicePrimaryCtxRelease" | "cuDevicePrimaryCtxReset" => {
-                hook(|call| self.release(call))
-            }
-            _ => None,
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        if signature.kind == Kind::OpenContext {
+            return hook(|call| self.open(call));
         }
+        hooks!(signature, |call| {
+            cuCtxDestroy | cuCtxDestroy_v2: { ctx } => {
+                call.proceed().inspect(|()| layer::context_closed(Context(ctx)))
+            },
+            cuDevicePrimaryCtxRelease | cuDevicePrimaryCtxRelease_v2
+            | cuDevicePrimaryCtxReset | cuDevicePrimaryCtxReset_v2: { dev }
+                => self.release(call, dev),
+        })
     }
 }
 
 impl Contexts {
-    fn open(&self, call: &mut Call) -> Result {
+    fn open(&self, call: &Call) -> Result {
         call.proceed()?;
-        let ordinal = call.int(call.symbol.device_arguments()[0]);
-        if call.symbol.family == "cuDevicePrimaryCtxRetain" {
-            // SAFETY: the first argument is `CUcontext *pctx`.
-            let context = Context(unsafe { call.pointer(0) }.get()?);
-            self.primary.locked().insert(ordinal, context);
+        if let Arguments::cuDevicePrimaryCtxRetain { pctx, dev } = *call.arguments {
+            self.primary.locked().insert(dev, Context(pctx.get()?));
         }
-        tell(Event::Context { ordinal });
+        for ordinal in call.arguments.devices() {
+            tell(Event::Context { ordinal });
+        }
         Ok(())
     }
 
-    fn release(&self, call: &mut Call) -> Result {
+    fn release(&self, call: &Call, device: i32) -> Result {
         call.proceed()?;
-        let device = call.int(0);
         let context = self.primary.locked().get(&device).copied();
-        let reset = call.symbol.family == "cuDevicePrimaryCtxReset";
+        let reset = call.signature.family == "cuDevicePrimaryCtxReset";
         if let Some(context) = context
             && (reset || !driver::primary_context_is_active(device))
         {

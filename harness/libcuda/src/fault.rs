@@ -11,10 +11,11 @@ use crate::abi::Call;
 /// Long C++ kernel names must not push a message past its limit.
 const LONGEST_OBJECT: usize = 2000;
 
+/// Asks and tells the supervisor about one fault of the plan.
 #[derive(Clone, Copy)]
-pub struct Fault(pub FaultId);
+pub struct FaultHandle(pub FaultId);
 
-impl Fault {
+impl FaultHandle {
     pub fn is_active(self) -> bool {
         ask(&Request::Active { fault: self.0 }).unwrap_or(false)
     }
@@ -31,7 +32,7 @@ impl Fault {
 
     /// Fails with `error` if the fault strikes.
     pub fn may_refuse(self, call: &Call, object: &str, error: Status) -> Result {
-        if self.strikes(call.symbol.family, object) {
+        if self.strikes(call.signature.family, object) {
             Err(error)
         } else {
             Ok(())
@@ -39,7 +40,7 @@ impl Fault {
     }
 
     pub fn hit(self, call: &Call, object: &str) {
-        let (fault, call, object) = self.about(call.symbol.family, object);
+        let (fault, call, object) = self.about(call.signature.family, object);
         tell(Event::Hit {
             fault,
             call,
@@ -48,7 +49,7 @@ impl Fault {
     }
 
     pub fn notice(self, call: &Call, object: &str) {
-        let (fault, call, object) = self.about(call.symbol.family, object);
+        let (fault, call, object) = self.about(call.signature.family, object);
         tell(Event::Notice {
             fault,
             call,

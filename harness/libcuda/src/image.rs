@@ -7,9 +7,10 @@ use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::{fs, slice};
 
+use shakedown_cuda::Text;
 use shakedown_cuda::fatbin::{self, Kind, Wrapper};
 
-use crate::abi::Call;
+use crate::abi::{Call, match_call};
 
 const WRAPPER: &[u8] = &Wrapper::MAGIC;
 const FAT_BINARY: &[u8] = &fatbin::MAGIC;
@@ -21,16 +22,20 @@ pub struct Image<'a>(Cow<'a, [u8]>);
 
 impl<'a> Image<'a> {
     pub fn loaded_by(call: &'a Call) -> Option<Self> {
-        let read = |path: Option<&CStr>| fs::read(OsStr::from_bytes(path?.to_bytes())).ok();
-        // SAFETY: each arm follows its calls' prototypes.
+        let read = |path: Text| fs::read(OsStr::from_bytes(path.get().ok()?.to_bytes())).ok();
+        // SAFETY: the program passes an image, which lasts as long as the call.
         let bytes = unsafe {
-            match call.symbol.family {
-                "cuModuleLoad" | "cuLibraryLoadFromFile" => read(call.text(1))?.into(),
-                "cuLinkAddFile" => read(call.text(2))?.into(),
-                "cuLinkAddData" => bytes_at(call.word(2), call.word(3))?.into(),
-                _ if call.symbol.loads_code() => measure(call.word(1))?.into(),
+            match_call!(*call.arguments, {
+                cuModuleLoad: { fname } => read(fname)?.into(),
+                cuLibraryLoadFromFile: { file_name } => read(file_name)?.into(),
+                cuLinkAddFile | cuLinkAddFile_v2: { path } => read(path)?.into(),
+                cuLinkAddData | cuLinkAddData_v2: { data, size }
+                    => bytes_at(data, size as u64)?.into(),
+                cuModuleLoadData | cuModuleLoadDataEx: { image } => measure(image)?.into(),
+                cuModuleLoadFatBinary: { fat_cubin } => measure(fat_cubin)?.into(),
+                cuLibraryLoadData: { code } => measure(code)?.into(),
                 _ => return None,
-            }
+            })
         };
         Some(Self(bytes))
     }

@@ -3,89 +3,73 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use shakedown_cuda::Lock;
-use shakedown_cuda::structs::LaunchConfig;
+use shakedown_cuda::{Handle, Lock, Out, Result, Signature, Text};
 
-use crate::abi::Call;
+use crate::abi::{Call, match_call};
 use crate::driver;
-use crate::layer::{Hook, Layer, hook};
-use crate::symbol::Symbol;
+use crate::layer::{Hook, Layer, hooks};
 
 /// Drivers before 12.3 cannot be asked for a name, so names are noted as handles are made.
-static NAMES: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
+static NAMES: Mutex<BTreeMap<Handle, String>> = Mutex::new(BTreeMap::new());
 
 pub struct KernelNames;
 
 impl Layer for KernelNames {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        let name_of: fn(&Call) -> Option<String> = match symbol.name {
-            "cuModuleGetFunction" | "cuLibraryGetKernel" => {
-                // SAFETY: the third argument is `const char *name`.
-                |call| Some(unsafe { call.text(2) }?.to_string_lossy().into_owned())
-            }
-            "cuKernelGetFunction" => |call| name(call.word(1)),
-            _ => return None,
-        };
-        hook(move |call| {
-            call.proceed()?;
-            // SAFETY: the first argument receives the handle.
-            let handle = unsafe { call.pointer(0) }.get()?;
-            if let Some(name) = name_of(call) {
-                NAMES.locked().insert(handle, name);
-            }
-            Ok(())
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        let given = |name: Text| Some(name.get().ok()?.to_string_lossy().into_owned());
+        hooks!(signature, |call| {
+            cuModuleGetFunction: { hfunc, name } => note(call, hfunc, || given(name)),
+            cuLibraryGetKernel: { p_kernel, name } => note(call, p_kernel, || given(name)),
+            cuKernelGetFunction: { p_func, kernel } => note(call, p_func, || name_of(kernel)),
         })
     }
 }
 
-fn name(function: u64) -> Option<String> {
+fn note(call: &Call, made: Out<Handle>, name: impl FnOnce() -> Option<String>) -> Result {
+    call.proceed()?;
+    if let Some(name) = name() {
+        NAMES.locked().insert(made.get()?, name);
+    }
+    Ok(())
+}
+
+fn name_of(function: Handle) -> Option<String> {
     let noted = NAMES.locked().get(&function).cloned();
     noted.or_else(|| driver::kernel_name(function))
 }
 
 /// What a launch's arguments say.
-#[derive(Default)]
-pub struct Launch {
-    function: Option<u64>,
+pub struct LaunchRequest {
+    /// Null for a graph.
+    function: Handle,
     pub block_threads: Option<u64>,
-    pub stream: u64,
+    pub stream: Handle,
 }
 
-impl Launch {
-    pub fn is_made_by(symbol: Symbol) -> bool {
-        let family = symbol.family;
-        family == "cuGraphLaunch" || family.starts_with("cuLaunch") && family != "cuLaunchHostFunc"
-    }
-
+impl LaunchRequest {
     pub fn of(call: &Call) -> Self {
-        let threads =
-            |block: [u32; 3]| block.into_iter().map(u64::from).reduce(u64::saturating_mul);
-        let (function, block_threads, stream) = match call.symbol.name {
-            "cuLaunchKernel" | "cuLaunchCooperativeKernel" => {
-                let block = [4, 5, 6].map(|index| call.word(index) as u32);
-                (call.word(0), threads(block), call.word(8))
-            }
-            // SAFETY: the first argument is `const CUlaunchConfig *config`.
-            "cuLaunchKernelEx" => match unsafe { call.pointer::<LaunchConfig>(0) }.get() {
-                Ok(config) => (call.word(1), threads(config.block), config.stream.0 as u64),
-                Err(_) => return Self::default(),
-            },
-            "cuLaunch" | "cuLaunchGrid" => (call.word(0), None, 0),
-            "cuLaunchGridAsync" => (call.word(0), None, call.word(3)),
-            "cuGraphLaunch" => (0, None, call.word(1)),
-            _ => return Self::default(),
-        };
-        let function = (function != 0).then_some(function);
+        let mut stream = call.arguments.stream().unwrap_or_default();
+        let (function, block) = match_call!(*call.arguments, {
+            cuLaunchKernel | cuLaunchCooperativeKernel: { f, block_dim_x, block_dim_y, block_dim_z }
+                => (f, Some([block_dim_x, block_dim_y, block_dim_z])),
+            cuLaunchKernelEx: { config, f } => config.get().map_or((Handle::NULL, None), |config| {
+                stream = config.stream;
+                (f, Some(config.block))
+            }),
+            cuLaunch | cuLaunchGrid | cuLaunchGridAsync: { f } => (f, None),
+            _ => (Handle::NULL, None),
+        });
         Self {
             function,
-            block_threads,
+            block_threads: block
+                .map(|it| it.map(u64::from).into_iter().fold(1, u64::saturating_mul)),
             stream,
         }
     }
 
     /// As the compiler wrote it, so perhaps mangled. A graph has none.
     pub fn kernel(&self) -> Option<String> {
-        name(self.function?)
+        (self.function != Handle::NULL).then(|| name_of(self.function))?
     }
 
     pub fn describe(&self) -> String {

@@ -2,32 +2,47 @@
 
 use std::sync::LazyLock;
 
-use shakedown_cuda::Result;
+use shakedown_cuda::{Result, Signature};
 use shakedown_wire::{Plan, Request};
 
 use crate::abi::Call;
 use crate::contexts::Contexts;
 use crate::driver::Context;
 use crate::kernels::KernelNames;
-use crate::managed::Managed;
-use crate::symbol::Symbol;
 use crate::work::Work;
 use crate::{effects, fault, lookup, queue};
 
 /// Wraps one symbol's calls. It answers itself, or calls [`Call::proceed`] once.
-pub type Hook = Box<dyn Fn(&mut Call) -> Result + Send + Sync>;
+pub type Hook = Box<dyn Fn(&Call) -> Result + Send + Sync>;
 
 pub trait Layer: Send + Sync {
     /// Asked once for each symbol that the program uses.
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook>;
+    fn hook(&'static self, signature: &Signature) -> Option<Hook>;
 
     /// The context is gone, and a new one may get its handle.
     fn context_closed(&self, _context: Context) {}
 }
 
-pub fn hook(hook: impl Fn(&mut Call) -> Result + Send + Sync + 'static) -> Option<Hook> {
+pub fn hook(hook: impl Fn(&Call) -> Result + Send + Sync + 'static) -> Option<Hook> {
     Some(Box::new(hook))
 }
+
+/// A hook for the calls that it has an arm for. The arms are those of `match_call`.
+macro_rules! hooks {
+    ($signature:expr, |$call:ident| { $($($id:ident)|+: $fields:tt => $body:expr,)+ }) => {
+        match $signature.id {
+            $($(shakedown_cuda::Id::$id)|+)|+ => $crate::layer::hook(move |$call| {
+                $crate::abi::match_call!(*$call.arguments, {
+                    $($($id)|+: $fields => $body,)+
+                    _ => unreachable!("a hook sees only its own calls"),
+                })
+            }),
+            _ => None,
+        }
+    };
+}
+
+pub(crate) use hooks;
 
 /// Outermost first.
 static LAYERS: LazyLock<Vec<Box<dyn Layer>>> = LazyLock::new(|| {
@@ -44,19 +59,13 @@ static LAYERS: LazyLock<Vec<Box<dyn Layer>>> = LazyLock::new(|| {
         layers.push(Box::new(KernelNames));
     }
     layers.extend(effects::layers(&plan));
-    // Innermost, since it stands in for a part of the driver.
-    layers.extend(Managed::planned(&plan).map(|managed| Box::new(managed) as _));
     layers
 });
 
-pub fn hooks(symbol: Symbol) -> Vec<Hook> {
-    let layers = LAYERS.iter().filter_map(|layer| layer.hook(symbol));
-    let own = [lookup::hook(symbol), queue::note_capture(symbol)];
+pub fn hooks_for(signature: &Signature) -> Vec<Hook> {
+    let layers = LAYERS.iter().filter_map(|layer| layer.hook(signature));
+    let own = [lookup::hook(signature), queue::note_capture(signature)];
     layers.chain(own.into_iter().flatten()).collect()
-}
-
-pub fn any_hooks(symbol: Symbol) -> bool {
-    !hooks(symbol).is_empty()
 }
 
 pub fn context_closed(context: Context) {

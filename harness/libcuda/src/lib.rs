@@ -6,9 +6,6 @@
 //! straight at the driver. The layers come from the supervisor's plan: one for each of the
 //! [`effects`], and one for [`managed`] memory. With no supervisor there are none.
 
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-compile_error!("the entry points in abi/ are written for Linux on x86-64");
-
 mod abi;
 mod contexts;
 mod driver;
@@ -20,5 +17,4 @@ mod layer;
 mod lookup;
 mod managed;
 mod queue;
-mod symbol;
 mod work;

@@ -3,26 +3,18 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use shakedown_cuda::Status;
+use shakedown_cuda::{Kind, Signature, Status};
 use shakedown_wire::tally;
 
-use crate::kernels::Launch;
 use crate::layer::{Hook, Layer, hook};
-use crate::queue::Transfer;
-use crate::symbol::Symbol;
 
 pub struct Work;
 
 impl Layer for Work {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        let (launches, copies) = (
-            Launch::is_made_by(symbol),
-            Transfer::made_by(symbol).is_some(),
-        );
-        let family = symbol.family;
-        let waits = matches!(family, "cuEventQuery" | "cuStreamQuery")
-            || family.ends_with("Synchronize")
-            || family.starts_with("cuMemcpy") && !family.ends_with("Async");
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        let kind = signature.kind;
+        let (launches, copies) = (kind == Kind::Launch, kind.is_transfer());
+        let waits = matches!(kind, Kind::Wait | Kind::BlockingCopy);
         (launches || copies || waits).then_some(())?;
         hook(move |call| {
             let (status, tally) = (call.proceed(), tally());

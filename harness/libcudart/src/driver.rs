@@ -3,71 +3,27 @@
 //! It is opened at the first call, not at start-up: without a driver a program must still start,
 //! and be told so by an error code.
 
-use std::ffi::CStr;
+use std::ffi::{CString, c_void};
+use std::ptr::NonNull;
 use std::sync::OnceLock;
 
-use shakedown_cuda::{Result, Status, stream_variants};
+use shakedown_cuda::{Driver, Id, Result, SIGNATURES, Status};
 
 use crate::gate;
 
-/// Calls the driver's function, or its per-thread twin when the runtime's was called.
-///
-/// The signature is that of the arguments, so each must have exactly the type that `cuda.h`
-/// gives it: no bare literals and no Rust references to slices.
-macro_rules! call {
-    ($name:ident($($argument:expr),* $(,)?)) => {{
-        static SYMBOL: $crate::driver::Symbol = $crate::driver::Symbol::new(stringify!($name));
-        match SYMBOL.address() {
-            Ok(address) => {
-                use shakedown_cuda::Status;
-                let function: extern "C" fn($($crate::driver::inferred!($argument)),*) -> Status =
-                    // SAFETY: the macro's rule. Pointers are the program's own, or to our locals.
-                    unsafe { std::mem::transmute(address) };
-                function($($argument),*).result()
-            }
-            Err(status) => Err(status),
-        }
-    }};
-}
+/// The driver. A call goes to its per-thread twin when the runtime's twin was called.
+pub struct Libcuda;
 
-/// Like [`call`], for a function whose first argument receives its result.
-macro_rules! fetch {
-    ($name:ident(_ $(, $argument:expr)*) -> $type:ty) => {{
-        let mut result = <$type>::default();
-        $crate::driver::call!($name(&raw mut result $(, $argument)*)).map(|()| result)
-    }};
-}
-
-macro_rules! inferred {
-    ($argument:expr) => {
-        _
-    };
-}
-
-pub(crate) use {call, fetch, inferred};
-
-pub struct Symbol {
-    name: &'static str,
-    /// For the legacy stream, and for the thread's own.
-    addresses: [OnceLock<Result<usize>>; 2],
-}
-
-impl Symbol {
-    pub const fn new(name: &'static str) -> Self {
-        Self {
-            name,
-            addresses: [const { OnceLock::new() }; 2],
-        }
-    }
-
-    pub fn address(&self) -> Result<usize> {
-        let per_thread = gate::per_thread();
-        *self.addresses[usize::from(per_thread)].get_or_init(|| {
-            let library = library()?;
-            stream_variants(self.name, per_thread)
-                .find_map(|name| look_up(library, &name))
-                .ok_or(Status::NEEDS_NEWER_DRIVER)
-        })
+// SAFETY: the address is that of the signature's symbol, or of its twin.
+unsafe impl Driver for Libcuda {
+    fn address(&self, id: Id) -> Result<NonNull<c_void>> {
+        static FOUND: [[OnceLock<usize>; 2]; SIGNATURES.len()] =
+            [const { [OnceLock::new(), OnceLock::new()] }; _];
+        let (library, per_thread) = (library()?, gate::per_thread());
+        let find = |per_thread| look_up(library, id.signature().symbol_for(per_thread));
+        let address = FOUND[id as usize][usize::from(per_thread)]
+            .get_or_init(|| find(per_thread).or_else(|| find(false)).unwrap_or(0));
+        NonNull::new(*address as *mut c_void).ok_or(Status::CALL_REQUIRES_NEWER_DRIVER)
     }
 }
 
@@ -80,7 +36,8 @@ fn library() -> Result<usize> {
         .ok_or(Status::INSUFFICIENT_DRIVER)
 }
 
-fn look_up(library: usize, name: &CStr) -> Option<usize> {
+fn look_up(library: usize, name: &str) -> Option<usize> {
+    let name = CString::new(name).ok()?;
     // SAFETY: the library is never closed. A miss must not show in the program's `dlerror`.
     unsafe {
         let address = libc::dlsym(library as *mut _, name.as_ptr()) as usize;

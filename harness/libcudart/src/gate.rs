@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 
-use shakedown_cuda::report::lacks;
-use shakedown_cuda::{Result, Status, contain};
+use shakedown_cuda::report::{contain, lacks};
+use shakedown_cuda::{Result, Status};
 
 thread_local! {
     static PER_THREAD: Cell<bool> = const { Cell::new(false) };

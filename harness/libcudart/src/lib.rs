@@ -5,6 +5,7 @@
 
 mod api;
 mod driver;
+mod export;
 mod gate;
 mod properties;
 mod registry;

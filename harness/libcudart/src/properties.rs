@@ -1,8 +1,8 @@
 //! `cudaDeviceProp`: a heading, and then device attributes in an order that depends on the version.
 
-use shakedown_cuda::{Out, Result};
+use shakedown_cuda::{Driver, Out, Result, fetch};
 
-use crate::driver::{call, fetch};
+use crate::driver::Libcuda;
 use crate::session;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,8 @@ enum Field {
 
 use Field::{Int, Only, Size};
 use Layout::{Cuda12, Cuda13};
+
+const NAME_BYTES: usize = 256;
 
 /// The attribute behind each field after `totalGlobalMem`.
 const FIELDS: &[Field] = &[
@@ -124,18 +126,15 @@ const FIELDS: &[Field] = &[
 
 pub fn describe_device(properties: Out<u8>, ordinal: i32, layout: Layout) -> Result {
     let device = session::device(ordinal)?;
-    let attribute = |attribute: u32| fetch!(cuDeviceGetAttribute(_, attribute, device) -> i32);
-    let mut name = [0_u8; 256];
-    call!(cuDeviceGetName(
-        name.as_mut_ptr(),
-        name.len() as i32,
-        device
-    ))?;
+    let attribute =
+        |attribute: u32| fetch(|it| Libcuda.cuDeviceGetAttribute(it, attribute, device));
+    let mut name = [0_u8; NAME_BYTES];
+    Libcuda.cuDeviceGetName((&mut name).into(), NAME_BYTES as i32, device)?;
 
     let mut bytes = name.to_vec();
-    bytes.extend(fetch!(cuDeviceGetUuid_v2(_, device) -> [u8; 16])?);
+    bytes.extend(fetch(|it| Libcuda.cuDeviceGetUuid_v2(it, device))?);
     bytes.extend([0; 16]); // the LUID and its node mask, which are for Windows
-    bytes.extend(fetch!(cuDeviceTotalMem_v2(_, device) -> usize)?.to_ne_bytes());
+    bytes.extend(fetch(|it| Libcuda.cuDeviceTotalMem_v2(it, device))?.to_ne_bytes());
     for field in FIELDS {
         match *field {
             Size(size) => {

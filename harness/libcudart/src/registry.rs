@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use shakedown_cuda::{Handle, Lock, Result, Status};
+use shakedown_cuda::{Driver, Handle, Lock, Out, Result, Status, Text, fetch};
 
-use crate::driver::{call, fetch};
+use crate::driver::Libcuda;
 use crate::session;
 
 /// By the address of its wrapper, which is also its handle.
@@ -38,16 +38,22 @@ struct Symbol {
     kernel: OnceLock<Handle>,
 }
 
+impl Symbol {
+    fn name(&self) -> Text<'_> {
+        self.name.as_c_str().into()
+    }
+}
+
 impl Image {
     fn library(&self) -> Result<Handle> {
         let mut library = self.library.locked();
         if let Some(loaded) = *library {
             return Ok(loaded);
         }
-        let (none, zero) = (0_usize, 0_u32);
-        let code = self.wrapper;
+        let (keys, values) = (Out::NULL, Out::NULL);
+        let code = self.wrapper as u64;
         let loaded =
-            fetch!(cuLibraryLoadData(_, code, none, none, zero, none, none, zero) -> Handle)?;
+            fetch(|it| Libcuda.cuLibraryLoadData(it, code, keys, values, 0, keys, values, 0))?;
         Ok(*library.insert(loaded))
     }
 }
@@ -94,12 +100,9 @@ pub fn place_managed(wrapper: usize) -> Result {
     for (stand_in, symbol) in managed {
         session::bind()?;
         let (library, mut size) = (symbol.image.library()?, 0_usize);
-        call!(cuLibraryGetManaged(
-            stand_in,
-            &raw mut size,
-            library,
-            symbol.name.as_ptr()
-        ))?;
+        // SAFETY: the stand-in is a pointer, in the object that is asking.
+        let pointer = unsafe { Out::at(stand_in as u64) };
+        Libcuda.cuLibraryGetManaged(pointer, (&mut size).into(), library, symbol.name())?;
     }
     Ok(())
 }
@@ -108,23 +111,24 @@ pub fn place_managed(wrapper: usize) -> Result {
 pub fn kernel(function: usize) -> Result<Handle> {
     session::bind()?;
     let Some(symbol) = SYMBOLS.locked().get(&function).cloned() else {
-        let known = fetch!(cuKernelGetName(_, function) -> usize).is_ok();
+        let known = fetch(|it| Libcuda.cuKernelGetName(it, Handle(function))).is_ok();
         return known
             .then_some(Handle(function))
-            .ok_or(Status::INVALID_FUNCTION);
+            .ok_or(Status::INVALID_DEVICE_FUNCTION);
     };
     if let Some(&kernel) = symbol.kernel.get() {
         return Ok(kernel);
     }
     let library = symbol.image.library()?;
-    let kernel = fetch!(cuLibraryGetKernel(_, library, symbol.name.as_ptr()) -> Handle);
-    let kernel = kernel.map_err(not_found_is(Status::INVALID_FUNCTION))?;
+    let kernel = fetch(|it| Libcuda.cuLibraryGetKernel(it, library, symbol.name()));
+    let kernel = kernel.map_err(not_found_is(Status::INVALID_DEVICE_FUNCTION))?;
     Ok(*symbol.kernel.get_or_init(|| kernel))
 }
 
 /// The `CUfunction` for a host function, in the thread's context.
 pub fn function(function: usize) -> Result<Handle> {
-    fetch!(cuKernelGetFunction(_, kernel(function)?) -> Handle)
+    let kernel = kernel(function)?;
+    fetch(|it| Libcuda.cuKernelGetFunction(it, kernel))
 }
 
 /// The address and size of a variable, in the thread's context.
@@ -135,11 +139,11 @@ pub fn variable(stand_in: usize) -> Result<(u64, usize)> {
     let address = match symbol.filter(|symbol| symbol.kind == Kind::Variable) {
         Some(symbol) => {
             let library = symbol.image.library()?;
-            fetch!(cuLibraryGetGlobal(_, &raw mut size, library, symbol.name.as_ptr()) -> u64)
+            fetch(|it| Libcuda.cuLibraryGetGlobal(it, (&mut size).into(), library, symbol.name()))
         }
         // Host code names a managed variable by its real address.
         None if is_managed_variable(stand_in) => {
-            fetch!(cuMemGetAddressRange_v2(_, &raw mut size, stand_in) -> u64)
+            fetch(|it| Libcuda.cuMemGetAddressRange_v2(it, (&mut size).into(), stand_in as u64))
         }
         None => Err(Status::NOT_FOUND),
     };

@@ -4,10 +4,10 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
-use shakedown_cuda::{Handle, Lock, Result, Status};
+use shakedown_cuda::{Driver, Handle, Lock, Result, Status, fetch};
 
 use crate::RUNTIME_VERSION;
-use crate::driver::{call, fetch};
+use crate::driver::Libcuda;
 
 /// The primary contexts that the runtime has retained, by device.
 static PRIMARY: Mutex<BTreeMap<i32, Handle>> = Mutex::new(BTreeMap::new());
@@ -21,24 +21,24 @@ pub fn start() -> Result {
     static STARTED: OnceLock<Result> = OnceLock::new();
     *STARTED.get_or_init(|| {
         // Any driver of the runtime's major version will do.
-        if fetch!(cuDriverGetVersion(_) -> i32)? / 1000 < RUNTIME_VERSION / 1000 {
+        if fetch(|it| Libcuda.cuDriverGetVersion(it))? / 1000 < RUNTIME_VERSION / 1000 {
             return Err(Status::INSUFFICIENT_DRIVER);
         }
-        call!(cuInit(0_u32))
+        Libcuda.cuInit(0)
     })
 }
 
 /// Makes sure that the thread has a context. One that the program made current itself stays.
 pub fn bind() -> Result {
     start()?;
-    match fetch!(cuCtxGetDevice(_) -> i32) {
+    match fetch(|it| Libcuda.cuCtxGetDevice(it)) {
         Err(Status::INVALID_CONTEXT | Status::CONTEXT_IS_DESTROYED) => select(CHOSEN.get()),
         outcome => outcome.map(drop),
     }
 }
 
 pub fn select(ordinal: i32) -> Result {
-    call!(cuCtxSetCurrent(primary(ordinal)?))?;
+    Libcuda.cuCtxSetCurrent(primary(ordinal)?)?;
     CHOSEN.set(ordinal);
     Ok(())
 }
@@ -50,13 +50,13 @@ pub fn prefer(ordinal: i32) {
 /// The thread's device. Asking opens no context.
 pub fn ordinal() -> Result<i32> {
     start()?;
-    Ok(fetch!(cuCtxGetDevice(_) -> i32).unwrap_or(CHOSEN.get()))
+    Ok(fetch(|it| Libcuda.cuCtxGetDevice(it)).unwrap_or(CHOSEN.get()))
 }
 
 /// The driver's name for a device.
 pub fn device(ordinal: i32) -> Result<i32> {
     start()?;
-    fetch!(cuDeviceGet(_, ordinal) -> i32)
+    fetch(|it| Libcuda.cuDeviceGet(it, ordinal))
 }
 
 /// A device's primary context, started again if it has been reset.
@@ -67,7 +67,7 @@ pub fn primary(ordinal: i32) -> Result<Handle> {
     if let Some(context) = known.filter(|_| primary_state(device).is_ok_and(|(_, active)| active)) {
         return Ok(context);
     }
-    let context = fetch!(cuDevicePrimaryCtxRetain(_, device) -> Handle)?;
+    let context = fetch(|it| Libcuda.cuDevicePrimaryCtxRetain(it, device))?;
     retained.insert(device, context);
     Ok(context)
 }
@@ -75,16 +75,12 @@ pub fn primary(ordinal: i32) -> Result<Handle> {
 /// Its flags, and whether it is active.
 pub fn primary_state(device: i32) -> Result<(u32, bool)> {
     let (mut flags, mut active) = (0_u32, 0_i32);
-    call!(cuDevicePrimaryCtxGetState(
-        device,
-        &raw mut flags,
-        &raw mut active
-    ))?;
+    Libcuda.cuDevicePrimaryCtxGetState(device, (&mut flags).into(), (&mut active).into())?;
     Ok((flags, active != 0))
 }
 
 pub fn reset() -> Result {
     let ordinal = ordinal()?;
     CHOSEN.set(ordinal);
-    call!(cuDevicePrimaryCtxReset_v2(device(ordinal)?))
+    Libcuda.cuDevicePrimaryCtxReset_v2(device(ordinal)?)
 }

@@ -1,8 +1,8 @@
 //! `libcudart.so.12`: the calls that version 13 has changed. The rest is in `libcudart`.
 
-use shakedown_cuda::structs::Location;
-use shakedown_cuda::{Handle, Out, Result, entry_points};
-use shakedown_libcudart::{Layout, advise, describe_device, enter, missing, prefetch};
+use shakedown_cuda::types::Location;
+use shakedown_cuda::{Handle, Out, Result};
+use shakedown_libcudart::{Layout, advise, describe_device, entry_points, prefetch};
 
 #[unsafe(no_mangle)]
 static SHAKEDOWN_RUNTIME_VERSION: i32 = 12090;
@@ -38,4 +38,4 @@ entry_points!(
 );
 
 // Its struct is the one of version 11.
-shakedown_cuda::missing_entry_points!(cudaGetDeviceProperties);
+shakedown_libcudart::missing_entry_points!(cudaGetDeviceProperties);

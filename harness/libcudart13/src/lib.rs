@@ -1,8 +1,8 @@
 //! `libcudart.so.13`: the calls that differ from version 12's. The rest is in `libcudart`.
 
-use shakedown_cuda::structs::Location;
-use shakedown_cuda::{Handle, Out, Result, entry_points};
-use shakedown_libcudart::{Layout, advise, describe_device, enter, prefetch};
+use shakedown_cuda::types::Location;
+use shakedown_cuda::{Handle, Out, Result};
+use shakedown_libcudart::{Layout, advise, describe_device, entry_points, prefetch};
 
 #[unsafe(no_mangle)]
 static SHAKEDOWN_RUNTIME_VERSION: i32 = 13000;

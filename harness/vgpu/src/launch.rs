@@ -10,7 +10,7 @@ use crate::context::{Context, HEAP_LIMIT};
 use crate::memory::{Allocation, Kind, space};
 use crate::report;
 
-pub struct Launch {
+pub struct KernelRun {
     pub context: Arc<Context>,
     pub kernel: Kernel,
     pub grid: [u32; 3],
@@ -20,7 +20,7 @@ pub struct Launch {
     pub cooperative: bool,
 }
 
-impl Launch {
+impl KernelRun {
     pub fn run(self) {
         let reach = Reach {
             context: &self.context,

@@ -1,8 +1,8 @@
 //! A CUDA driver library for virtual devices that execute PTX on the CPU. It knows no fault.
 //!
-//! [`api`] holds the entry points, which check arguments and turn handles into objects. Beneath
-//! it, a [`context`] owns [`memory`], loaded [`code`] and [`stream`]s of work, and [`launch`]
-//! joins a kernel to them. [`host`] keeps all this out of the program's own memory account.
+//! [`exports`] leads each call to [`api`], which checks arguments and turns handles into objects.
+//! Beneath it, a [`context`] owns [`memory`], loaded [`code`] and [`stream`]s of work, and
+//! [`launch`] joins a kernel to them. [`host`] keeps all this out of the program's memory account.
 
 mod api;
 mod code;
@@ -11,11 +11,11 @@ mod context;
 mod device;
 mod driver;
 mod event;
+mod exports;
 mod handles;
 mod host;
 mod launch;
 mod memory;
 mod stream;
 
-use api::{enter, missing};
 use shakedown_cuda::report;

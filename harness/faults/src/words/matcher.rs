@@ -1,5 +1,6 @@
 //! Tries one sign on a line.
 
+use std::ffi::CStr;
 use std::path::Path;
 
 use nix::errno::Errno;
@@ -104,7 +105,14 @@ fn spellings(kind: Kind, value: &Value) -> Option<String> {
             )
         }
         (Kind::CudaCode, &Value::Number(number)) => match cuda::by_number(number as u32) {
-            Some(code) => expand(&[&format!("error {}", code.name.replace('_', " ")), code.text]),
+            Some(code) => {
+                let name = format!("error {}", code.name.replace('_', " "));
+                let texts = [code.runtime_name, Some(code.message)]
+                    .into_iter()
+                    .flatten();
+                let texts = texts.flat_map(CStr::to_str).chain([code.phrase, &name]);
+                expand(&[&texts.map(regex::escape).collect::<Vec<_>>().join("|")])
+            }
             None => r"CUDA_ERROR_\w+|cudaError\w+".into(),
         },
         (Kind::Path, Value::Text(path)) => {

@@ -1,58 +1,47 @@
-//! The only assembly: a stub for each symbol, and the routine that saves a call's registers.
+//! The exported functions: one for each symbol in the table.
 
-use std::arch::naked_asm;
+#![expect(clippy::extra_unused_lifetimes, reason = "only some rows borrow")]
 
-use super::call::Registers;
-use super::entry::{Entry, dispatch};
+use std::mem::transmute;
 
-macro_rules! exports {
-    ($count:literal; $($index:literal $name:ident)*) => {
-        /// Sorted by name.
-        pub static ENTRIES: [Entry; $count] = [$(Entry::new(stringify!($name), $name)),*];
+use shakedown_cuda::Id;
+use shakedown_cuda::types::*;
 
-        $(
-            // SAFETY: r11 is scratch at a call, and an entry begins with where to jump.
-            #[unsafe(naked)]
-            #[unsafe(no_mangle)]
-            unsafe extern "C" fn $name() {
-                naked_asm!(
-                    "lea r11, [rip + {entries} + {offset}]",
-                    "jmp [r11]",
-                    entries = sym ENTRIES,
-                    offset = const $index * size_of::<Entry>(),
-                )
-            }
-        )*
+use super::{Arguments, Entry};
+
+macro_rules! define_entries {
+    ($(
+        $symbol:ident $(/ $twin:ident)?: $_family:ident $_since:literal $parameters:tt $_devices:tt
+            $_stream:tt => $_kind:ident $_needs:ident $_error:tt $_support:ident;
+    )*) => {
+        /// In the table's order, with each twin after its symbol.
+        pub static ENTRIES: &[&Entry] = &[$(
+            entry!($symbol, $symbol, false, $parameters),
+            $(entry!($twin, $symbol, true, $parameters),)?
+        )*];
     };
 }
 
-include!(concat!(env!("OUT_DIR"), "/exports.rs"));
+macro_rules! entry {
+    ($symbol:ident, $id:ident, $per_thread:literal, ($($parameter:ident: $type:ty),*)) => {{
+        static ENTRY: Entry =
+            Entry::new(Id::$id, $per_thread, export as *mut _, intercept as *mut _);
 
-/// Calls [`dispatch`] with the entry in r11, the argument registers and the stack's arguments.
-// SAFETY: it keeps the stack aligned, and touches only scratch registers and its own frame.
-#[unsafe(naked)]
-pub unsafe extern "C" fn intercept() {
-    naked_asm!(
-        ".cfi_startproc",
-        "sub rsp, {frame}",
-        ".cfi_adjust_cfa_offset {frame}",
-        "mov [rsp], rdi",
-        "mov [rsp + 8], rsi",
-        "mov [rsp + 16], rdx",
-        "mov [rsp + 24], rcx",
-        "mov [rsp + 32], r8",
-        "mov [rsp + 40], r9",
-        "movsd [rsp + 48], xmm0",
-        "movsd [rsp + 56], xmm1",
-        "mov rdi, r11",
-        "mov rsi, rsp",
-        "lea rdx, [rsp + {frame} + 8]",
-        "call {dispatch}",
-        "add rsp, {frame}",
-        ".cfi_adjust_cfa_offset -{frame}",
-        "ret",
-        ".cfi_endproc",
-        frame = const size_of::<Registers>() + 8,
-        dispatch = sym dispatch,
-    )
+        /// It compiles to one jump.
+        #[unsafe(export_name = stringify!($symbol))]
+        extern "C" fn export<'a>($($parameter: $type),*) -> Status {
+            type Function<'a> = extern "C" fn($($type),*) -> Status;
+            // SAFETY: it is `intercept`, or the driver's function of the same symbol.
+            let next = unsafe { transmute::<*mut std::ffi::c_void, Function<'a>>(ENTRY.jump()) };
+            next($($parameter),*)
+        }
+
+        extern "C" fn intercept<'a>($($parameter: $type),*) -> Status {
+            ENTRY.dispatch(&Arguments::$id { $($parameter),* })
+        }
+
+        &ENTRY
+    }};
 }
+
+shakedown_cuda::driver_calls!(define_entries);

@@ -1,11 +1,11 @@
-//! The exported entry points, and calls whose signature is not known.
-//!
-//! Under the System V convention a call's arguments are a few registers and a few words of
-//! stack. Saving the most that any driver call takes lets one function receive and forward all.
+//! The exported functions, and the way from each through the hooks to the driver.
 
+mod arguments;
 mod call;
 mod entry;
 mod exports;
 
-pub use call::{Arguments, Call, Pointer};
+pub use arguments::Arguments;
+pub(crate) use arguments::match_call;
+pub use call::Call;
 pub use entry::Entry;

@@ -1,75 +1,80 @@
 //! Every kernel needs so many registers that only small blocks fit.
 //!
 //! A kernel's attributes and the occupancy calculator agree. The device's own limit stays, as it
-//! does on hardware. Kernels in graphs that were not captured from a stream are not seen.
+//! does on hardware. Kernels in graphs that were not captured from a stream are not seen, and
+//! neither is a block's shape that `cuFuncSetBlockShape` has set.
 
-use shakedown_cuda::{Result, Status};
+use shakedown_cuda::{Kind, Out, Result, Signature, Status};
 
-use crate::abi::Call;
-use crate::fault::Fault;
-use crate::kernels::Launch;
-use crate::layer::{Hook, Layer, hook};
-use crate::symbol::Symbol;
+use crate::abi::{Call, match_call};
+use crate::fault::FaultHandle;
+use crate::kernels::LaunchRequest;
+use crate::layer::{Hook, Layer, hook, hooks};
 
-const OUT_OF_RESOURCES: Status = Status(701);
-const MAX_THREADS_PER_BLOCK: i32 = 0;
+const MAX_THREADS_PER_BLOCK: u32 = 0;
 /// No device takes a larger block, and the driver has another error for it.
 const DEVICE_LIMIT: u64 = 1024;
 
 pub struct BlockSize {
-    pub fault: Fault,
+    pub fault: FaultHandle,
     pub most: i32,
 }
 
 impl Layer for BlockSize {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        match symbol.name.trim_end_matches("WithFlags") {
-            "cuFuncGetAttribute" | "cuKernelGetAttribute" => hook(|call| self.attribute(call)),
-            "cuOccupancyMaxPotentialBlockSize" => hook(|call| self.best_size(call)),
-            "cuOccupancyMaxActiveBlocksPerMultiprocessor" => hook(|call| self.active_blocks(call)),
-            _ if Launch::is_made_by(symbol) => hook(|call| self.launch(call)),
-            _ => None,
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        if signature.kind == Kind::Launch {
+            return hook(|call| self.launch(call));
         }
+        hooks!(signature, |call| {
+            cuFuncGetAttribute | cuKernelGetAttribute: { pi, attrib }
+                => self.attribute(call, pi, attrib),
+            cuOccupancyMaxPotentialBlockSize | cuOccupancyMaxPotentialBlockSizeWithFlags: {}
+                => self.best_size(call),
+            cuOccupancyMaxActiveBlocksPerMultiprocessor
+            | cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags: { num_blocks, block_size }
+                => self.active_blocks(call, num_blocks, block_size),
+        })
     }
 }
 
 impl BlockSize {
-    fn launch(&self, call: &mut Call) -> Result {
-        let launch = Launch::of(call);
+    fn launch(&self, call: &Call) -> Result {
+        let launch = LaunchRequest::of(call);
         if let Some(threads) = launch.block_threads
             && (self.most as u64 + 1..=DEVICE_LIMIT).contains(&threads)
         {
             let object = format!("{} with {threads} threads a block", launch.describe());
-            self.fault.may_refuse(call, &object, OUT_OF_RESOURCES)?;
+            self.fault
+                .may_refuse(call, &object, Status::LAUNCH_OUT_OF_RESOURCES)?;
         }
         call.proceed()
     }
 
-    fn attribute(&self, call: &mut Call) -> Result {
+    fn attribute(&self, call: &Call, value: Out<i32>, attribute: u32) -> Result {
         call.proceed()?;
-        // SAFETY: the first argument is `int *pi`.
-        let value = unsafe { call.pointer::<i32>(0) };
-        if call.int(1) == MAX_THREADS_PER_BLOCK && value.get()? > self.most && self.tells(call) {
+        if attribute == MAX_THREADS_PER_BLOCK && value.get()? > self.most && self.tells(call) {
             value.set(self.most)?;
         }
         Ok(())
     }
 
-    fn best_size(&self, call: &mut Call) -> Result {
-        const LIMIT: usize = 5;
-        let limit = call.int(LIMIT);
-        if (limit == 0 || limit > self.most) && self.tells(call) {
-            // SAFETY: the argument is `int blockSizeLimit`.
-            unsafe { call.replace(LIMIT, self.most as u64) };
+    fn best_size(&self, call: &Call) -> Result {
+        let mut arguments = *call.arguments;
+        let limit = match_call!(&mut arguments, {
+            cuOccupancyMaxPotentialBlockSize | cuOccupancyMaxPotentialBlockSizeWithFlags:
+                { block_size_limit } => block_size_limit,
+            _ => return call.proceed(),
+        });
+        if (*limit == 0 || *limit > self.most) && self.tells(call) {
+            *limit = self.most;
         }
-        call.proceed()
+        call.with(&arguments).proceed()
     }
 
-    fn active_blocks(&self, call: &mut Call) -> Result {
+    fn active_blocks(&self, call: &Call, blocks: Out<i32>, threads: i32) -> Result {
         call.proceed()?;
-        if call.int(2) > self.most && self.tells(call) {
-            // SAFETY: the first argument is `int *numBlocks`.
-            unsafe { call.pointer::<i32>(0) }.set(0)?;
+        if threads > self.most && self.tells(call) {
+            blocks.set(0)?;
         }
         Ok(())
     }

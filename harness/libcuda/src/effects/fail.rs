@@ -2,20 +2,19 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use shakedown_cuda::{Result, Status};
+use shakedown_cuda::{Id, Kind, Needs, Result, Signature, Status, signatures_of};
 use shakedown_wire::Calls;
 
 use super::sticky::Sticky;
-use crate::abi::{Call, Entry};
+use crate::abi::Call;
 use crate::driver::{self, Context};
-use crate::fault::{self, Fault};
-use crate::kernels::Launch;
+use crate::fault::{self, FaultHandle};
+use crate::kernels::LaunchRequest;
 use crate::layer::{Hook, Layer, hook};
-use crate::queue::{Step, context_of};
-use crate::symbol::Symbol;
+use crate::queue::context_of;
 
 pub struct Fail {
-    fault: Fault,
+    fault: FaultHandle,
     calls: Calls,
     error: Status,
     sticky: Option<Sticky>,
@@ -23,10 +22,11 @@ pub struct Fail {
 }
 
 impl Layer for Fail {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        let selected = self.selects(symbol);
-        let may_follow_init = self.selects(Symbol::parse("cuInit")) && symbol.needs_init();
-        let may_stick = self.sticky.is_some() && symbol.needs_healthy_context();
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        let selected = self.selects(signature);
+        let may_follow_init =
+            self.selects(Id::cuInit.signature()) && signature.needs != Needs::Nothing;
+        let may_stick = self.sticky.is_some() && signature.needs == Needs::Context;
         (selected || may_follow_init || may_stick).then_some(())?;
         hook(move |call| {
             self.sticky
@@ -50,9 +50,9 @@ impl Layer for Fail {
 }
 
 impl Fail {
-    pub fn new(fault: Fault, calls: Calls, error: Status, sticky: bool) -> Self {
+    pub fn new(fault: FaultHandle, calls: Calls, error: Status, sticky: bool) -> Self {
         if let Calls::Named(name) = &calls
-            && Entry::variants(name).next().is_none()
+            && signatures_of(name).is_empty()
         {
             fault::unsupported(format!(
                 "a fault in {name}, which is no documented driver call"
@@ -68,14 +68,14 @@ impl Fail {
         }
     }
 
-    fn selects(&self, symbol: Symbol) -> bool {
+    fn selects(&self, signature: &Signature) -> bool {
         match &self.calls {
-            Calls::Init => symbol.family == "cuInit",
-            Calls::OpenContext => symbol.opens_context(),
-            Calls::LoadCode => symbol.loads_code(),
-            Calls::Work => Step::is_work(symbol),
-            Calls::Any => !symbol.is_infallible(),
-            Calls::Named(name) => symbol.family == name,
+            Calls::Init => signature.kind == Kind::Init,
+            Calls::OpenContext => signature.kind == Kind::OpenContext,
+            Calls::LoadCode => signature.kind == Kind::LoadCode,
+            Calls::Work => signature.kind.is_work(),
+            Calls::Any => signature.kind == Kind::Init || signature.needs != Needs::Nothing,
+            Calls::Named(name) => signature.family == name,
         }
     }
 
@@ -84,7 +84,7 @@ impl Fail {
         self.fault
             .may_refuse(call, &object, self.error)
             .inspect_err(|_| {
-                if call.symbol.family == "cuInit" {
+                if call.signature.kind == Kind::Init {
                     self.init_refused.store(true, Relaxed);
                 }
                 if let Some(sticky) = &self.sticky {
@@ -95,14 +95,11 @@ impl Fail {
 }
 
 fn object(call: &Call) -> String {
-    if Launch::is_made_by(call.symbol) {
-        return Launch::of(call).describe();
+    if call.signature.kind == Kind::Launch {
+        return LaunchRequest::of(call).describe();
     }
-    let named = call
-        .symbol
-        .device_arguments()
-        .first()
-        .map(|&index| call.int(index));
+    // A prefetch or advice names the host as device -1.
+    let named = call.arguments.devices().into_iter().find(|&it| it >= 0);
     match named.or_else(|| driver::current_device().ok()) {
         Some(device) => format!("device {device}"),
         None => "the driver".into(),

@@ -7,19 +7,18 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use shakedown_cuda::{Lock, Result, Status};
+use shakedown_cuda::types::{AllocationProperties, ArrayShape, Location};
+use shakedown_cuda::{Handle, In, Lock, Out, Result, Signature, Status};
 
 use crate::abi::Call;
 use crate::driver::{self, Context};
-use crate::fault::Fault;
-use crate::layer::{Hook, Layer, hook};
-use crate::symbol::Symbol;
+use crate::fault::FaultHandle;
+use crate::layer::{Hook, Layer, hooks};
 
-const PITCH_ALIGNMENT: u64 = 512;
-const LOCATION_DEVICE: i32 = 1;
+const PITCH_ALIGNMENT: usize = 512;
 
 pub struct FreeMemory {
-    fault: Fault,
+    fault: FaultHandle,
     allowance: u64,
     ledger: Mutex<Ledger>,
 }
@@ -40,36 +39,33 @@ struct Allocation {
 }
 
 impl Layer for FreeMemory {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        let wanted: fn(&Call) -> Result<Allocation> = match symbol.name {
-            "cuMemGetInfo_v2" => return hook(|call| self.report(call)),
-            "cuMemFree_v2"
-            | "cuMemFreeAsync"
-            | "cuMemRelease"
-            | "cuArrayDestroy"
-            | "cuMipmappedArrayDestroy" => return hook(|call| self.free(call)),
-            "cuMemAlloc_v2" | "cuMemAllocManaged" => |call| in_context(call.word(1)),
-            "cuMemAllocAsync" | "cuMemAllocFromPoolAsync" => |call| {
-                Ok(Allocation {
-                    owner: None,
-                    ..in_context(call.word(1))?
-                })
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        let key = |array: Handle| array.0 as u64;
+        hooks!(signature, |call| {
+            cuMemGetInfo_v2: { free } => self.report(call, free),
+            cuMemFree_v2 | cuMemFreeAsync: { dptr } => self.free(call, dptr),
+            cuMemRelease: { handle } => self.free(call, handle),
+            cuArrayDestroy: { h_array } => self.free(call, key(h_array)),
+            cuMipmappedArrayDestroy: { h_mipmapped_array }
+                => self.free(call, key(h_mipmapped_array)),
+            cuMemAlloc_v2 | cuMemAllocManaged: { dptr, bytesize }
+                => self.allocate(call, in_context(bytesize), || dptr.get()),
+            cuMemAllocAsync | cuMemAllocFromPoolAsync: { dptr, bytesize } => {
+                let pooled = in_context(bytesize).map(|it| Allocation { owner: None, ..it });
+                self.allocate(call, pooled, || dptr.get())
             },
-            "cuMemAllocPitch_v2" => |call| {
-                let pitch = call
-                    .word(2)
-                    .div_ceil(PITCH_ALIGNMENT)
-                    .saturating_mul(PITCH_ALIGNMENT);
-                in_context(pitch.saturating_mul(call.word(3)))
+            cuMemAllocPitch_v2: { dptr, width_in_bytes: width, height } => {
+                let pitch = width.div_ceil(PITCH_ALIGNMENT).saturating_mul(PITCH_ALIGNMENT);
+                self.allocate(call, in_context(pitch.saturating_mul(height)), || dptr.get())
             },
-            "cuMemCreate" => physical,
-            "cuArrayCreate_v2" => array::<2>,
-            "cuArray3DCreate_v2" | "cuMipmappedArrayCreate" => array::<3>,
-            _ => return None,
-        };
-        hook(move |call| match wanted(call) {
-            Ok(allocation) => self.allocate(call, allocation),
-            Err(_) => call.proceed(),
+            cuMemCreate: { handle, size, prop }
+                => self.allocate(call, physical(size, prop), || handle.get()),
+            cuArrayCreate_v2: { p_handle, p_allocate_array: shape }
+                => self.allocate(call, array(shape), || p_handle.get().map(key)),
+            cuArray3DCreate_v2: { p_handle, p_allocate_array: shape }
+                => self.allocate(call, array(shape), || p_handle.get().map(key)),
+            cuMipmappedArrayCreate: { p_handle, p_mipmapped_array_desc: shape }
+                => self.allocate(call, array(shape), || p_handle.get().map(key)),
         })
     }
 
@@ -85,7 +81,7 @@ impl Layer for FreeMemory {
 }
 
 impl FreeMemory {
-    pub fn new(fault: Fault, allowance: u64) -> Self {
+    pub fn new(fault: FaultHandle, allowance: u64) -> Self {
         Self {
             fault,
             allowance,
@@ -93,7 +89,16 @@ impl FreeMemory {
         }
     }
 
-    fn allocate(&self, call: &mut Call, allocation: Allocation) -> Result {
+    /// `key` reads the address or the handle that the driver has returned.
+    fn allocate(
+        &self,
+        call: &Call,
+        wanted: Result<Allocation>,
+        key: impl FnOnce() -> Result<u64>,
+    ) -> Result {
+        let Ok(allocation) = wanted else {
+            return call.proceed();
+        };
         let Allocation { device, bytes, .. } = allocation;
         let mut ledger = self.ledger.locked();
         let free = self.allowance.saturating_sub(*ledger.used(device));
@@ -106,10 +111,7 @@ impl FreeMemory {
         ledger.charge(allocation);
         drop(ledger);
 
-        // SAFETY: each of these calls returns the address or handle through its first argument.
-        let made = call
-            .proceed()
-            .and_then(|()| unsafe { call.pointer(0) }.get());
+        let made = call.proceed().and_then(|()| key());
         let mut ledger = self.ledger.locked();
         let key = made.inspect_err(|_| ledger.refund(allocation))?;
         if let Some(stale) = ledger.allocations.insert(key, allocation) {
@@ -118,9 +120,8 @@ impl FreeMemory {
         Ok(())
     }
 
-    fn free(&self, call: &mut Call) -> Result {
+    fn free(&self, call: &Call, key: u64) -> Result {
         // Taken out first, since another thread may be given the address at once.
-        let key = call.word(0);
         let allocation = self.ledger.locked().allocations.remove(&key);
         let status = call.proceed();
         match (allocation, status) {
@@ -133,17 +134,15 @@ impl FreeMemory {
         status
     }
 
-    fn report(&self, call: &mut Call) -> Result {
+    fn report(&self, call: &Call, free: Out<usize>) -> Result {
         call.proceed()?;
-        // SAFETY: the first argument is `size_t *free`.
-        let free = unsafe { call.pointer::<u64>(0) };
         if let (Ok(really_free), Ok(device)) = (free.get(), driver::current_device())
             && self.fault.is_active()
         {
             let left = self
                 .allowance
                 .saturating_sub(*self.ledger.locked().used(device));
-            let left = left.min(really_free);
+            let left = really_free.min(left as usize);
             free.set(left)?;
             self.fault
                 .notice(call, &format!("{left} bytes free on device {device}"));
@@ -169,47 +168,36 @@ impl Ledger {
     }
 }
 
-fn in_context(bytes: u64) -> Result<Allocation> {
+fn in_context(bytes: usize) -> Result<Allocation> {
     let owner = Some(driver::current_context());
     Ok(Allocation {
         device: driver::current_device()?,
-        bytes,
+        bytes: bytes as u64,
         owner,
     })
 }
 
-fn physical(call: &Call) -> Result<Allocation> {
-    // SAFETY: `CUmemAllocationProp` begins with two enums and a location's type and id.
-    let [_, _, location, device] = unsafe { call.pointer::<[i32; 4]>(2) }.get()?;
-    let bytes = if location == LOCATION_DEVICE {
-        call.word(1)
-    } else {
-        0
-    };
+fn physical(bytes: usize, properties: In<AllocationProperties>) -> Result<Allocation> {
+    let Location { kind, id } = properties.get()?.location;
     Ok(Allocation {
-        device,
-        bytes,
+        device: id,
+        bytes: if kind == Location::DEVICE {
+            bytes as u64
+        } else {
+            0
+        },
         owner: None,
     })
 }
 
-/// The start of `CUDA_ARRAY_DESCRIPTOR` and of `CUDA_ARRAY3D_DESCRIPTOR`.
-#[repr(C)]
-struct ArrayDescriptor<const DIMENSIONS: usize> {
-    extent: [u64; DIMENSIONS],
-    format: u32,
-    channels: u32,
-}
-
-fn array<const DIMENSIONS: usize>(call: &Call) -> Result<Allocation> {
-    // SAFETY: the second argument points to the descriptor.
-    let array = unsafe { call.pointer::<ArrayDescriptor<DIMENSIONS>>(1) }.get()?;
+fn array<const DIMENSIONS: usize>(shape: In<ArrayShape<DIMENSIONS>>) -> Result<Allocation> {
+    let array = shape.get()?;
     let channel_bytes = match array.format {
         0x03 | 0x0a | 0x20 => 4, // 32-bit integers and float
         0x02 | 0x09 | 0x10 => 2, // 16-bit integers and half
         _ => 1,
     };
-    let element = channel_bytes * u64::from(array.channels);
+    let element = channel_bytes * array.channels as usize;
     in_context(
         array
             .extent

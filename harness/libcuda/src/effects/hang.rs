@@ -8,21 +8,18 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use shakedown_cuda::{Lock, Result, Status};
+use shakedown_cuda::{Lock, Needs, Result, Signature, Status};
 
 use super::sticky::Sticky;
 use crate::abi::Call;
 use crate::driver::Context;
-use crate::fault::Fault;
-use crate::kernels::Launch;
+use crate::fault::FaultHandle;
+use crate::kernels::LaunchRequest;
 use crate::layer::{Hook, Layer, hook};
 use crate::queue::{Step, Timeline, context_of};
-use crate::symbol::Symbol;
-
-const TIMED_OUT: Status = Status(702);
 
 pub struct Hang {
-    fault: Fault,
+    fault: FaultHandle,
     watchdog: Option<Duration>,
     /// It is told of hung launches only, so whatever has one before it is stuck.
     timeline: Mutex<Timeline>,
@@ -32,9 +29,9 @@ pub struct Hang {
 }
 
 impl Layer for Hang {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        let may_time_out = self.watchdog.is_some() && symbol.needs_healthy_context();
-        (may_time_out || Step::is_taken_by(symbol)).then_some(())?;
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        let may_time_out = self.watchdog.is_some() && signature.needs == Needs::Context;
+        (may_time_out || Step::is_taken_by(signature)).then_some(())?;
         hook(|call| {
             self.run_watchdog();
             self.timed_out.check(call)?;
@@ -53,17 +50,17 @@ impl Layer for Hang {
 }
 
 impl Hang {
-    pub fn new(fault: Fault, watchdog: Option<Duration>) -> Self {
+    pub fn new(fault: FaultHandle, watchdog: Option<Duration>) -> Self {
         Self {
             fault,
             watchdog,
             timeline: Mutex::default(),
             hung: Mutex::default(),
-            timed_out: Sticky::new(fault, TIMED_OUT),
+            timed_out: Sticky::new(fault, Status::LAUNCH_TIMEOUT),
         }
     }
 
-    fn take(&self, step: Step, call: &mut Call) -> Result {
+    fn take(&self, step: Step, call: &Call) -> Result {
         let stuck = match step {
             Step::Wait(wait) => !self.timeline.locked().before(wait.target).is_empty(),
             _ => step
@@ -75,8 +72,8 @@ impl Hang {
             Step::Wait(_) if stuck => return Err(Status::NOT_READY),
             Step::Launch(_) | Step::Transfer(_) | Step::Callback(_) if stuck => {}
             Step::Launch(stream) => {
-                let kernel = Launch::of(call).describe();
-                if !self.fault.strikes(call.symbol.family, &kernel) {
+                let kernel = LaunchRequest::of(call).describe();
+                if !self.fault.strikes(call.signature.family, &kernel) {
                     return call.proceed();
                 }
                 self.hung

@@ -6,19 +6,18 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use shakedown_cuda::{Lock, Result, Status};
+use shakedown_cuda::{Lock, Needs, Result, Signature, Status};
 
 use super::sticky::Sticky;
 use crate::abi::Call;
 use crate::driver::Context;
-use crate::fault::Fault;
-use crate::kernels::Launch;
+use crate::fault::FaultHandle;
+use crate::kernels::LaunchRequest;
 use crate::layer::{Hook, Layer, hook};
 use crate::queue::{Step, context_of};
-use crate::symbol::Symbol;
 
 pub struct KernelFailure {
-    fault: Fault,
+    fault: FaultHandle,
     /// A part of the kernel's name.
     kernel: Option<String>,
     /// For each context, the kernel that has died with nobody told yet.
@@ -27,8 +26,8 @@ pub struct KernelFailure {
 }
 
 impl Layer for KernelFailure {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        symbol.needs_healthy_context().then_some(())?;
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        (signature.needs == Needs::Context).then_some(())?;
         hook(|call| {
             self.sticky.check(call)?;
             match Step::of(call) {
@@ -45,7 +44,7 @@ impl Layer for KernelFailure {
 }
 
 impl KernelFailure {
-    pub fn new(fault: Fault, kernel: Option<String>, error: Status) -> Self {
+    pub fn new(fault: FaultHandle, kernel: Option<String>, error: Status) -> Self {
         let sticky = Sticky::new(fault, error);
         Self {
             fault,
@@ -55,7 +54,7 @@ impl KernelFailure {
         }
     }
 
-    fn take(&self, step: Step, call: &mut Call) -> Result {
+    fn take(&self, step: Step, call: &Call) -> Result {
         let context = context_of(call);
         let dead = self.unreported.locked().get(&context).cloned();
         match (step, dead) {
@@ -70,12 +69,12 @@ impl KernelFailure {
         }
     }
 
-    fn launch(&self, call: &mut Call, context: Context) -> Result {
-        let launch = Launch::of(call);
+    fn launch(&self, call: &Call, context: Context) -> Result {
+        let launch = LaunchRequest::of(call);
         let is_named = |part: &String| launch.kernel().is_some_and(|name| name.contains(part));
         if self.kernel.as_ref().is_none_or(is_named) {
             let kernel = launch.describe();
-            if self.fault.strikes(call.symbol.family, &kernel) {
+            if self.fault.strikes(call.signature.family, &kernel) {
                 self.unreported.locked().insert(context, kernel);
                 return Ok(());
             }

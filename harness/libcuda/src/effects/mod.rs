@@ -14,41 +14,50 @@ mod sticky;
 use shakedown_cuda::Status;
 use shakedown_wire::{GpuEffect, Plan};
 
-use crate::fault::Fault;
+use crate::fault::FaultHandle;
 use crate::layer::Layer;
+use crate::managed::Managed;
 
-pub fn layers(plan: &Plan) -> impl Iterator<Item = Box<dyn Layer>> {
-    plan.effects
-        .iter()
-        .filter_map(|(id, effect)| layer(Fault(*id), effect.clone()))
-}
+/// Outermost first.
+pub fn layers(plan: &Plan) -> Vec<Box<dyn Layer>> {
+    let mut layers: Vec<Box<dyn Layer>> = Vec::new();
+    let mut fenced = None;
+    for (id, effect) in plan.effects.iter().cloned() {
+        let fault = FaultHandle(id);
+        layers.push(match effect {
+            GpuEffect::Fail {
+                calls,
+                code,
+                sticky,
+            } => Box::new(fail::Fail::new(fault, calls, Status(code), sticky)),
+            GpuEffect::AbsentDevice { ordinal } => Box::new(devices::Absent { fault, ordinal }),
+            GpuEffect::RefuseDevices { ordinals } => Box::new(devices::Refused { fault, ordinals }),
+            GpuEffect::VisibleDevices { count } => {
+                let count = i32::try_from(count).unwrap_or(i32::MAX);
+                Box::new(devices::Visible { fault, count })
+            }
+            GpuEffect::FreeMemory { bytes } => Box::new(free_memory::FreeMemory::new(fault, bytes)),
+            GpuEffect::DriverVersion { version } => {
+                Box::new(old_driver::OldDriver { fault, version })
+            }
+            GpuEffect::MaxThreads { per_block } => {
+                let most = i32::try_from(per_block).unwrap_or(i32::MAX);
+                Box::new(block_size::BlockSize { fault, most })
+            }
+            GpuEffect::KernelFails { kernel, code } => Box::new(
+                kernel_failure::KernelFailure::new(fault, kernel, Status(code)),
+            ),
+            GpuEffect::Hang { watchdog } => Box::new(hang::Hang::new(fault, watchdog)),
 
-fn layer(fault: Fault, effect: GpuEffect) -> Option<Box<dyn Layer>> {
-    Some(match effect {
-        GpuEffect::Fail {
-            calls,
-            code,
-            sticky,
-        } => Box::new(fail::Fail::new(fault, calls, Status(code), sticky)),
-        GpuEffect::AbsentDevice { ordinal } => Box::new(devices::Absent { fault, ordinal }),
-        GpuEffect::RefuseDevices { ordinals } => Box::new(devices::Refused { fault, ordinals }),
-        GpuEffect::VisibleDevices { count } => {
-            let count = i32::try_from(count).unwrap_or(i32::MAX);
-            Box::new(devices::Visible { fault, count })
-        }
-        GpuEffect::FreeMemory { bytes } => Box::new(free_memory::FreeMemory::new(fault, bytes)),
-        GpuEffect::DriverVersion { version } => Box::new(old_driver::OldDriver { fault, version }),
-        GpuEffect::MaxThreads { per_block } => {
-            let most = i32::try_from(per_block).unwrap_or(i32::MAX);
-            Box::new(block_size::BlockSize { fault, most })
-        }
-        GpuEffect::KernelFails { kernel, code } => Box::new(kernel_failure::KernelFailure::new(
-            fault,
-            kernel,
-            Status(code),
-        )),
-        GpuEffect::Hang { watchdog } => Box::new(hang::Hang::new(fault, watchdog)),
-        // A part of the `managed` layer.
-        GpuEffect::NoConcurrentManaged { .. } => return None,
-    })
+            GpuEffect::NoConcurrentManaged { signal } => {
+                fenced.get_or_insert((fault, signal));
+                continue;
+            }
+        });
+    }
+    // It is innermost, since it stands in for a part of the driver.
+    if fenced.is_some() || plan.stand_in_managed {
+        layers.push(Box::new(Managed::new(fenced, plan.rehearsal)));
+    }
+    layers
 }

@@ -3,35 +3,33 @@
 //! A runtime that finds the version too old refuses by itself, with error 35. Machine code still
 //! loads, and calls that the old driver lacked are still there.
 
-use shakedown_cuda::{Result, Status};
+use shakedown_cuda::{Kind, Out, Result, Signature, Status};
 
 use crate::abi::Call;
 use crate::driver;
-use crate::fault::Fault;
+use crate::fault::FaultHandle;
 use crate::image::{Image, PtxVersion};
-use crate::layer::{Hook, Layer, hook};
-use crate::symbol::Symbol;
+use crate::layer::{Hook, Layer, hook, hooks};
 
 pub struct OldDriver {
-    pub fault: Fault,
+    pub fault: FaultHandle,
     pub version: i32,
 }
 
 impl Layer for OldDriver {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        match symbol.name {
-            "cuDriverGetVersion" => hook(|call| self.report(call)),
-            _ if symbol.loads_code() => hook(|call| self.load(call)),
-            _ => None,
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        if signature.kind == Kind::LoadCode {
+            return hook(|call| self.load(call));
         }
+        hooks!(signature, |call| {
+            cuDriverGetVersion: { driver_version } => self.report(call, driver_version),
+        })
     }
 }
 
 impl OldDriver {
-    fn report(&self, call: &mut Call) -> Result {
+    fn report(&self, call: &Call, version: Out<i32>) -> Result {
         call.proceed()?;
-        // SAFETY: the argument is `int *driverVersion`.
-        let version = unsafe { call.pointer::<i32>(0) };
         if version.get()? > self.version && self.fault.is_active() {
             version.set(self.version)?;
             let (major, minor) = release(self.version);
@@ -40,7 +38,7 @@ impl OldDriver {
         Ok(())
     }
 
-    fn load(&self, call: &mut Call) -> Result {
+    fn load(&self, call: &Call) -> Result {
         let capability = driver::capability();
         let needed = Image::loaded_by(call).and_then(|image| image.ptx_for(capability.ok()?));
         if let Some(needed @ (major, minor)) = needed

@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use shakedown_cuda::{Lock, Result, Status};
+use shakedown_cuda::{Lock, Needs, Result, Status};
 
 use crate::abi::Call;
 use crate::driver::Context;
-use crate::fault::Fault;
+use crate::fault::FaultHandle;
 use crate::queue::context_of;
 
 pub struct Sticky {
-    fault: Fault,
+    fault: FaultHandle,
     error: Status,
     /// What broke each context.
     causes: Mutex<BTreeMap<Context, String>>,
 }
 
 impl Sticky {
-    pub fn new(fault: Fault, error: Status) -> Self {
+    pub fn new(fault: FaultHandle, error: Status) -> Self {
         Self {
             fault,
             error,
@@ -36,7 +36,7 @@ impl Sticky {
 
     /// Fails if the call's context is broken.
     pub fn check(&self, call: &Call) -> Result {
-        if self.causes.locked().is_empty() || !call.symbol.needs_healthy_context() {
+        if self.causes.locked().is_empty() || call.signature.needs != Needs::Context {
             return Ok(());
         }
         let context = context_of(call);

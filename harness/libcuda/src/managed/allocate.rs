@@ -1,50 +1,69 @@
 //! Making, freeing and describing the stand-ins for managed allocations.
 
-use shakedown_cuda::{Lock, Result, Status};
+use std::iter::zip;
+
+use shakedown_cuda::types::{Address, memory_type};
+use shakedown_cuda::{Driver, Lock, Out, Result, Signature, Status};
 
 use super::Managed;
 use super::pages::Pages;
 use super::regions::{Attach, Origin, Region};
-use crate::abi::{Call, Pointer};
-use crate::driver::{self, Context, memory_type, pointer_attribute};
+use crate::abi::Call;
+use crate::driver::{self, Context, Underlying, pointer_attribute};
 use crate::fault;
-use crate::layer::{self, Hook};
+use crate::layer::{Hook, hooks};
 use crate::queue::Stream;
-use crate::symbol::Symbol;
 
-const ATTACH_GLOBAL: i32 = 1;
-const ATTACH_HOST: i32 = 2;
-const ATTACH_SINGLE: i32 = 4;
-const ALLOCATION_MANAGED: i32 = 2;
+const ATTACH_GLOBAL: u32 = 1;
+const ATTACH_HOST: u32 = 2;
+const ATTACH_SINGLE: u32 = 4;
+const ALLOCATION_MANAGED: u32 = 2;
 
-pub fn hook(managed: &'static Managed, symbol: Symbol) -> Option<Hook> {
-    let handler = match symbol.name {
-        "cuMemAllocManaged" => allocate,
-        "cuMemFree_v2" | "cuMemFreeAsync" => free,
-        "cuStreamAttachMemAsync" => attach,
-        "cuPointerGetAttribute" => describe,
-        "cuPointerGetAttributes" => describe_each,
-        "cuMemGetAddressRange_v2" => address_range,
-        "cuMemPoolCreate" | "cuMemGetDefaultMemPool" | "cuMemGetMemPool" => refuse_managed_pool,
-        _ => return None,
-    };
-    layer::hook(move |call| handler(managed, call))
+pub fn hook(managed: &'static Managed, signature: &Signature) -> Option<Hook> {
+    hooks!(signature, |call| {
+        cuMemAllocManaged: { dptr, bytesize, flags }
+            => allocate(managed, dptr, bytesize as u64, flags),
+        cuMemFree_v2 | cuMemFreeAsync: { dptr } => free(managed, call, dptr),
+        cuStreamAttachMemAsync: { h_stream, dptr, length, flags }
+            => attach(managed, call, Stream::named_in(call, h_stream), dptr, length as u64, flags),
+        cuPointerGetAttribute: { data, attribute, ptr } => {
+            call.proceed()?;
+            // SAFETY: the driver has just written the attribute there.
+            unsafe { correct(managed, ptr, &[attribute], &[data]) }
+        },
+        cuPointerGetAttributes: { num_attributes, attributes, data, ptr } => {
+            call.proceed()?;
+            let count = num_attributes as usize;
+            // SAFETY: the driver has just written so many attributes to so many places.
+            unsafe {
+                correct(managed, ptr, attributes.input().first(count)?, data.input().first(count)?)
+            }
+        },
+        cuMemGetAddressRange_v2: { pbase, psize, dptr } => {
+            let Some((start, bytes)) = stand_in(managed, dptr) else {
+                return call.proceed();
+            };
+            pbase.offer(start);
+            psize.offer(bytes as usize);
+            Ok(())
+        },
+        cuMemPoolCreate: { pool_props }
+            => refuse_managed_pool(call, pool_props.get()?.allocation_type),
+        cuMemGetDefaultMemPool | cuMemGetMemPool: { kind } => refuse_managed_pool(call, kind),
+    })
 }
 
-fn allocate(managed: &Managed, call: &mut Call) -> Result {
+fn allocate(managed: &Managed, address: Out<Address>, bytes: u64, flags: u32) -> Result {
     let context = driver::current_context();
     if context == Context::default() {
         return driver::device_count().and(Err(Status::INVALID_CONTEXT));
     }
-    let bytes = call.word(1);
-    let attach = match call.int(2) {
+    let attach = match flags {
         ATTACH_GLOBAL if bytes > 0 => Attach::Global,
         ATTACH_HOST if bytes > 0 => Attach::Host,
         _ => return Err(Status::INVALID_VALUE),
     };
     let pages = Pages::new(bytes).map_err(|_| Status::OUT_OF_MEMORY)?;
-    // SAFETY: the first argument is `CUdeviceptr *dptr`.
-    let address = unsafe { call.pointer(0) };
     address.set(0)?;
     pin(pages.view, &pages)?;
     pin(pages.alias, &pages).inspect_err(|_| driver::unpin(pages.view))?;
@@ -68,15 +87,14 @@ fn pin(address: u64, pages: &Pages) -> Result {
             driver::unpin(address);
             "this device maps it at another address".into()
         }
-        Err(error) if driver::is_sticky(error) => return Err(error),
+        Err(error) if error.is_sticky() => return Err(error),
         Err(Status(code)) => format!("pinning {} bytes gave error {code}", pages.length),
     };
     fault::unsupported(format!("host memory in place of managed memory: {problem}"));
     Err(Status::NOT_SUPPORTED)
 }
 
-fn free(managed: &Managed, call: &mut Call) -> Result {
-    let address = call.word(0);
+fn free(managed: &Managed, call: &Call, address: Address) -> Result {
     let Some((start, _)) = stand_in(managed, address) else {
         return call.proceed();
     };
@@ -84,8 +102,8 @@ fn free(managed: &Managed, call: &mut Call) -> Result {
         return Err(Status::INVALID_VALUE);
     }
     // A kernel may still be using it, and the real call waits too.
-    driver::synchronize_context().or_else(|error| {
-        if driver::is_sticky(error) {
+    Underlying.cuCtxSynchronize().or_else(|error| {
+        if error.is_sticky() {
             Err(error)
         } else {
             Ok(())
@@ -102,19 +120,21 @@ fn free(managed: &Managed, call: &mut Call) -> Result {
 }
 
 /// It takes effect at once, not in the stream's order.
-fn attach(managed: &Managed, call: &mut Call) -> Result {
-    let (stream, address, bytes) = (
-        Stream::named_in(call, call.word(0)),
-        call.word(1),
-        call.word(2),
-    );
+fn attach(
+    managed: &Managed,
+    call: &Call,
+    stream: Stream,
+    address: Address,
+    bytes: u64,
+    flags: u32,
+) -> Result {
     let mut regions = managed.regions.locked();
     let Some(region) = regions.containing(address) else {
         drop(regions);
         return call.proceed();
     };
     let is_whole = address == region.pages.view && (bytes == 0 || bytes == region.bytes);
-    region.attach = match call.int(3) {
+    region.attach = match flags {
         _ if !is_whole => return Err(Status::INVALID_VALUE),
         ATTACH_GLOBAL => Attach::Global,
         ATTACH_HOST => Attach::Host,
@@ -132,63 +152,31 @@ fn stand_in(managed: &Managed, address: u64) -> Option<(u64, u64)> {
     (region.origin == Origin::StandIn).then_some((region.pages.view, region.bytes))
 }
 
-fn describe(managed: &Managed, call: &mut Call) -> Result {
-    call.proceed()?;
-    let Some((_, bytes)) = stand_in(managed, call.word(2)) else {
-        return Ok(());
-    };
-    // SAFETY: the arguments begin `void *data, CUpointer_attribute attribute`.
-    unsafe { correct(call.word(1) as u32, call.word(0), bytes) }
-}
-
-fn describe_each(managed: &Managed, call: &mut Call) -> Result {
-    call.proceed()?;
-    let Some((_, bytes)) = stand_in(managed, call.word(3)) else {
-        return Ok(());
-    };
-    // SAFETY: the arguments are a count, so many attributes, and so many places for them.
-    (0..call.word(0) as u32 as usize).try_for_each(|index| unsafe {
-        correct(
-            call.pointer(1).at(index).get()?,
-            call.pointer(2).at(index).get()?,
-            bytes,
-        )
-    })
-}
-
 /// Turns what the driver said of pinned memory into what it says of managed memory.
 ///
 /// # Safety
-/// `place` is where the driver has just written that attribute.
-unsafe fn correct(attribute: u32, place: u64, bytes: u64) -> Result {
+/// Each place is where the driver has just written its attribute of `address`.
+unsafe fn correct(
+    managed: &Managed,
+    address: Address,
+    attributes: &[u32],
+    places: &[Address],
+) -> Result {
+    let Some((_, bytes)) = stand_in(managed, address) else {
+        return Ok(());
+    };
     // SAFETY: each write is no wider than the driver's own.
-    unsafe {
+    zip(attributes, places).try_for_each(|(&attribute, &place)| unsafe {
         match attribute {
-            pointer_attribute::MEMORY_TYPE => Pointer::new(place).set(memory_type::DEVICE),
-            pointer_attribute::IS_MANAGED => Pointer::new(place).set(true),
-            pointer_attribute::RANGE_SIZE => Pointer::new(place).set(bytes),
+            pointer_attribute::MEMORY_TYPE => Out::at(place).set(memory_type::DEVICE),
+            pointer_attribute::IS_MANAGED => Out::at(place).set(true),
+            pointer_attribute::RANGE_SIZE => Out::at(place).set(bytes),
             _ => Ok(()),
         }
-    }
+    })
 }
 
-fn address_range(managed: &Managed, call: &mut Call) -> Result {
-    let Some((start, bytes)) = stand_in(managed, call.word(2)) else {
-        return call.proceed();
-    };
-    for (index, value) in [start, bytes].into_iter().enumerate() {
-        // SAFETY: the arguments begin `CUdeviceptr *pbase, size_t *psize`. Either may be null.
-        let _ = unsafe { call.pointer(index) }.set(value);
-    }
-    Ok(())
-}
-
-fn refuse_managed_pool(_: &Managed, call: &mut Call) -> Result {
-    let kind = match call.symbol.name {
-        // SAFETY: `CUmemPoolProps` begins with the allocation type.
-        "cuMemPoolCreate" => unsafe { call.pointer(1) }.get()?,
-        _ => call.int(2),
-    };
+fn refuse_managed_pool(call: &Call, kind: u32) -> Result {
     if kind != ALLOCATION_MANAGED {
         return call.proceed();
     }

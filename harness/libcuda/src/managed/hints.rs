@@ -5,20 +5,17 @@
 
 use std::collections::BTreeSet;
 
-use shakedown_cuda::{Lock, Result, Status};
+use shakedown_cuda::types::{Address, Location};
+use shakedown_cuda::{Lock, Out, Result, Signature, Status};
 
 use super::Managed;
-use crate::abi::{Call, Pointer};
+use crate::abi::Call;
 use crate::driver;
-use crate::layer::{self, Hook};
-use crate::symbol::Symbol;
+use crate::layer::{Hook, hooks};
 
 /// `CU_DEVICE_CPU` and `CU_DEVICE_INVALID`.
 const CPU: i32 = -1;
 const NOWHERE: i32 = -2;
-/// `CUmemLocationType`.
-const LOCATION_DEVICE: i32 = 1;
-const LOCATION_HOST: i32 = 2;
 
 #[derive(Default)]
 pub struct Hints {
@@ -28,42 +25,55 @@ pub struct Hints {
     accessed_by: BTreeSet<i32>,
 }
 
-pub fn hook(managed: &'static Managed, symbol: Symbol) -> Option<Hook> {
-    // The handler, and which argument is the address.
-    let (handler, address): (fn(&Managed, &Call) -> Result, usize) = match symbol.family {
-        "cuMemPrefetchAsync" => (prefetch, 0),
-        "cuMemAdvise" => (advise, 0),
-        "cuMemRangeGetAttribute" => (recall, 3),
-        "cuMemRangeGetAttributes" => (recall_each, 4),
-        "cuMemPrefetchBatchAsync"
-        | "cuMemDiscardBatchAsync"
-        | "cuMemDiscardAndPrefetchBatchAsync" => {
-            return layer::hook(|call| batch(managed, call));
-        }
-        _ => return None,
-    };
-    layer::hook(move |call| {
-        let is_ours = managed
-            .regions
-            .locked()
-            .containing(call.word(address))
-            .is_some();
-        if is_ours {
-            handler(managed, call)
+pub fn hook(managed: &'static Managed, signature: &Signature) -> Option<Hook> {
+    let is_ours = |address| managed.regions.locked().containing(address).is_some();
+    let if_ours = move |call: &Call, address, answer: &dyn Fn() -> Result| {
+        if is_ours(address) {
+            answer()
         } else {
             call.proceed()
         }
+    };
+    hooks!(signature, |call| {
+        cuMemPrefetchAsync: { dev_ptr, count, dst_device } => if_ours(call, dev_ptr, &|| {
+            prefetch(managed, call, (dev_ptr, count), Location::of_ordinal(dst_device))
+        }),
+        cuMemPrefetchAsync_v2: { dev_ptr, count, location }
+            => if_ours(call, dev_ptr, &|| prefetch(managed, call, (dev_ptr, count), location)),
+        cuMemAdvise: { dev_ptr, count, advice, device } => if_ours(call, dev_ptr, &|| {
+            advise(managed, call, (dev_ptr, count), advice, Location::of_ordinal(device))
+        }),
+        cuMemAdvise_v2: { dev_ptr, count, advice, location } => if_ours(call, dev_ptr, &|| {
+            advise(managed, call, (dev_ptr, count), advice, location)
+        }),
+        cuMemRangeGetAttribute: { data, data_size, attribute, dev_ptr, count } => {
+            // SAFETY: the program gives the size of its place.
+            let recall = |hints: &mut Hints| unsafe { hints.write(attribute, data, data_size) };
+            if_ours(call, dev_ptr, &|| with_hints(managed, (dev_ptr, count), recall))
+        },
+        cuMemRangeGetAttributes:
+            { data, data_sizes, attributes, num_attributes: n, dev_ptr, count } => {
+            // SAFETY: the program gives the length of the three arrays, and the size of each place.
+            let recall = |hints: &mut Hints| unsafe {
+                let (places, sizes) = (data.input().first(n)?, data_sizes.input().first(n)?);
+                let attributes = attributes.input().first(n)?;
+                (0..n).try_for_each(|at| hints.write(attributes[at], places[at], sizes[at]))
+            };
+            if_ours(call, dev_ptr, &|| with_hints(managed, (dev_ptr, count), recall))
+        },
+        cuMemPrefetchBatchAsync | cuMemDiscardBatchAsync | cuMemDiscardAndPrefetchBatchAsync:
+            { dptrs, count } => match count > 0 && dptrs.get().is_ok_and(is_ours) {
+                true => need_concurrent_access(managed, call),
+                false => call.proceed(),
+            },
     })
 }
 
-/// Runs `f` on the hints of the range whose address and size start at argument `first`.
-fn with_hints(
-    managed: &Managed,
-    call: &Call,
-    first: usize,
-    f: impl FnOnce(&mut Hints) -> Result,
-) -> Result {
-    let (address, bytes) = (call.word(first), call.word(first + 1));
+/// An address and a size.
+type Range = (Address, usize);
+
+fn with_hints(managed: &Managed, range: Range, f: impl FnOnce(&mut Hints) -> Result) -> Result {
+    let (address, bytes) = (range.0, range.1 as u64);
     let mut regions = managed.regions.locked();
     let region = regions.containing(address).ok_or(Status::INVALID_VALUE)?;
     if bytes == 0 || bytes > region.bytes.saturating_sub(address - region.pages.view) {
@@ -72,13 +82,12 @@ fn with_hints(
     f(&mut region.hints)
 }
 
-/// An ordinal or [`CPU`]. Second versions pass a `CUmemLocation`, in one word.
-fn location(call: &Call, index: usize) -> Result<i32> {
-    let device = match (call.symbol.name.ends_with("_v2"), call.int(index)) {
-        (false, device) => device,
-        (true, LOCATION_DEVICE) => (call.word(index) >> 32) as i32,
-        (true, LOCATION_HOST..=4) => CPU,
-        (true, _) => return Err(Status::INVALID_VALUE),
+/// An ordinal or [`CPU`].
+fn ordinal(location: Location) -> Result<i32> {
+    let device = match location.kind {
+        Location::DEVICE => location.id,
+        Location::HOST..=Location::HOST_NUMA_CURRENT => CPU,
+        _ => return Err(Status::INVALID_VALUE),
     };
     let exists = (CPU..driver::device_count()?).contains(&device);
     if exists {
@@ -94,42 +103,30 @@ fn need_concurrent_access(managed: &Managed, call: &Call) -> Result {
     })
 }
 
-fn prefetch(managed: &Managed, call: &Call) -> Result {
-    let destination = location(call, 2)?;
+fn prefetch(managed: &Managed, call: &Call, range: Range, to: Location) -> Result {
+    let destination = ordinal(to)?;
     need_concurrent_access(managed, call)?;
-    with_hints(managed, call, 0, |hints| {
+    with_hints(managed, range, |hints| {
         hints.prefetched = Some(destination);
         Ok(())
     })
 }
 
-fn batch(managed: &Managed, call: &mut Call) -> Result {
-    // SAFETY: the arguments begin with the addresses, their sizes and their count.
-    let first = (call.word(2) > 0).then(|| unsafe { call.pointer(0) }.get());
-    match first {
-        Some(Ok(address)) if managed.regions.locked().containing(address).is_some() => {
-            need_concurrent_access(managed, call)
-        }
-        _ => call.proceed(),
-    }
-}
-
-fn advise(managed: &Managed, call: &Call) -> Result {
-    const SET_READ_MOSTLY: i32 = 1;
-    const UNSET_READ_MOSTLY: i32 = 2;
-    const SET_PREFERRED_LOCATION: i32 = 3;
-    const UNSET_PREFERRED_LOCATION: i32 = 4;
-    const SET_ACCESSED_BY: i32 = 5;
-    const UNSET_ACCESSED_BY: i32 = 6;
-    let advice = call.int(2);
+fn advise(managed: &Managed, call: &Call, range: Range, advice: u32, place: Location) -> Result {
+    const SET_READ_MOSTLY: u32 = 1;
+    const UNSET_READ_MOSTLY: u32 = 2;
+    const SET_PREFERRED_LOCATION: u32 = 3;
+    const UNSET_PREFERRED_LOCATION: u32 = 4;
+    const SET_ACCESSED_BY: u32 = 5;
+    const UNSET_ACCESSED_BY: u32 = 6;
     let device = match advice {
-        SET_PREFERRED_LOCATION | SET_ACCESSED_BY | UNSET_ACCESSED_BY => location(call, 3)?,
+        SET_PREFERRED_LOCATION | SET_ACCESSED_BY | UNSET_ACCESSED_BY => ordinal(place)?,
         _ => CPU,
     };
     if device != CPU {
         need_concurrent_access(managed, call)?;
     }
-    with_hints(managed, call, 0, |hints| {
+    with_hints(managed, range, |hints| {
         match advice {
             SET_READ_MOSTLY | UNSET_READ_MOSTLY => hints.read_mostly = advice == SET_READ_MOSTLY,
             SET_PREFERRED_LOCATION => hints.preferred = Some(device),
@@ -142,34 +139,17 @@ fn advise(managed: &Managed, call: &Call) -> Result {
     })
 }
 
-fn recall(managed: &Managed, call: &Call) -> Result {
-    // SAFETY: the arguments begin `void *data, size_t dataSize, CUmem_range_attribute attribute`.
-    with_hints(managed, call, 3, |hints| unsafe {
-        hints.write(call.int(2), call.word(0), call.word(1))
-    })
-}
-
-fn recall_each(managed: &Managed, call: &Call) -> Result {
-    with_hints(managed, call, 4, |hints| {
-        // SAFETY: the arguments begin with arrays of places, sizes and attributes, and their length.
-        (0..call.word(3) as usize).try_for_each(|index| unsafe {
-            let [place, size] = [0, 1].map(|array| call.pointer(array).at(index).get());
-            hints.write(call.pointer(2).at(index).get()?, place?, size?)
-        })
-    })
-}
-
 impl Hints {
     /// Writes a `CUmem_range_attribute`.
     ///
     /// # Safety
     /// `place` is 0, or the address of `size` bytes.
-    unsafe fn write(&self, attribute: i32, place: u64, size: u64) -> Result {
+    unsafe fn write(&self, attribute: u32, place: Address, size: usize) -> Result {
         let id = |location: Option<i32>| location.unwrap_or(NOWHERE);
         let kind = |location| match location {
             None => 0,
-            Some(CPU) => LOCATION_HOST,
-            Some(_) => LOCATION_DEVICE,
+            Some(CPU) => Location::HOST as i32,
+            Some(_) => Location::DEVICE as i32,
         };
         let values = match attribute {
             _ if size == 0 || !size.is_multiple_of(4) => return Err(Status::INVALID_VALUE),
@@ -182,9 +162,10 @@ impl Hints {
             7 => vec![kind(self.prefetched)],
             _ => return Err(Status::INVALID_VALUE),
         };
-        (0..size as usize / 4).try_for_each(|index| {
-            // SAFETY: the caller's promise.
-            unsafe { Pointer::new(place).at(index) }.set(id(values.get(index).copied()))
-        })
+        let padded: Vec<_> = (0..size / 4)
+            .map(|at| id(values.get(at).copied()))
+            .collect();
+        // SAFETY: the caller's promise.
+        unsafe { Out::at(place).set_all(&padded) }
     }
 }

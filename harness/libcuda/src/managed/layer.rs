@@ -1,27 +1,25 @@
 //! Routes calls to the parts of the stand-in, and keeps the fences in step with the queues.
 
-use std::env;
-use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, OnceLock};
+use std::{env, mem};
 
-use shakedown_cuda::{Lock, Result};
-use shakedown_wire::{GpuEffect, Plan};
+use shakedown_cuda::types::Address;
+use shakedown_cuda::{Driver, Handle, Lock, Result, Signature, Status};
 
 use super::pages::Fence;
 use super::regions::{Attach, Guard, Origin, Region, Regions};
 use super::{allocate, hints, variables};
-use crate::abi::Call;
-use crate::driver::{self, Context};
-use crate::fault::Fault;
-use crate::layer::{Hook, Layer, hook};
-use crate::queue::{Horizon, Step, Stream, Target, Transfer, Wait};
-use crate::symbol::Symbol;
+use crate::abi::{Call, match_call};
+use crate::driver::{Context, Underlying};
+use crate::fault::FaultHandle;
+use crate::layer::{Hook, Layer, hook, hooks};
+use crate::queue::{Horizon, Step, Stream, Target, Wait, proceed_through};
 
-const CONCURRENT_MANAGED_ACCESS: i32 = 89;
+const CONCURRENT_MANAGED_ACCESS: u32 = 89;
 /// Access to pageable memory, through the host's page tables, and from the host to the device's
 /// memory. No device has those without concurrent access.
-const DEPENDENT_ATTRIBUTES: [i32; 3] = [88, 100, 101];
+const DEPENDENT_ATTRIBUTES: [u32; 3] = [88, 100, 101];
 
 /// A static, since callbacks and the exit handler reach it too. Never locked across a driver
 /// call that may wait: the driver could be waiting for a callback.
@@ -29,23 +27,24 @@ static REGIONS: OnceLock<Mutex<Regions>> = OnceLock::new();
 
 pub struct Managed {
     /// `None` if memory is only stood in for.
-    pub(super) fault: Option<Fault>,
+    pub(super) fault: Option<FaultHandle>,
     pub(super) regions: &'static Mutex<Regions>,
     launches_block: bool,
 }
 
 impl Layer for Managed {
-    fn hook(&'static self, symbol: Symbol) -> Option<Hook> {
-        match symbol.name {
-            "cuDeviceGetAttribute" => self
-                .fault
-                .and_then(|it| hook(move |call| attribute(it, call))),
-            "cuStreamDestroy" | "cuStreamDestroy_v2" => hook(|call| self.destroy_stream(call)),
-            _ if Step::is_work(symbol) => hook(|call| self.work(call)),
-            _ => allocate::hook(self, symbol)
-                .or_else(|| hints::hook(self, symbol))
-                .or_else(|| variables::hook(self, symbol)),
+    fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        if signature.kind.is_work() {
+            return hook(|call| self.work(call));
         }
+        hooks!(signature, |call| {
+            cuStreamDestroy | cuStreamDestroy_v2: { h_stream }
+                => self.destroy_stream(call, h_stream),
+        })
+        .or_else(|| hide_concurrent_access(self.fault?, signature))
+        .or_else(|| allocate::hook(self, signature))
+        .or_else(|| hints::hook(self, signature))
+        .or_else(|| variables::hook(self, signature))
     }
 
     fn context_closed(&self, context: Context) {
@@ -54,33 +53,28 @@ impl Layer for Managed {
 }
 
 impl Managed {
-    pub fn planned(plan: &Plan) -> Option<Self> {
-        let guard = plan.effects.iter().find_map(|(id, effect)| {
-            let fence = match *effect {
-                GpuEffect::NoConcurrentManaged { .. } if plan.rehearsal => Fence::Watch,
-                GpuEffect::NoConcurrentManaged {
-                    signal: libc::SIGSEGV,
-                } => Fence::Segv,
-                GpuEffect::NoConcurrentManaged { .. } => Fence::Bus,
-                _ => return None,
+    /// `fenced` is the fault, if there is one, and the signal that it gives.
+    pub fn new(fenced: Option<(FaultHandle, i32)>, rehearsal: bool) -> Self {
+        let guard = fenced.map(|(fault, signal)| {
+            let fence = match signal {
+                _ if rehearsal => Fence::Watch,
+                libc::SIGSEGV => Fence::Segv,
+                _ => Fence::Bus,
             };
-            Some(Guard {
-                fault: Fault(*id),
-                fence,
-            })
+            Guard { fault, fence }
         });
         if guard.is_some_and(|guard| guard.fence == Fence::Watch) {
             // SAFETY: this library is never unloaded.
             unsafe { libc::atexit(finish_watching) };
         }
-        (guard.is_some() || plan.stand_in_managed).then(|| Self {
+        Self {
             fault: guard.map(|guard| guard.fault),
             regions: REGIONS.get_or_init(|| Mutex::new(Regions::new(guard))),
             launches_block: env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|value| value == "1"),
-        })
+        }
     }
 
-    fn work(&self, call: &mut Call) -> Result {
+    fn work(&self, call: &Call) -> Result {
         let step = self.fault.and_then(|_| Step::of(call));
         match step {
             None | Some(Step::Captured) => self.proceed(call),
@@ -104,29 +98,26 @@ impl Managed {
 
     /// Copies may use managed memory at any time, and a driver does some of them on the host.
     /// So they go through the alias, which is never fenced.
-    fn proceed(&self, call: &mut Call) -> Result {
-        let Some(transfer) = Transfer::made_by(call.symbol) else {
-            return call.proceed();
-        };
+    fn proceed(&self, call: &Call) -> Result {
         let alias = |address| {
             let mut regions = self.regions.locked();
             let Region { pages, origin, .. } = regions.containing(address)?;
             (*origin == Origin::StandIn).then(|| pages.alias + (address - pages.view))
         };
         // SAFETY: a stand-in's alias maps the same pages, and is pinned.
-        unsafe { transfer.proceed_through(call, alias) }
+        unsafe { proceed_through(call, alias) }
     }
 
-    fn wait(&self, call: &mut Call, wait: Wait) -> Result {
+    fn wait(&self, call: &Call, wait: Wait) -> Result {
         // Taken first: another thread's launch during the wait is not covered by it.
         let horizon = self.regions.locked().timeline.before(wait.target);
         let status = self.proceed(call);
         match (wait.target, status) {
-            (Target::Stream(stream), Ok(())) if Transfer::made_by(call.symbol).is_some() => {
+            (Target::Stream(stream), Ok(())) if call.signature.kind.is_transfer() => {
                 return self.drain(stream, &horizon);
             }
             (_, Ok(())) => self.complete(&horizon),
-            (_, Err(error)) if driver::is_sticky(error) => self.complete(&horizon),
+            (_, Err(error)) if error.is_sticky() => self.complete(&horizon),
             _ => {}
         }
         status
@@ -137,7 +128,7 @@ impl Managed {
         let status = if horizon.is_empty() {
             Ok(())
         } else {
-            driver::synchronize_stream(stream.handle)
+            Underlying.cuStreamSynchronize(stream.handle)
         };
         self.complete(horizon);
         status
@@ -149,27 +140,24 @@ impl Managed {
         regions.settle();
     }
 
-    fn enqueue_callback(&self, call: &mut Call, stream: Stream) -> Result {
-        if call.word(1) == 0 {
-            return call.proceed();
-        }
+    fn enqueue_callback(&self, call: &Call, stream: Stream) -> Result {
+        let mut arguments = *call.arguments;
+        let (function, data) = match_call!(&mut arguments, {
+            cuLaunchHostFunc: { function: Some(function), user_data }
+                => (Function::Plain(mem::replace(function, run_host_function)), user_data),
+            cuStreamAddCallback: { callback: Some(function), user_data }
+                => (Function::WithStatus(mem::replace(function, run_callback)), user_data),
+            _ => return call.proceed(),
+        });
         let callback = Box::into_raw(Box::new(Callback {
             regions: self.regions,
             stream,
             horizon: self.regions.locked().timeline.after(stream),
-            function: call.word(1) as *const c_void,
-            data: call.word(2),
+            function,
+            data: *data,
         }));
-        let wrapper = match call.symbol.name {
-            "cuLaunchHostFunc" => run_host_function as *const c_void,
-            _ => run_stream_callback as *const c_void,
-        };
-        // SAFETY: both calls take a stream, a function and its data, and the wrapper suits the call.
-        unsafe {
-            call.replace(1, wrapper as u64);
-            call.replace(2, callback as u64);
-        }
-        if let Err(error) = call.proceed() {
+        *data = callback as Address;
+        if let Err(error) = call.with(&arguments).proceed() {
             // SAFETY: the driver refused the callback, so the box is still ours.
             drop(unsafe { Box::from_raw(callback) });
             return Err(error);
@@ -178,11 +166,11 @@ impl Managed {
         Ok(())
     }
 
-    fn destroy_stream(&self, call: &mut Call) -> Result {
+    fn destroy_stream(&self, call: &Call, handle: Handle) -> Result {
         call.proceed()?;
         let mut regions = self.regions.locked();
         for region in regions.iter_mut() {
-            if matches!(region.attach, Attach::Single(stream) if stream.handle == call.word(0)) {
+            if matches!(region.attach, Attach::Single(stream) if stream.handle == handle) {
                 region.attach = region.first_attach;
             }
         }
@@ -190,18 +178,19 @@ impl Managed {
     }
 }
 
-fn attribute(fault: Fault, call: &mut Call) -> Result {
-    call.proceed()?;
-    let concurrent = call.int(1) == CONCURRENT_MANAGED_ACCESS;
-    if (concurrent || DEPENDENT_ATTRIBUTES.contains(&call.int(1))) && fault.is_active() {
-        // SAFETY: the first argument is `int *pi`.
-        unsafe { call.pointer::<i32>(0) }.set(0)?;
-        fault.notice(
-            call,
-            &format!("no concurrent managed access on device {}", call.int(2)),
-        );
-    }
-    Ok(())
+fn hide_concurrent_access(fault: FaultHandle, signature: &Signature) -> Option<Hook> {
+    hooks!(signature, |call| {
+        cuDeviceGetAttribute: { pi, attrib, dev } => {
+            call.proceed()?;
+            let hidden =
+                attrib == CONCURRENT_MANAGED_ACCESS || DEPENDENT_ATTRIBUTES.contains(&attrib);
+            if hidden && fault.is_active() {
+                pi.set(0)?;
+                fault.notice(call, &format!("no concurrent managed access on device {dev}"));
+            }
+            Ok(())
+        },
+    })
 }
 
 extern "C" fn finish_watching() {
@@ -216,8 +205,13 @@ struct Callback {
     regions: &'static Mutex<Regions>,
     stream: Stream,
     horizon: Horizon,
-    function: *const c_void,
-    data: u64,
+    function: Function,
+    data: Address,
+}
+
+enum Function {
+    Plain(unsafe extern "C" fn(Address)),
+    WithStatus(unsafe extern "C" fn(Handle, Status, Address)),
 }
 
 impl Callback {
@@ -240,14 +234,19 @@ impl Callback {
     }
 }
 
-extern "C" fn run_host_function(callback: Box<Callback>) {
-    // SAFETY: the program passed a `CUhostFn`.
-    let function: extern "C" fn(u64) = unsafe { std::mem::transmute(callback.function) };
-    callback.around(|| function(callback.data));
+unsafe extern "C" fn run_host_function(callback: Address) {
+    // SAFETY: the driver passes the same data to either kind of function.
+    unsafe { run_callback(Handle::NULL, Status::SUCCESS, callback) }
 }
 
-extern "C" fn run_stream_callback(stream: u64, status: u32, callback: Box<Callback>) {
-    // SAFETY: the program passed a `CUstreamCallback`.
-    let function: extern "C" fn(u64, u32, u64) = unsafe { std::mem::transmute(callback.function) };
-    callback.around(|| function(stream, status, callback.data));
+unsafe extern "C" fn run_callback(stream: Handle, status: Status, callback: Address) {
+    // SAFETY: the driver passes the box that `enqueue_callback` gave it, once.
+    let callback = unsafe { Box::from_raw(callback as *mut Callback) };
+    // SAFETY: the program asked for this call.
+    callback.around(|| unsafe {
+        match callback.function {
+            Function::Plain(function) => function(callback.data),
+            Function::WithStatus(function) => function(stream, status, callback.data),
+        }
+    });
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use shakedown_cuda::Handle;
 use shakedown_wire::{Event, tell};
 
 use super::hints::Hints;
 use super::pages::{Fence, Pages};
 use crate::driver::Context;
-use crate::fault::{self, Fault};
+use crate::fault::{self, FaultHandle};
 use crate::queue::{Stream, Timeline};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +23,7 @@ pub enum Attach {
 pub enum Origin {
     StandIn,
     /// A `__managed__` variable of this module or library.
-    Variable(u64),
+    Variable(Handle),
 }
 
 pub struct Region {
@@ -66,7 +67,7 @@ impl Region {
 /// The fault, and how it shows.
 #[derive(Clone, Copy)]
 pub struct Guard {
-    pub fault: Fault,
+    pub fault: FaultHandle,
     pub fence: Fence,
 }
 

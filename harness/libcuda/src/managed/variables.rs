@@ -6,15 +6,14 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use shakedown_cuda::{Lock, Result, Status};
+use shakedown_cuda::{Handle, Kind, Lock, Out, Result, Signature, Status};
 
 use super::Managed;
 use super::pages::{PAGE, Pages};
 use super::regions::{Attach, Origin, Region};
-use crate::abi::Call;
+use crate::abi::{Call, match_call};
 use crate::image::Image;
-use crate::layer::{self, Hook};
-use crate::symbol::Symbol;
+use crate::layer::{self, Hook, hooks};
 use crate::{driver, fault};
 
 /// Whether the driver, once initialised, holds one of the GPU kernel module's devices open.
@@ -31,14 +30,17 @@ static ON_HARDWARE: LazyLock<bool> = LazyLock::new(|| {
     })
 });
 
-pub fn hook(managed: &'static Managed, symbol: Symbol) -> Option<Hook> {
-    let handler = match symbol.name {
-        "cuModuleGetGlobal_v2" | "cuLibraryGetGlobal" | "cuLibraryGetManaged" => adopt,
-        "cuModuleUnload" | "cuLibraryUnload" => unload,
-        _ if symbol.loads_code() => load,
-        _ => return None,
-    };
-    layer::hook(move |call| handler(managed, call))
+pub fn hook(managed: &'static Managed, signature: &Signature) -> Option<Hook> {
+    if signature.kind == Kind::LoadCode {
+        return layer::hook(load);
+    }
+    hooks!(signature, |call| {
+        cuModuleGetGlobal_v2: { dptr, hmod } => adopt(managed, call, dptr, hmod),
+        cuLibraryGetGlobal | cuLibraryGetManaged: { dptr, library }
+            => adopt(managed, call, dptr, library),
+        cuModuleUnload: { hmod } => unload(managed, call, hmod),
+        cuLibraryUnload: { library } => unload(managed, call, library),
+    })
 }
 
 fn refuse() -> Result {
@@ -47,7 +49,7 @@ fn refuse() -> Result {
     Err(Status::NOT_SUPPORTED)
 }
 
-fn load(_: &Managed, call: &mut Call) -> Result {
+fn load(call: &Call) -> Result {
     if let Ok(capability) = driver::capability()
         && *ON_HARDWARE
         && Image::loaded_by(call).is_some_and(|image| image.has_managed_variables(capability))
@@ -58,22 +60,21 @@ fn load(_: &Managed, call: &mut Call) -> Result {
 }
 
 /// The host cannot touch a variable before it has asked for the address.
-fn adopt(managed: &Managed, call: &mut Call) -> Result {
-    let (mut address, mut bytes) = (0_u64, 0_u64);
-    // SAFETY: the arguments begin `CUdeviceptr *dptr, size_t *bytes`. Either may be null, so the
-    // driver is given places of ours, which outlive the call.
-    let (address_out, bytes_out) = unsafe {
-        if call.word(0) == 0 {
-            return call.proceed();
-        }
-        let outs = (call.pointer(0), call.pointer(1));
-        call.replace(0, &raw mut address as u64);
-        call.replace(1, &raw mut bytes as u64);
-        outs
-    };
-    call.proceed()?;
-    address_out.set(address)?;
-    let _ = bytes_out.set(bytes);
+fn adopt(managed: &Managed, call: &Call, address: Out<u64>, owner: Handle) -> Result {
+    // The size is needed here even if the program declines it.
+    let (mut own_size, mut arguments) = (0, *call.arguments);
+    let size = match_call!(&mut arguments, {
+        cuModuleGetGlobal_v2 | cuLibraryGetGlobal | cuLibraryGetManaged: { bytes } => bytes,
+        _ => return call.proceed(),
+    });
+    if address.is_null() {
+        return call.proceed();
+    } else if size.is_null() {
+        *size = (&mut own_size).into();
+    }
+    let size = *size;
+    call.with(&arguments).proceed()?;
+    let (address, bytes) = (address.get()?, size.get()? as u64);
 
     let is_known = managed.regions.locked().containing(address).is_some();
     if is_known || !driver::is_managed(address) {
@@ -86,8 +87,8 @@ fn adopt(managed: &Managed, call: &mut Call) -> Result {
     let Ok(pages) = (unsafe { Pages::adopt(address, bytes.next_multiple_of(PAGE)) }) else {
         return refuse();
     };
-    let origin = Origin::Variable(call.word(2));
-    let context = (call.symbol.family == "cuModuleGetGlobal").then(driver::current_context);
+    let origin = Origin::Variable(owner);
+    let context = (call.signature.family == "cuModuleGetGlobal").then(driver::current_context);
     managed
         .regions
         .locked()
@@ -95,8 +96,8 @@ fn adopt(managed: &Managed, call: &mut Call) -> Result {
     Ok(())
 }
 
-fn unload(managed: &Managed, call: &mut Call) -> Result {
-    let origin = Origin::Variable(call.word(0));
+fn unload(managed: &Managed, call: &Call, owner: Handle) -> Result {
+    let origin = Origin::Variable(owner);
     let mut regions = managed.regions.locked();
     let owned = regions.iter_mut().filter(|region| region.origin == origin);
     let addresses: Vec<_> = owned.map(|region| region.pages.view).collect();

@@ -8,4 +8,4 @@ mod transfer;
 pub use step::{Step, Target, Wait, context_of};
 pub use stream::{Stream, note_capture};
 pub use timeline::{Horizon, Timeline};
-pub use transfer::Transfer;
+pub use transfer::proceed_through;

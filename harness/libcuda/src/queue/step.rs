@@ -1,10 +1,11 @@
 //! What one call does to the queues of device work.
 
-use super::{Stream, Transfer};
-use crate::abi::Call;
+use shakedown_cuda::{Handle, Kind, Signature};
+
+use super::{Stream, transfer};
+use crate::abi::{Call, match_call};
 use crate::driver::{self, Context};
-use crate::kernels::Launch;
-use crate::symbol::Symbol;
+use crate::kernels::LaunchRequest;
 
 #[derive(Clone, Copy)]
 pub enum Step {
@@ -14,12 +15,12 @@ pub enum Step {
     /// A host function that runs in a stream's order.
     Callback(Stream),
     Record {
-        event: u64,
+        event: Handle,
         stream: Stream,
     },
     /// The stream's later work follows the event.
     Follow {
-        event: u64,
+        event: Handle,
         stream: Stream,
     },
     Wait(Wait),
@@ -39,38 +40,19 @@ pub struct Wait {
 #[derive(Clone, Copy)]
 pub enum Target {
     Stream(Stream),
-    Event(u64),
+    Event(Handle),
     Context(Context),
 }
 
 impl Step {
-    /// Whether the call is meant to give a device work, or to wait for it.
-    pub fn is_work(symbol: Symbol) -> bool {
-        Launch::is_made_by(symbol)
-            || Transfer::made_by(symbol).is_some()
-            || matches!(
-                symbol.family,
-                "cuCtxSynchronize"
-                    | "cuEventQuery"
-                    | "cuEventRecord"
-                    | "cuEventRecordWithFlags"
-                    | "cuEventSynchronize"
-                    | "cuLaunchHostFunc"
-                    | "cuStreamAddCallback"
-                    | "cuStreamQuery"
-                    | "cuStreamSynchronize"
-                    | "cuStreamWaitEvent"
-            )
-    }
-
-    pub fn is_taken_by(symbol: Symbol) -> bool {
-        Self::is_work(symbol) || matches!(symbol.family, "cuMemFree" | "cuEventElapsedTime")
+    pub fn is_taken_by(signature: &Signature) -> bool {
+        signature.kind.is_work() || signature.kind == Kind::ImplicitWait
     }
 
     /// `None` unless [`Step::is_taken_by`] the call.
     pub fn of(call: &Call) -> Option<Self> {
-        let stream = |index| Stream::named_in(call, call.word(index));
-        let event = |index| Target::Event(call.word(index));
+        let on = |stream| Stream::named_in(call, stream);
+        let current = || Target::Context(driver::current_context());
         let wait = |target, blocks, promised| {
             Self::Wait(Wait {
                 target,
@@ -78,29 +60,27 @@ impl Step {
                 promised,
             })
         };
-        let step = match call.symbol.family {
-            "cuCtxSynchronize" => wait(Target::Context(synchronized_context(call)), true, true),
-            "cuMemFree" if call.word(0) == 0 => return None,
-            "cuMemFree" => wait(Target::Context(driver::current_context()), true, false),
-            "cuStreamSynchronize" => wait(Target::Stream(stream(0)), true, true),
-            "cuStreamQuery" => wait(Target::Stream(stream(0)), false, true),
-            "cuEventSynchronize" => wait(event(0), true, true),
-            "cuEventQuery" => wait(event(0), false, true),
-            "cuEventElapsedTime" => wait(event(2), false, false),
-            "cuEventRecord" | "cuEventRecordWithFlags" => Self::Record {
-                event: call.word(0),
-                stream: stream(1),
+        let step = match_call!(*call.arguments, {
+            cuCtxSynchronize: {} => wait(current(), true, true),
+            cuCtxSynchronize_v2: { ctx: Handle::NULL } => wait(current(), true, true),
+            cuCtxSynchronize_v2: { ctx } => wait(Target::Context(Context(ctx)), true, true),
+            cuMemFree_v2: { dptr: 1.. } => wait(current(), true, false),
+            cuStreamSynchronize: { h_stream } => wait(Target::Stream(on(h_stream)), true, true),
+            cuStreamQuery: { h_stream } => wait(Target::Stream(on(h_stream)), false, true),
+            cuEventSynchronize: { h_event } => wait(Target::Event(h_event), true, true),
+            cuEventQuery: { h_event } => wait(Target::Event(h_event), false, true),
+            cuEventElapsedTime | cuEventElapsedTime_v2: { h_end }
+                => wait(Target::Event(h_end), false, false),
+            cuEventRecord | cuEventRecordWithFlags: { h_event, h_stream }
+                => Self::Record { event: h_event, stream: on(h_stream) },
+            cuStreamWaitEvent: { h_stream, h_event }
+                => Self::Follow { event: h_event, stream: on(h_stream) },
+            cuLaunchHostFunc | cuStreamAddCallback: { h_stream } => Self::Callback(on(h_stream)),
+            _ => match call.signature.kind {
+                Kind::Launch => Self::Launch(on(LaunchRequest::of(call).stream)),
+                kind => kind.is_transfer().then(|| transfer::step(call))?,
             },
-            "cuStreamWaitEvent" => Self::Follow {
-                event: call.word(1),
-                stream: stream(0),
-            },
-            "cuLaunchHostFunc" | "cuStreamAddCallback" => Self::Callback(stream(0)),
-            _ if Launch::is_made_by(call.symbol) => {
-                Self::Launch(Stream::named_in(call, Launch::of(call).stream))
-            }
-            _ => Transfer::made_by(call.symbol)?.step(call),
-        };
+        });
         let captured = step.stream().is_some_and(Stream::is_capturing);
         Some(if captured { Self::Captured } else { step })
     }
@@ -118,14 +98,6 @@ impl Step {
             }) => Some(stream),
             Self::Wait(_) | Self::Captured => None,
         }
-    }
-}
-
-fn synchronized_context(call: &Call) -> Context {
-    if call.symbol.name == "cuCtxSynchronize_v2" && call.word(0) != 0 {
-        Context(call.word(0))
-    } else {
-        driver::current_context()
     }
 }
 

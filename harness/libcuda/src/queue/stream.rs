@@ -2,21 +2,19 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use shakedown_cuda::{Handle, Signature};
+
 use crate::abi::Call;
 use crate::driver::{self, Context};
 use crate::layer::{Hook, hook};
-use crate::symbol::Symbol;
-
-pub const LEGACY: u64 = 1;
-pub const PER_THREAD: u64 = 2;
 
 static CAPTURE_SEEN: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stream {
     pub context: Context,
-    /// Never 0, which means one of the two default streams.
-    pub handle: u64,
+    /// Never null, which means one of the two default streams.
+    pub handle: Handle,
     /// Tells per-thread streams apart.
     pub thread: u64,
     /// It waits for the legacy stream, and that for it.
@@ -24,20 +22,20 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn named_in(call: &Call, handle: u64) -> Self {
+    pub fn named_in(call: &Call, handle: Handle) -> Self {
         let handle = match handle {
-            0 if call.symbol.per_thread => PER_THREAD,
-            0 => LEGACY,
+            Handle::NULL if call.per_thread() => Handle::PER_THREAD_STREAM,
+            Handle::NULL => Handle::LEGACY_STREAM,
             handle => handle,
         };
-        let created = handle > PER_THREAD;
+        let created = handle > Handle::PER_THREAD_STREAM;
         let own_context = created
             .then(|| driver::stream_context(handle).ok())
             .flatten();
         Self {
             context: own_context.unwrap_or_else(driver::current_context),
             handle,
-            thread: if handle == PER_THREAD {
+            thread: if handle == Handle::PER_THREAD_STREAM {
                 // SAFETY: it has no preconditions.
                 unsafe { libc::pthread_self() }
             } else {
@@ -48,7 +46,7 @@ impl Stream {
     }
 
     pub fn is_legacy(self) -> bool {
-        self.handle == LEGACY
+        self.handle == Handle::LEGACY_STREAM
     }
 
     pub fn is_ordered_with(self, other: Self) -> bool {
@@ -66,8 +64,8 @@ impl Stream {
 }
 
 /// Spares the driver a question at every launch, in programs that capture no graph.
-pub fn note_capture(symbol: Symbol) -> Option<Hook> {
-    symbol
+pub fn note_capture(signature: &Signature) -> Option<Hook> {
+    signature
         .family
         .starts_with("cuStreamBeginCapture")
         .then_some(())?;

@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use shakedown_cuda::Handle;
+
 use super::{Step, Stream, Target};
 use crate::driver::Context;
 
@@ -31,7 +33,7 @@ pub struct Timeline {
     /// The last launch of each stream, until it is known to be complete.
     running: BTreeMap<Stream, u64>,
     streams: BTreeMap<Stream, Horizon>,
-    events: BTreeMap<u64, Horizon>,
+    events: BTreeMap<Handle, Horizon>,
 }
 
 impl Timeline {
@@ -110,19 +112,19 @@ impl Timeline {
 
 #[cfg(test)]
 mod tests {
-    use super::super::stream::LEGACY;
     use super::*;
 
-    const fn stream(context: u64, handle: u64, blocking: bool) -> Stream {
+    const fn stream(context: usize, handle: usize, blocking: bool) -> Stream {
         Stream {
-            context: Context(context),
-            handle,
+            context: Context(Handle(context)),
+            handle: Handle(handle),
             thread: 0,
             blocking,
         }
     }
 
-    const DEFAULT: Stream = stream(1, LEGACY, true);
+    const EVENT: Handle = Handle(7);
+    const DEFAULT: Stream = stream(1, Handle::LEGACY_STREAM.0, true);
     const A: Stream = stream(1, 10, true);
     const B: Stream = stream(1, 11, true);
     const FREE: Stream = stream(1, 12, false);
@@ -140,7 +142,7 @@ mod tests {
         let all = [A, B, FREE, ELSEWHERE].map(Step::Launch);
         assert_eq!(busy_after(&all, Target::Stream(A)), [B, FREE, ELSEWHERE]);
         assert_eq!(busy_after(&all, Target::Stream(DEFAULT)), [FREE, ELSEWHERE]);
-        assert_eq!(busy_after(&all, Target::Context(Context(1))), [ELSEWHERE]);
+        assert_eq!(busy_after(&all, Target::Context(A.context)), [ELSEWHERE]);
     }
 
     #[test]
@@ -154,26 +156,26 @@ mod tests {
         let steps = [
             Step::Launch(A),
             Step::Record {
-                event: 7,
+                event: EVENT,
                 stream: A,
             },
             Step::Launch(A),
         ];
-        assert_eq!(busy_after(&steps[..2], Target::Event(7)), []);
-        assert_eq!(busy_after(&steps, Target::Event(7)), [A]);
+        assert_eq!(busy_after(&steps[..2], Target::Event(EVENT)), []);
+        assert_eq!(busy_after(&steps, Target::Event(EVENT)), [A]);
     }
 
     #[test]
     fn events_carry_order_across_streams_and_contexts() {
         let record = Step::Record {
-            event: 7,
+            event: EVENT,
             stream: ELSEWHERE,
         };
         let steps = [
             Step::Launch(ELSEWHERE),
             record,
             Step::Follow {
-                event: 7,
+                event: EVENT,
                 stream: FREE,
             },
         ];
@@ -184,7 +186,7 @@ mod tests {
     fn a_launch_made_during_a_wait_stays_running() {
         let mut timeline = Timeline::default();
         timeline.add(Step::Launch(A));
-        let horizon = timeline.before(Target::Context(Context(1)));
+        let horizon = timeline.before(Target::Context(A.context));
         timeline.add(Step::Launch(A));
         timeline.complete(&horizon);
         assert_eq!(timeline.busy_streams().collect::<Vec<_>>(), [A]);

@@ -1,171 +1,108 @@
 //! Copies and fills: where their ends are, and whether the host waits for them.
 
 use shakedown_cuda::Result;
+use shakedown_cuda::types::Address;
+use shakedown_cuda::types::memory_type::{DEVICE, HOST, UNIFIED};
 
 use super::{Step, Stream, Target, Wait};
-use crate::abi::Call;
-use crate::driver::{self, memory_type};
-use crate::symbol::Symbol;
+use crate::abi::{Call, match_call};
+use crate::driver;
 
-use memory_type::{DEVICE, HOST, UNIFIED};
+/// An end of a transfer: its address, and what memory the call says that is. An array has none,
+/// and neither has the source of a fill.
+type End<'a> = Option<(&'a mut Address, u32)>;
 
-/// The size of `CUDA_MEMCPY3D`, the largest description of a copy, in words.
-const LONGEST_DESCRIPTOR: usize = 25;
-
-/// An end of a transfer: which word holds its address, and what memory the call says that is.
-type End = Option<(usize, u32)>;
-
-#[derive(Clone, Copy)]
-pub struct Transfer {
-    layout: Layout,
-    /// The argument that names the stream, if the call is asynchronous.
-    stream: Option<usize>,
+/// Lets `edit` see and change the destination and the source, and gives `then` the changed call.
+fn edit_ends<T>(call: &Call, edit: impl FnOnce([End; 2]), then: impl FnOnce(&Call) -> T) -> T {
+    let (mut flat, mut solid);
+    let mut arguments = *call.arguments;
+    match_call!(&mut arguments, {
+        cuMemcpy | cuMemcpyAsync: { dst, src }
+            => edit([Some((dst, UNIFIED)), Some((src, UNIFIED))]),
+        cuMemcpyDtoD_v2 | cuMemcpyDtoDAsync_v2 | cuMemcpyPeer | cuMemcpyPeerAsync:
+            { dst_device, src_device }
+            => edit([Some((dst_device, DEVICE)), Some((src_device, DEVICE))]),
+        cuMemcpyHtoD_v2 | cuMemcpyHtoDAsync_v2: { dst_device, src_host }
+            => edit([Some((dst_device, DEVICE)), Some((src_host, HOST))]),
+        cuMemcpyDtoH_v2 | cuMemcpyDtoHAsync_v2: { dst_host, src_device }
+            => edit([Some((dst_host, HOST)), Some((src_device, DEVICE))]),
+        cuMemcpyHtoA_v2 | cuMemcpyHtoAAsync_v2: { src_host }
+            => edit([None, Some((src_host, HOST))]),
+        cuMemcpyAtoH_v2 | cuMemcpyAtoHAsync_v2: { dst_host }
+            => edit([Some((dst_host, HOST)), None]),
+        cuMemcpyDtoA_v2: { src_device } => edit([None, Some((src_device, DEVICE))]),
+        cuMemcpyAtoD_v2
+        | cuMemsetD8_v2 | cuMemsetD8Async | cuMemsetD2D8_v2 | cuMemsetD2D8Async
+        | cuMemsetD16_v2 | cuMemsetD16Async | cuMemsetD2D16_v2 | cuMemsetD2D16Async
+        | cuMemsetD32_v2 | cuMemsetD32Async | cuMemsetD2D32_v2 | cuMemsetD2D32Async:
+            { dst_device } => edit([Some((dst_device, DEVICE)), None]),
+        cuMemcpy2D_v2 | cuMemcpy2DUnaligned_v2 | cuMemcpy2DAsync_v2: { p_copy } => {
+            if let Ok(given) = p_copy.get() {
+                flat = *given;
+                let sides = [&mut flat.to, &mut flat.from];
+                edit(sides.map(|it| described(it.memory_type, &mut it.host, &mut it.device)));
+                *p_copy = (&flat).into();
+            }
+        },
+        cuMemcpy3D_v2 | cuMemcpy3DAsync_v2 | cuMemcpy3DPeer | cuMemcpy3DPeerAsync: { p_copy } => {
+            if let Ok(given) = p_copy.get() {
+                solid = *given;
+                let sides = [&mut solid.to, &mut solid.from];
+                edit(sides.map(|it| described(it.memory_type, &mut it.host, &mut it.device)));
+                *p_copy = (&solid).into();
+            }
+        },
+        _ => {},
+    });
+    then(&call.with(&arguments))
 }
 
-#[derive(Clone, Copy)]
-enum Layout {
-    Arguments {
-        to: End,
-        from: End,
-    },
-    /// The first argument points to so many words. Each end has there a memory type at the
-    /// given word, then a host address, then a device address.
-    Descriptor {
-        words: usize,
-        to: usize,
-        from: usize,
-    },
+fn described<'a>(memory: u32, host: &'a mut Address, device: &'a mut Address) -> End<'a> {
+    match memory {
+        HOST => Some((host, HOST)),
+        DEVICE | UNIFIED => Some((device, memory)),
+        _ => None,
+    }
 }
 
-impl Transfer {
-    pub fn made_by(symbol: Symbol) -> Option<Self> {
-        let direct = |to, from| Layout::Arguments { to, from };
-        let [host, device, unified] =
-            [HOST, DEVICE, UNIFIED].map(|kind| move |at| Some((at, kind)));
-        let asynchronous = symbol.family.ends_with("Async");
-        let second_version = symbol.name.ends_with("_v2");
-        // First versions of these calls take 32-bit addresses, and no 64-bit driver serves them.
-        let (layout, stream) = match (symbol.family.trim_end_matches("Async"), second_version) {
-            ("cuMemcpy", _) => (direct(unified(0), unified(1)), 3),
-            ("cuMemcpyPeer", _) => (direct(device(0), device(2)), 5),
-            ("cuMemcpyHtoD", true) => (direct(device(0), host(1)), 3),
-            ("cuMemcpyDtoH", true) => (direct(host(0), device(1)), 3),
-            ("cuMemcpyDtoD", true) => (direct(device(0), device(1)), 3),
-            ("cuMemcpyHtoA", true) => (direct(None, host(2)), 4),
-            ("cuMemcpyAtoH", true) => (direct(host(0), None), 4),
-            ("cuMemcpyDtoA", true) => (direct(None, device(2)), 4),
-            ("cuMemcpyAtoD", true) => (direct(device(0), None), 4),
-            ("cuMemcpyAtoA", true) => (direct(None, None), 5),
-            ("cuMemcpy2D" | "cuMemcpy2DUnaligned", true) => (
-                Layout::Descriptor {
-                    words: 16,
-                    to: 9,
-                    from: 2,
-                },
-                1,
-            ),
-            ("cuMemcpy3D", true) | ("cuMemcpy3DPeer", _) => (
-                Layout::Descriptor {
-                    words: LONGEST_DESCRIPTOR,
-                    to: 15,
-                    from: 4,
-                },
-                1,
-            ),
-            ("cuMemcpyBatch", _) => (direct(None, None), if second_version { 7 } else { 8 }),
-            ("cuMemcpy3DBatch", _) => (direct(None, None), if second_version { 3 } else { 4 }),
-            (fill, _) if fill.starts_with("cuMemset") && (asynchronous || second_version) => (
-                direct(device(0), None),
-                if fill.starts_with("cuMemsetD2D") {
-                    5
-                } else {
-                    3
-                },
-            ),
-            _ => return None,
-        };
-        Some(Self {
-            layout,
-            stream: asynchronous.then_some(stream),
+pub(super) fn step(call: &Call) -> Step {
+    let queued_in = call.arguments.stream();
+    let stream = Stream::named_in(call, queued_in.unwrap_or_default());
+    let is_on_host = |end: End| match end {
+        Some((&mut address, UNIFIED)) => driver::type_of(address) != Some(DEVICE),
+        end => matches!(end, Some((_, HOST))),
+    };
+    let is_pageable = |end: End| {
+        end.is_some_and(|(address, kind)| kind != DEVICE && driver::type_of(*address).is_none())
+    };
+    let mut waits = false;
+    let inspect = |[to, from]: [End; 2]| {
+        waits = match queued_in {
+            None => is_on_host(to) || is_on_host(from),
+            Some(_) => is_pageable(to),
+        }
+    };
+    edit_ends(call, inspect, |_| ());
+    if waits {
+        Step::Wait(Wait {
+            target: Target::Stream(stream),
+            blocks: true,
+            promised: queued_in.is_none(),
         })
+    } else {
+        Step::Transfer(stream)
     }
+}
 
-    /// The words that hold the addresses, and where in them the destination and the source are.
-    fn ends(self, call: &Call) -> ([u64; LONGEST_DESCRIPTOR], [End; 2]) {
-        let mut words = [0; LONGEST_DESCRIPTOR];
-        let ends = match self.layout {
-            Layout::Arguments { to, from } => {
-                words[..3].copy_from_slice(&[0, 1, 2].map(|index| call.word(index)));
-                [to, from]
-            }
-            Layout::Descriptor {
-                words: length,
-                to,
-                from,
-            } => {
-                for (index, word) in words[..length].iter_mut().enumerate() {
-                    // SAFETY: the first argument points to a descriptor of that length.
-                    *word = unsafe { call.pointer(0).at(index) }.get().unwrap_or(0);
-                }
-                [to, from].map(|at| match words[at] as u32 {
-                    HOST => Some((at + 1, HOST)),
-                    kind @ (DEVICE | UNIFIED) => Some((at + 2, kind)),
-                    _ => None,
-                })
-            }
-        };
-        (words, ends)
-    }
-
-    pub(super) fn step(self, call: &Call) -> Step {
-        let stream = Stream::named_in(call, self.stream.map_or(0, |index| call.word(index)));
-        let (words, ends) = self.ends(call);
-        let is_on_host = |end: End| match end {
-            Some((at, UNIFIED)) => driver::type_of(words[at]) != Some(DEVICE),
-            end => matches!(end, Some((_, HOST))),
-        };
-        let is_pageable = |end: End| {
-            end.is_some_and(|(at, kind)| kind != DEVICE && driver::type_of(words[at]).is_none())
-        };
-        let promised = self.stream.is_none();
-        let waits = if promised {
-            ends.into_iter().any(is_on_host)
-        } else {
-            is_pageable(ends[0])
-        };
-        if waits {
-            Step::Wait(Wait {
-                target: Target::Stream(stream),
-                blocks: true,
-                promised,
-            })
-        } else {
-            Step::Transfer(stream)
+/// Proceeds, with each end of a transfer for which `alias` knows another address replaced by that.
+///
+/// # Safety
+/// An alias reaches the same memory, from the host and from the device.
+pub unsafe fn proceed_through(call: &Call, alias: impl Fn(Address) -> Option<Address>) -> Result {
+    let replace = |ends: [End; 2]| {
+        for (address, _) in ends.into_iter().flatten() {
+            *address = alias(*address).unwrap_or(*address);
         }
-    }
-
-    /// Proceeds, with each address for which `alias` knows another replaced by that one.
-    ///
-    /// # Safety
-    /// An alias reaches the same memory, from the host and from the device.
-    pub unsafe fn proceed_through(
-        self,
-        call: &mut Call,
-        alias: impl Fn(u64) -> Option<u64>,
-    ) -> Result {
-        let (mut words, ends) = self.ends(call);
-        for (at, _) in ends.into_iter().flatten() {
-            let Some(address) = alias(words[at]) else {
-                continue;
-            };
-            words[at] = address;
-            let (index, value) = match self.layout {
-                Layout::Arguments { .. } => (at, address),
-                Layout::Descriptor { .. } => (0, words.as_ptr() as u64),
-            };
-            // SAFETY: the caller's promise, and our copy of the descriptor outlives the call.
-            unsafe { call.replace(index, value) };
-        }
-        call.proceed()
-    }
+    };
+    edit_ends(call, replace, |call| call.proceed())
 }

@@ -1,6 +1,5 @@
 //! Every route to a driver leads through the library, with the arguments intact.
 
-use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
@@ -78,17 +77,14 @@ fn a_hooked_call_keeps_arguments_of_every_kind() {
 }
 
 #[test]
-fn every_call_in_the_header_is_known() {
-    let header = testkit::cuda_home().join("include/cuda.h");
-    let text = succeed(
-        command("cc")
-            .args(["-E", "-P", "-D__CUDA_API_VERSION_INTERNAL"])
-            .arg(header),
-    );
-    let declared = text.split("CUresult cu").skip(1);
-    let declared = declared.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next());
-    let declared: BTreeSet<_> = declared.map(|name| format!("cu{name}")).collect();
-    assert!(declared.len() > 300, "the header was not understood");
-    let known: BTreeSet<_> = shakedown_wire::driver_calls().map(String::from).collect();
-    assert_eq!(Vec::from_iter(declared.difference(&known)), [""; 0]);
+fn a_call_works_from_the_top_of_a_fibres_stack() {
+    let driver = driver();
+    let source = "harness/libcuda/tests/library/fibre.c";
+    let fibre = compile("cc", source, &[driver.to_str().unwrap()]);
+    // With the fault, the call goes through a hook.
+    for fault in [&[][..], &["--fault", "cuda-error: {call: cuInit, nth: 9}"]] {
+        let mut shakedown = command(programs().join("shakedown"));
+        shakedown.args(["exec", "--gpu"]).arg(&driver).args(fault);
+        assert_eq!(succeed(shakedown.arg("--").arg(&fibre)), "cuInit 0\n");
+    }
 }

@@ -1,12 +1,12 @@
 //! Copying and setting memory.
 
 use shakedown_cuda::report::lacks;
-use shakedown_cuda::structs::{Copy3D, Side3D, memory_type};
-use shakedown_cuda::{Handle, In, Result, Status, entry_points, require};
+use shakedown_cuda::types::{Copy3D, Side3D, memory_type};
+use shakedown_cuda::{Driver, Handle, In, Result, Status, require};
 
 use super::memory::{Pitched, Triple};
-use crate::driver::call;
-use crate::{registry, session};
+use crate::driver::Libcuda;
+use crate::{entry_points, registry, session};
 
 /// `cudaMemcpyKind`.
 const HOST_TO_HOST: u32 = 0;
@@ -128,7 +128,7 @@ entry_points!(
 
     fn cudaMemcpyPeer(to: u64, to_device: i32, from: u64, from_device: i32, size: usize) -> Result {
         let (to_context, from_context) = contexts(to_device, from_device)?;
-        call!(cuMemcpyPeer(to, to_context, from, from_context, size))
+        Libcuda.cuMemcpyPeer(to, to_context, from, from_context, size)
     }
 
     fn cudaMemcpyPeerAsync(
@@ -140,14 +140,7 @@ entry_points!(
         stream: Handle,
     ) -> Result {
         let (to_context, from_context) = contexts(to_device, from_device)?;
-        call!(cuMemcpyPeerAsync(
-            to,
-            to_context,
-            from,
-            from_context,
-            size,
-            stream
-        ))
+        Libcuda.cuMemcpyPeerAsync(to, to_context, from, from_context, size, stream)
     }
 
     #[per_thread(cudaMemcpy2D_ptds)]
@@ -196,31 +189,31 @@ entry_points!(
     #[per_thread(cudaMemcpy3DPeer_ptds)]
     fn cudaMemcpy3DPeer(request: In<PeerRequest>) -> Result {
         let request = request.get()?.for_driver()?;
-        call!(cuMemcpy3DPeer(&raw const request))
+        Libcuda.cuMemcpy3DPeer((&request).into())
     }
 
     #[per_thread(cudaMemcpy3DPeerAsync_ptsz)]
     fn cudaMemcpy3DPeerAsync(request: In<PeerRequest>, stream: Handle) -> Result {
         let request = request.get()?.for_driver()?;
-        call!(cuMemcpy3DPeerAsync(&raw const request, stream))
+        Libcuda.cuMemcpy3DPeerAsync((&request).into(), stream)
     }
 
     #[per_thread(cudaMemset_ptds)]
     fn cudaMemset(to: u64, value: i32, size: usize) -> Result {
         session::bind()?;
-        call!(cuMemsetD8_v2(to, value as u8, size))
+        Libcuda.cuMemsetD8_v2(to, value as u8, size)
     }
 
     #[per_thread(cudaMemsetAsync_ptsz)]
     fn cudaMemsetAsync(to: u64, value: i32, size: usize, stream: Handle) -> Result {
         session::bind()?;
-        call!(cuMemsetD8Async(to, value as u8, size, stream))
+        Libcuda.cuMemsetD8Async(to, value as u8, size, stream)
     }
 
     #[per_thread(cudaMemset2D_ptds)]
     fn cudaMemset2D(to: u64, pitch: usize, value: i32, width: usize, height: usize) -> Result {
         session::bind()?;
-        call!(cuMemsetD2D8_v2(to, pitch, value as u8, width, height))
+        Libcuda.cuMemsetD2D8_v2(to, pitch, value as u8, width, height)
     }
 
     #[per_thread(cudaMemset2DAsync_ptsz)]
@@ -233,14 +226,7 @@ entry_points!(
         stream: Handle,
     ) -> Result {
         session::bind()?;
-        call!(cuMemsetD2D8Async(
-            to,
-            pitch,
-            value as u8,
-            width,
-            height,
-            stream
-        ))
+        Libcuda.cuMemsetD2D8Async(to, pitch, value as u8, width, height, stream)
     }
 
     #[per_thread(cudaMemset3D_ptds)]
@@ -260,15 +246,15 @@ entry_points!(
 fn copy(to: u64, from: u64, size: usize, kind: u32, order: Order) -> Result {
     session::bind()?;
     match (kind, order) {
-        (TO_DEVICE, None) => call!(cuMemcpyHtoD_v2(to, from, size)),
-        (TO_DEVICE, Some(stream)) => call!(cuMemcpyHtoDAsync_v2(to, from, size, stream)),
-        (TO_HOST, None) => call!(cuMemcpyDtoH_v2(to, from, size)),
-        (TO_HOST, Some(stream)) => call!(cuMemcpyDtoHAsync_v2(to, from, size, stream)),
-        (DEVICE_TO_DEVICE, None) => call!(cuMemcpyDtoD_v2(to, from, size)),
-        (DEVICE_TO_DEVICE, Some(stream)) => call!(cuMemcpyDtoDAsync_v2(to, from, size, stream)),
-        (HOST_TO_HOST | INFERRED, None) => call!(cuMemcpy(to, from, size)),
-        (HOST_TO_HOST | INFERRED, Some(stream)) => call!(cuMemcpyAsync(to, from, size, stream)),
-        _ => Err(Status::INVALID_DIRECTION),
+        (TO_DEVICE, None) => Libcuda.cuMemcpyHtoD_v2(to, from, size),
+        (TO_DEVICE, Some(stream)) => Libcuda.cuMemcpyHtoDAsync_v2(to, from, size, stream),
+        (TO_HOST, None) => Libcuda.cuMemcpyDtoH_v2(to, from, size),
+        (TO_HOST, Some(stream)) => Libcuda.cuMemcpyDtoHAsync_v2(to, from, size, stream),
+        (DEVICE_TO_DEVICE, None) => Libcuda.cuMemcpyDtoD_v2(to, from, size),
+        (DEVICE_TO_DEVICE, Some(stream)) => Libcuda.cuMemcpyDtoDAsync_v2(to, from, size, stream),
+        (HOST_TO_HOST | INFERRED, None) => Libcuda.cuMemcpy(to, from, size),
+        (HOST_TO_HOST | INFERRED, Some(stream)) => Libcuda.cuMemcpyAsync(to, from, size, stream),
+        _ => Err(Status::INVALID_MEMCPY_DIRECTION),
     }
 }
 
@@ -277,7 +263,7 @@ fn within(symbol: usize, offset: usize, size: usize, kind: u32, direction: u32) 
     let (address, length) = registry::variable(symbol)?;
     require(offset.saturating_add(size) <= length)?;
     if ![direction, DEVICE_TO_DEVICE, INFERRED].contains(&kind) {
-        return Err(Status::INVALID_DIRECTION);
+        return Err(Status::INVALID_MEMCPY_DIRECTION);
     }
     Ok(address + offset as u64)
 }
@@ -301,12 +287,12 @@ fn slices(memory: Pitched, extent: Triple) -> Result<impl Iterator<Item = u64>> 
 fn copy_box(request: &Request, order: Order) -> Result {
     session::bind()?;
     if request.kind > INFERRED {
-        return Err(Status::INVALID_DIRECTION);
+        return Err(Status::INVALID_MEMCPY_DIRECTION);
     }
     let request = driver_request(&request.to, &request.from, request.extent)?;
     match order {
-        None => call!(cuMemcpy3D_v2(&raw const request)),
-        Some(stream) => call!(cuMemcpy3DAsync_v2(&raw const request, stream)),
+        None => Libcuda.cuMemcpy3D_v2((&request).into()),
+        Some(stream) => Libcuda.cuMemcpy3DAsync_v2((&request).into(), stream),
     }
 }
 
@@ -316,7 +302,7 @@ fn driver_request(to: &Side, from: &Side, extent: Triple) -> Result<Copy3D> {
             return Err(lacks("CUDA arrays"));
         }
         if extent.x > side.memory.pitch && (extent.y > 1 || extent.z > 1) {
-            return Err(Status::INVALID_PITCH);
+            return Err(Status::INVALID_PITCH_VALUE);
         }
         Ok(Side3D {
             x: side.position.x,

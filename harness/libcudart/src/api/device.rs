@@ -1,9 +1,9 @@
 //! Choosing a device, and versions.
 
-use shakedown_cuda::{Array, Out, Result, Status, Text, entry_points, require};
+use shakedown_cuda::{Driver, In, Out, Result, Status, Text, fetch, require};
 
-use crate::driver::{call, fetch};
-use crate::{RUNTIME_VERSION, gate, session};
+use crate::driver::Libcuda;
+use crate::{RUNTIME_VERSION, entry_points, gate, session};
 
 /// Host memory can always be mapped.
 const MAP_HOST: u32 = 8;
@@ -15,13 +15,13 @@ entry_points!(
 
     /// Zero when there is no driver.
     fn cudaDriverGetVersion(version: Out<i32>) -> Result {
-        version.set(fetch!(cuDriverGetVersion(_) -> i32).unwrap_or(0))
+        version.set(fetch(|it| Libcuda.cuDriverGetVersion(it)).unwrap_or(0))
     }
 
     fn cudaGetDeviceCount(count: Out<i32>) -> Result {
         count.set(0)?;
         session::start()?;
-        call!(cuDeviceGetCount(count))
+        Libcuda.cuDeviceGetCount(count)
     }
 
     fn cudaGetDevice(ordinal: Out<i32>) -> Result {
@@ -37,7 +37,7 @@ entry_points!(
         ordinal.set(session::device(0)?)
     }
 
-    fn cudaSetValidDevices(ordinals: Array<i32>, count: i32) -> Result {
+    fn cudaSetValidDevices(ordinals: In<i32>, count: i32) -> Result {
         require(count >= 0)?;
         // SAFETY: the caller gives the length of its array.
         let ordinals = unsafe { ordinals.first(count as usize)? };
@@ -67,7 +67,7 @@ entry_points!(
     #[also(cudaThreadSynchronize)]
     fn cudaDeviceSynchronize() -> Result {
         session::bind()?;
-        call!(cuCtxSynchronize())
+        Libcuda.cuCtxSynchronize()
     }
 
     #[also(cudaThreadExit)]
@@ -81,18 +81,18 @@ entry_points!(
         if peer == session::ordinal()? {
             return Err(Status::INVALID_DEVICE);
         }
-        call!(cuCtxEnablePeerAccess(session::primary(peer)?, flags))
+        Libcuda.cuCtxEnablePeerAccess(session::primary(peer)?, flags)
     }
 
     fn cudaDeviceDisablePeerAccess(peer: i32) -> Result {
         session::bind()?;
-        call!(cuCtxDisablePeerAccess(session::primary(peer)?))
+        Libcuda.cuCtxDisablePeerAccess(session::primary(peer)?)
     }
 
     #[per_thread(cudaGetDriverEntryPoint_ptsz)]
     fn cudaGetDriverEntryPoint(
         name: Text,
-        function: Out<usize>,
+        function: Out<u64>,
         flags: u64,
         outcome: Out<u32>,
     ) -> Result {
@@ -102,7 +102,7 @@ entry_points!(
     #[per_thread(cudaGetDriverEntryPointByVersion_ptsz)]
     fn cudaGetDriverEntryPointByVersion(
         name: Text,
-        function: Out<usize>,
+        function: Out<u64>,
         version: i32,
         flags: u64,
         outcome: Out<u32>,
@@ -114,13 +114,10 @@ entry_points!(
         } else {
             flags
         };
-        call!(cuGetProcAddress_v2(name, function, version, flags, outcome))
+        Libcuda.cuGetProcAddress_v2(name, function, version, flags, outcome)
     }
 );
 
 fn set_flags(ordinal: i32, flags: u32) -> Result {
-    call!(cuDevicePrimaryCtxSetFlags_v2(
-        session::device(ordinal)?,
-        flags & !MAP_HOST
-    ))
+    Libcuda.cuDevicePrimaryCtxSetFlags_v2(session::device(ordinal)?, flags & !MAP_HOST)
 }

@@ -18,14 +18,12 @@ extern "C" fn cudaPeekAtLastError() -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetErrorName(status: Status) -> Text<'static> {
-    status.runtime_name().unwrap_or(UNKNOWN).into()
+    let name = status.code().and_then(|code| code.runtime_name);
+    name.unwrap_or(UNKNOWN).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetErrorString(status: Status) -> Text<'static> {
-    status
-        .runtime_name()
-        .and(status.message())
-        .unwrap_or(UNKNOWN)
-        .into()
+    let known = status.code().filter(|code| code.runtime_name.is_some());
+    known.map_or(UNKNOWN, |code| code.message).into()
 }

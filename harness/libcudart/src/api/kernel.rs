@@ -1,11 +1,11 @@
 //! Launching kernels, and asking about them.
 
-use shakedown_cuda::structs::{LaunchAttribute, LaunchConfig};
-use shakedown_cuda::{Array, Handle, In, Out, Result, Status, entry_points};
+use shakedown_cuda::types::{LaunchAttribute, LaunchConfig, c_char};
+use shakedown_cuda::{Driver, Handle, In, Out, Result, Status, fetch};
 
-use crate::driver::{call, fetch};
+use crate::driver::Libcuda;
 use crate::registry::{function, kernel};
-use crate::session;
+use crate::{entry_points, session};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ struct Config<'a> {
     block: Dim3,
     dynamic_shared: usize,
     stream: Handle,
-    attributes: Array<'a, LaunchAttribute>,
+    attributes: In<'a, LaunchAttribute>,
     attribute_count: u32,
 }
 
@@ -39,16 +39,27 @@ entry_points!(
         host: usize,
         grid: Dim3,
         block: Dim3,
-        arguments: usize,
+        arguments: Out<u64>,
         shared: usize,
         stream: Handle,
     ) -> Result {
         let (Dim3([gx, gy, gz]), Dim3([bx, by, bz])) = (grid, block);
         let (function, shared) = (function(host)?, narrow(shared));
-        call!(cuLaunchKernel(
-            function, gx, gy, gz, bx, by, bz, shared, stream, arguments, 0_usize
-        ))
-        .map_err(|status| blame_shape(status, grid, block))
+        Libcuda
+            .cuLaunchKernel(
+                function,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared,
+                stream,
+                arguments,
+                Out::NULL,
+            )
+            .map_err(|status| blame_shape(status, grid, block))
     }
 
     #[per_thread(cudaLaunchCooperativeKernel_ptsz)]
@@ -56,20 +67,19 @@ entry_points!(
         host: usize,
         grid: Dim3,
         block: Dim3,
-        arguments: usize,
+        arguments: Out<u64>,
         shared: usize,
         stream: Handle,
     ) -> Result {
         let (Dim3([gx, gy, gz]), Dim3([bx, by, bz])) = (grid, block);
         let (function, shared) = (function(host)?, narrow(shared));
-        call!(cuLaunchCooperativeKernel(
-            function, gx, gy, gz, bx, by, bz, shared, stream, arguments
-        ))
-        .map_err(|status| blame_shape(status, grid, block))
+        Libcuda
+            .cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, arguments)
+            .map_err(|status| blame_shape(status, grid, block))
     }
 
     #[per_thread(cudaLaunchKernelExC_ptsz)]
-    fn cudaLaunchKernelExC(config: In<Config>, host: usize, arguments: usize) -> Result {
+    fn cudaLaunchKernelExC(config: In<Config>, host: usize, arguments: Out<u64>) -> Result {
         let Config {
             grid,
             block,
@@ -84,13 +94,9 @@ entry_points!(
             attribute_count,
             ..plain
         };
-        call!(cuLaunchKernelEx(
-            &raw const config,
-            function(host)?,
-            arguments,
-            0_usize
-        ))
-        .map_err(|status| blame_shape(status, grid, block))
+        Libcuda
+            .cuLaunchKernelEx((&config).into(), function(host)?, arguments, Out::NULL)
+            .map_err(|status| blame_shape(status, grid, block))
     }
 
     fn cudaGetKernel(result: Out<Handle>, host: usize) -> Result {
@@ -105,7 +111,7 @@ entry_points!(
         let function = function(host)?;
         let mut values = [0; 16];
         for (attribute, value) in (0_u32..).zip(&mut values) {
-            *value = fetch!(cuFuncGetAttribute(_, attribute, function) -> i32)?;
+            *value = fetch(|it| Libcuda.cuFuncGetAttribute(it, attribute, function))?;
         }
         // The struct has the last two the other way round.
         values.swap(14, 15);
@@ -119,19 +125,19 @@ entry_points!(
     }
 
     fn cudaFuncSetAttribute(host: usize, attribute: u32, value: i32) -> Result {
-        call!(cuFuncSetAttribute(function(host)?, attribute, value))
+        Libcuda.cuFuncSetAttribute(function(host)?, attribute, value)
     }
 
     fn cudaFuncSetCacheConfig(host: usize, preference: u32) -> Result {
-        call!(cuFuncSetCacheConfig(function(host)?, preference))
+        Libcuda.cuFuncSetCacheConfig(function(host)?, preference)
     }
 
     fn cudaFuncSetSharedMemConfig(host: usize, banks: u32) -> Result {
-        call!(cuFuncSetSharedMemConfig(function(host)?, banks))
+        Libcuda.cuFuncSetSharedMemConfig(function(host)?, banks)
     }
 
-    fn cudaFuncGetName(name: Out<usize>, host: usize) -> Result {
-        call!(cuKernelGetName(name, kernel(host)?))
+    fn cudaFuncGetName(name: Out<*const c_char>, host: usize) -> Result {
+        Libcuda.cuKernelGetName(name, kernel(host)?)
     }
 
     fn cudaFuncGetParamInfo(
@@ -140,7 +146,7 @@ entry_points!(
         offset: Out<usize>,
         size: Out<usize>,
     ) -> Result {
-        call!(cuKernelGetParamInfo(kernel(host)?, index, offset, size))
+        Libcuda.cuKernelGetParamInfo(kernel(host)?, index, offset, size)
     }
 
     #[also(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)]
@@ -150,12 +156,12 @@ entry_points!(
         threads: i32,
         shared: usize,
     ) -> Result {
-        call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        Libcuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(
             blocks,
             function(host)?,
             threads,
-            shared
-        ))
+            shared,
+        )
     }
 
     fn cudaOccupancyAvailableDynamicSMemPerBlock(
@@ -164,12 +170,7 @@ entry_points!(
         blocks: i32,
         threads: i32,
     ) -> Result {
-        call!(cuOccupancyAvailableDynamicSMemPerBlock(
-            bytes,
-            function(host)?,
-            blocks,
-            threads
-        ))
+        Libcuda.cuOccupancyAvailableDynamicSMemPerBlock(bytes, function(host)?, blocks, threads)
     }
 );
 
@@ -185,7 +186,9 @@ fn blame_shape(status: Status, grid: Dim3, block: Dim3) -> Status {
         let threads = block.0.into_iter().fold(1, u32::saturating_mul);
         // In the order of the attributes that limit them.
         for (attribute, size) in (1_u32..).zip([threads].into_iter().chain(block.0).chain(grid.0)) {
-            if !(1..=fetch!(cuDeviceGetAttribute(_, attribute, device) -> u32)?).contains(&size) {
+            if !(1..=fetch(|it| Libcuda.cuDeviceGetAttribute(it, attribute, device))? as u32)
+                .contains(&size)
+            {
                 return Ok(false);
             }
         }

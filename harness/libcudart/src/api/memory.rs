@@ -1,12 +1,10 @@
 //! Allocating, and asking about pointers.
 
-use std::ptr;
+use shakedown_cuda::types::{Location, memory_type};
+use shakedown_cuda::{Driver, Handle, Out, Result};
 
-use shakedown_cuda::structs::{Location, memory_type};
-use shakedown_cuda::{Handle, Out, Result, entry_points};
-
-use crate::driver::call;
-use crate::{registry, session};
+use crate::driver::Libcuda;
+use crate::{entry_points, registry, session};
 
 /// `cudaExtent` and `cudaPos`.
 #[repr(C)]
@@ -47,7 +45,7 @@ entry_points!(
         if size == 0 {
             address.set(0)
         } else {
-            call!(cuMemAlloc_v2(address, size))
+            Libcuda.cuMemAlloc_v2(address, size)
         }
     }
 
@@ -56,7 +54,7 @@ entry_points!(
         if size == 0 {
             address.set(0)
         } else {
-            call!(cuMemAllocManaged(address, size, flags))
+            Libcuda.cuMemAllocManaged(address, size, flags)
         }
     }
 
@@ -70,7 +68,7 @@ entry_points!(
         if width == 0 || height == 0 {
             return address.set(0).and(pitch.set(0));
         }
-        call!(cuMemAllocPitch_v2(address, pitch, width, height, 16_u32))
+        Libcuda.cuMemAllocPitch_v2(address, pitch, width, height, 16)
     }
 
     fn cudaMalloc3D(result: Out<Pitched>, extent: Triple) -> Result {
@@ -104,20 +102,20 @@ fn pointer_attributes(address: u64) -> Result<PointerAttributes> {
     const MANAGED: u32 = 3;
     session::bind()?;
     let (mut found, mut managed) = (PointerAttributes::default(), 0_u32);
-    let keys: [u32; 5] = [2, 9, 3, 4, 8];
-    let places: [*mut (); 5] = [
-        ptr::from_mut(&mut found.kind).cast(),
-        ptr::from_mut(&mut found.device).cast(),
-        ptr::from_mut(&mut found.device_pointer).cast(),
-        ptr::from_mut(&mut found.host_pointer).cast(),
-        ptr::from_mut(&mut managed).cast(),
+    let mut keys = [2, 9, 3, 4, 8];
+    let mut places = [
+        &raw mut found.kind as u64,
+        &raw mut found.device as u64,
+        &raw mut found.device_pointer as u64,
+        &raw mut found.host_pointer as u64,
+        &raw mut managed as u64,
     ];
-    call!(cuPointerGetAttributes(
+    Libcuda.cuPointerGetAttributes(
         keys.len() as u32,
-        keys.as_ptr(),
-        places.as_ptr(),
-        address
-    ))?;
+        (&mut keys).into(),
+        (&mut places).into(),
+        address,
+    )?;
     if managed != 0 {
         found.kind = MANAGED;
     } else if !matches!(found.kind, memory_type::HOST | memory_type::DEVICE) {
@@ -133,12 +131,12 @@ fn pointer_attributes(address: u64) -> Result<PointerAttributes> {
 
 pub fn prefetch(address: u64, size: usize, to: Location, flags: u32, stream: Handle) -> Result {
     session::bind()?;
-    call!(cuMemPrefetchAsync_v2(address, size, to, flags, stream))
+    Libcuda.cuMemPrefetchAsync_v2(address, size, to, flags, stream)
 }
 
 pub fn advise(address: u64, size: usize, hint: u32, place: Location) -> Result {
     session::bind()?;
-    call!(cuMemAdvise_v2(address, size, hint, place))
+    Libcuda.cuMemAdvise_v2(address, size, hint, place)
 }
 
 /// Textures are missing, but headers call this before a program finds that out.

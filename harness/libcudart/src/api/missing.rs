@@ -1,7 +1,7 @@
 //! The calls of either version that are lacking. Each gives `cudaErrorNotSupported` and is
 //! reported by name.
 
-shakedown_cuda::missing_entry_points! {
+crate::missing_entry_points! {
     __cudaGetProcAddress __cudaRegisterHostVar __cudaRegisterUnifiedTable cudaArrayGetInfo
     cudaArrayGetMemoryRequirements cudaArrayGetPlane cudaArrayGetSparseProperties
     cudaCreateSurfaceObject cudaCreateTextureObject cudaDestroyExternalMemory

@@ -3,11 +3,11 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
-use shakedown_cuda::{Handle, Out, Result, Status, Text, entry_points};
+use shakedown_cuda::{Handle, Out, Result, Status, Text};
 
 use super::kernel::Dim3;
-use crate::enter;
 use crate::registry::{self, Kind};
+use crate::{enter, entry_points};
 
 /// What stands between `<<<` and `>>>`.
 type Configuration = (Dim3, Dim3, usize, Handle);

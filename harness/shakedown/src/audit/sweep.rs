@@ -46,20 +46,6 @@ pub(super) const FILE_CALLS: [FileCall; 13] = [
     write_back("close"),
 ];
 
-/// Parts of driver calls' names, and the error of the first row that has one. The calls that
-/// are left only read or set the driver's own state, and fail only for a wrong argument.
-#[rustfmt::skip]
-const DRIVER_CALLS: &[(&[&str], u32)] = &[
-    (&["cuInit"], 100),
-    (&["cuCtxCreate", "cuDevicePrimaryCtxRetain"], 46),
-    (&["cuModuleLoad", "cuLibraryLoad", "cuLinkAdd", "cuLinkComplete"], 209),
-    (&["cuModuleGetFunction", "cuModuleGetGlobal", "cuLibraryGet", "cuKernelGetFunction"], 500),
-    (&["cuMemAlloc", "cuMemHostAlloc", "cuMemHostRegister", "Create", "cuGraphInstantiate"], 2),
-    (&["cuLaunchKernel", "cuLaunchCooperative", "cuGraphLaunch"], 701),
-    (&["Synchronize", "Query", "cuMemcpy", "cuMemset", "cuMemPrefetch", "cuMemGetInfo", "cuMemFree"], 214),
-    (&["cuEventRecord", "cuEventElapsedTime", "cuStreamWait", "cuLaunchHostFunc", "cuModuleUnload"], 214),
-];
-
 pub struct SweepSite {
     pub call: String,
     pub backtrace: Vec<Frame>,
@@ -99,7 +85,7 @@ pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
 
     let mut sites = Vec::new();
     for site in found(Probe::DriverCalls) {
-        if let Some(code) = error_of(&site.call) {
+        if let Some(code) = cuda::natural_error(&site.call) {
             let fault = Candidate::new("cuda-error")
                 .with("call", &site.call)
                 .with("code", code.name);
@@ -124,11 +110,4 @@ pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
         }
     }
     sites
-}
-
-fn error_of(call: &str) -> Option<&'static cuda::Code> {
-    let row = DRIVER_CALLS
-        .iter()
-        .find(|(parts, _)| parts.iter().any(|part| call.contains(part)));
-    cuda::by_number(if call == "cuDeviceGet" { 101 } else { row?.1 })
 }

@@ -46,7 +46,7 @@ macro_rules! call {
 }
 
 fn failure(call: &str, code: u32) -> String {
-    let text = cuda::by_number(code).map_or("unknown", |code| code.text);
+    let text = cuda::by_number(code).map_or("unknown", |code| code.phrase);
     format!("{call} gave error {code} ({text})")
 }
 

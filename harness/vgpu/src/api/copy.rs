@@ -1,7 +1,7 @@
 //! Copies, which wait or not as NVIDIA's "API synchronization behavior" says.
 
-use shakedown_cuda::structs::{Copy2D, Copy3D, Side3D, memory_type};
-use shakedown_cuda::{Handle, In, Result, Status, entry_points, require};
+use shakedown_cuda::types::{Copy2D, Copy3D, Side3D, memory_type};
+use shakedown_cuda::{Handle, In, Result, Status, require};
 
 use crate::memory::{Extent, Pitched, Transfer};
 use crate::stream::Stream;
@@ -10,107 +10,91 @@ use crate::{context, report};
 /// The stream of an asynchronous call.
 type Order = Option<Handle>;
 
-entry_points!(
-    #[per_thread(cuMemcpy_ptds)]
-    fn cuMemcpy(to: u64, from: u64, size: usize) -> Result {
-        linear(anywhere(to), anywhere(from), size, None)
-    }
+pub use cuMemcpy2D_v2 as cuMemcpy2DUnaligned_v2;
+pub use cuMemcpy3DAsync_v2 as cuMemcpy3DPeerAsync;
 
-    #[per_thread(cuMemcpyAsync_ptsz)]
-    fn cuMemcpyAsync(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        linear(anywhere(to), anywhere(from), size, Some(stream))
-    }
+pub fn cuMemcpy(to: u64, from: u64, size: usize) -> Result {
+    linear(anywhere(to), anywhere(from), size, None)
+}
 
-    #[per_thread(cuMemcpyHtoD_v2_ptds)]
-    fn cuMemcpyHtoD_v2(to: u64, from: u64, size: usize) -> Result {
-        linear(device(to), anywhere(from), size, None)
-    }
+pub fn cuMemcpyAsync(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+    linear(anywhere(to), anywhere(from), size, Some(stream))
+}
 
-    #[per_thread(cuMemcpyHtoDAsync_v2_ptsz)]
-    fn cuMemcpyHtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        linear(device(to), anywhere(from), size, Some(stream))
-    }
+pub fn cuMemcpyHtoD_v2(to: u64, from: u64, size: usize) -> Result {
+    linear(device(to), anywhere(from), size, None)
+}
 
-    #[per_thread(cuMemcpyDtoH_v2_ptds)]
-    fn cuMemcpyDtoH_v2(to: u64, from: u64, size: usize) -> Result {
-        linear(anywhere(to), device(from), size, None)
-    }
+pub fn cuMemcpyHtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+    linear(device(to), anywhere(from), size, Some(stream))
+}
 
-    #[per_thread(cuMemcpyDtoHAsync_v2_ptsz)]
-    fn cuMemcpyDtoHAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        linear(anywhere(to), device(from), size, Some(stream))
-    }
+pub fn cuMemcpyDtoH_v2(to: u64, from: u64, size: usize) -> Result {
+    linear(anywhere(to), device(from), size, None)
+}
 
-    #[per_thread(cuMemcpyDtoD_v2_ptds)]
-    fn cuMemcpyDtoD_v2(to: u64, from: u64, size: usize) -> Result {
-        linear(device(to), device(from), size, None)
-    }
+pub fn cuMemcpyDtoHAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+    linear(anywhere(to), device(from), size, Some(stream))
+}
 
-    #[per_thread(cuMemcpyDtoDAsync_v2_ptsz)]
-    fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
-        linear(device(to), device(from), size, Some(stream))
-    }
+pub fn cuMemcpyDtoD_v2(to: u64, from: u64, size: usize) -> Result {
+    linear(device(to), device(from), size, None)
+}
 
-    /// It is ordered with the work of both contexts.
-    #[per_thread(cuMemcpyPeer_ptds)]
-    fn cuMemcpyPeer(
-        to: u64,
-        to_context: Handle,
-        from: u64,
-        from_context: Handle,
-        size: usize,
-    ) -> Result {
-        context::get(to_context)?.synchronise()?;
-        context::get(from_context)?.synchronise()?;
-        cuMemcpyDtoD_v2(to, from, size)?;
-        Stream::get(Handle::NULL)?.synchronise()
-    }
+pub fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, size: usize, stream: Handle) -> Result {
+    linear(device(to), device(from), size, Some(stream))
+}
 
-    #[per_thread(cuMemcpyPeerAsync_ptsz)]
-    fn cuMemcpyPeerAsync(
-        to: u64,
-        to_context: Handle,
-        from: u64,
-        from_context: Handle,
-        size: usize,
-        stream: Handle,
-    ) -> Result {
-        context::get(to_context)?;
-        context::get(from_context)?;
-        cuMemcpyDtoDAsync_v2(to, from, size, stream)
-    }
+/// It is ordered with the work of both contexts.
+pub fn cuMemcpyPeer(
+    to: u64,
+    to_context: Handle,
+    from: u64,
+    from_context: Handle,
+    size: usize,
+) -> Result {
+    context::get(to_context)?.synchronise()?;
+    context::get(from_context)?.synchronise()?;
+    cuMemcpyDtoD_v2(to, from, size)?;
+    Stream::get(Handle::NULL)?.synchronise()
+}
 
-    #[also(cuMemcpy2DUnaligned_v2)]
-    #[per_thread(cuMemcpy2D_v2_ptds, cuMemcpy2DUnaligned_v2_ptds)]
-    fn cuMemcpy2D_v2(request: In<Copy2D>) -> Result {
-        copy_box(&request.get()?.into(), None)
-    }
+pub fn cuMemcpyPeerAsync(
+    to: u64,
+    to_context: Handle,
+    from: u64,
+    from_context: Handle,
+    size: usize,
+    stream: Handle,
+) -> Result {
+    context::get(to_context)?;
+    context::get(from_context)?;
+    cuMemcpyDtoDAsync_v2(to, from, size, stream)
+}
 
-    #[per_thread(cuMemcpy2DAsync_v2_ptsz)]
-    fn cuMemcpy2DAsync_v2(request: In<Copy2D>, stream: Handle) -> Result {
-        copy_box(&request.get()?.into(), Some(stream))
-    }
+pub fn cuMemcpy2D_v2(request: In<Copy2D>) -> Result {
+    copy_box(&request.get()?.into(), None)
+}
 
-    #[per_thread(cuMemcpy3D_v2_ptds)]
-    fn cuMemcpy3D_v2(request: In<Copy3D>) -> Result {
-        copy_box(request.get()?, None)
-    }
+pub fn cuMemcpy2DAsync_v2(request: In<Copy2D>, stream: Handle) -> Result {
+    copy_box(&request.get()?.into(), Some(stream))
+}
 
-    #[per_thread(cuMemcpy3DPeer_ptds)]
-    fn cuMemcpy3DPeer(request: In<Copy3D>) -> Result {
-        let request = request.get()?;
-        context::get_or_top(request.to.context)?.synchronise()?;
-        context::get_or_top(request.from.context)?.synchronise()?;
-        copy_box(request, None)?;
-        Stream::get(Handle::NULL)?.synchronise()
-    }
+pub fn cuMemcpy3D_v2(request: In<Copy3D>) -> Result {
+    copy_box(request.get()?, None)
+}
 
-    #[also(cuMemcpy3DPeerAsync)]
-    #[per_thread(cuMemcpy3DAsync_v2_ptsz, cuMemcpy3DPeerAsync_ptsz)]
-    fn cuMemcpy3DAsync_v2(request: In<Copy3D>, stream: Handle) -> Result {
-        copy_box(request.get()?, Some(stream))
-    }
-);
+pub fn cuMemcpy3DPeer(request: In<Copy3D>) -> Result {
+    let request = request.get()?;
+    context::get_or_top(request.to.context)?.synchronise()?;
+    context::get_or_top(request.from.context)?.synchronise()?;
+    copy_box(request, None)?;
+    Stream::get(Handle::NULL)?.synchronise()
+}
+
+pub fn cuMemcpy3DAsync_v2(request: In<Copy3D>, stream: Handle) -> Result {
+    copy_box(request.get()?, Some(stream))
+}
 
 fn linear(to: Pitched, from: Pitched, size: usize, order: Order) -> Result {
     copy(to, from, Extent::linear(size), order)

@@ -1,63 +1,54 @@
 //! Setting memory to a value.
 
-use shakedown_cuda::{Handle, Result, entry_points};
+use shakedown_cuda::{Handle, Result};
 
 use crate::memory::Fill;
 use crate::stream::Stream;
 
-/// The four forms of the call for one size of element, each with its per-thread twin.
-macro_rules! fills {
-    ($element:ty: $plain:ident $plain_own:ident, $queued:ident $queued_own:ident,
-     $rows:ident $rows_own:ident, $queued_rows:ident $queued_rows_own:ident) => {
-        entry_points!(
-            #[per_thread($plain_own)]
-            fn $plain(to: u64, value: $element, count: usize) -> Result {
-                fill(to, 0, value, count, 1, None)
-            }
+pub use self::{set as cuMemsetD8_v2, set as cuMemsetD16_v2, set as cuMemsetD32_v2};
+pub use self::{
+    set_queued as cuMemsetD8Async, set_queued as cuMemsetD16Async, set_queued as cuMemsetD32Async,
+};
+pub use self::{
+    set_rows as cuMemsetD2D8_v2, set_rows as cuMemsetD2D16_v2, set_rows as cuMemsetD2D32_v2,
+};
+pub use self::{
+    set_rows_queued as cuMemsetD2D8Async, set_rows_queued as cuMemsetD2D16Async,
+    set_rows_queued as cuMemsetD2D32Async,
+};
 
-            #[per_thread($queued_own)]
-            fn $queued(to: u64, value: $element, count: usize, stream: Handle) -> Result {
-                fill(to, 0, value, count, 1, Some(stream))
-            }
+pub trait Element: Copy + Send + 'static {}
 
-            #[per_thread($rows_own)]
-            fn $rows(to: u64, pitch: usize, value: $element, count: usize, rows: usize) -> Result {
-                fill(to, pitch, value, count, rows, None)
-            }
+impl<T: Copy + Send + 'static> Element for T {}
 
-            #[per_thread($queued_rows_own)]
-            fn $queued_rows(
-                to: u64,
-                pitch: usize,
-                value: $element,
-                count: usize,
-                rows: usize,
-                stream: Handle,
-            ) -> Result {
-                fill(to, pitch, value, count, rows, Some(stream))
-            }
-        );
-    };
+pub fn set(to: u64, value: impl Element, count: usize) -> Result {
+    fill(to, 0, value, count, 1, None)
 }
 
-fills! {
-    u8: cuMemsetD8_v2 cuMemsetD8_v2_ptds, cuMemsetD8Async cuMemsetD8Async_ptsz,
-    cuMemsetD2D8_v2 cuMemsetD2D8_v2_ptds, cuMemsetD2D8Async cuMemsetD2D8Async_ptsz
+pub fn set_queued(to: u64, value: impl Element, count: usize, stream: Handle) -> Result {
+    fill(to, 0, value, count, 1, Some(stream))
 }
-fills! {
-    u16: cuMemsetD16_v2 cuMemsetD16_v2_ptds, cuMemsetD16Async cuMemsetD16Async_ptsz,
-    cuMemsetD2D16_v2 cuMemsetD2D16_v2_ptds, cuMemsetD2D16Async cuMemsetD2D16Async_ptsz
+
+pub fn set_rows(to: u64, pitch: usize, value: impl Element, count: usize, rows: usize) -> Result {
+    fill(to, pitch, value, count, rows, None)
 }
-fills! {
-    u32: cuMemsetD32_v2 cuMemsetD32_v2_ptds, cuMemsetD32Async cuMemsetD32Async_ptsz,
-    cuMemsetD2D32_v2 cuMemsetD2D32_v2_ptds, cuMemsetD2D32Async cuMemsetD2D32Async_ptsz
+
+pub fn set_rows_queued(
+    to: u64,
+    pitch: usize,
+    value: impl Element,
+    count: usize,
+    rows: usize,
+    stream: Handle,
+) -> Result {
+    fill(to, pitch, value, count, rows, Some(stream))
 }
 
 /// Without a stream, it waits only if the host could look at the memory.
-fn fill<T: Copy + Send + 'static>(
+fn fill(
     to: u64,
     pitch: usize,
-    value: T,
+    value: impl Element,
     count: usize,
     rows: usize,
     order: Option<Handle>,

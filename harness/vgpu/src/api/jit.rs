@@ -1,9 +1,9 @@
 //! The options of the calls that compile, and the linker.
 
-use std::slice;
 use std::sync::Mutex;
 
-use shakedown_cuda::{Array, Handle, Lock, Out, Result, Status, Text, entry_points, require};
+use shakedown_cuda::types::Address;
+use shakedown_cuda::{Handle, In, Lock, Out, Result, Status, Text};
 use shakedown_ptx::Program;
 
 use crate::code::{LoadError, Sources};
@@ -26,23 +26,22 @@ impl<T: FnOnce(&mut Sources) -> std::result::Result<(), LoadError>> Input for T 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     /// Addresses, which the caller keeps valid while it compiles or links.
-    error_log: usize,
-    error_log_size_slot: usize,
+    error_log: Address,
+    error_log_size_slot: Address,
     error_log_capacity: usize,
 }
 
 impl Options {
-    pub fn read(count: u32, keys: Array<u32>, values: *mut usize) -> Result<Self> {
+    pub fn read(count: u32, keys: Out<u32>, values: Out<Address>) -> Result<Self> {
         let mut options = Self::default();
         if count == 0 {
             return Ok(options);
         }
-        require(!values.is_null())?;
         // SAFETY: the caller gives `count` keys and values, and a log is as long as it says.
         unsafe {
             let (keys, values) = (
-                keys.first(count as usize)?,
-                slice::from_raw_parts_mut(values, count as usize),
+                keys.input().first(count as usize)?,
+                values.first_mut(count as usize)?,
             );
             let find = |key| keys.iter().position(|&each| each == key);
             if find(GLOBAL_SYMBOL_COUNT).is_some_and(|at| values[at] as u32 != 0) {
@@ -59,7 +58,7 @@ impl Options {
                 if buffer != 0 && capacity != 0 {
                     (buffer as *mut u8).write(0);
                     if log == ERROR_LOG {
-                        let slot = &raw mut values[size] as usize;
+                        let slot = &raw mut values[size] as Address;
                         options = Self {
                             error_log: buffer,
                             error_log_size_slot: slot,
@@ -84,7 +83,7 @@ impl Options {
         if self.error_log != 0 {
             // SAFETY: the fields' promise.
             unsafe {
-                let buffer = Out::from(&mut *(self.error_log as *mut u8));
+                let buffer = Out::at(self.error_log);
                 let written = buffer.set_text(&error.text, self.error_log_capacity);
                 *(self.error_log_size_slot as *mut usize) = written.unwrap_or(0);
             }
@@ -101,54 +100,69 @@ struct Link {
     image: Vec<u8>,
 }
 
-entry_points!(
-    #[also(cuLinkCreate)]
-    fn cuLinkCreate_v2(
-        count: u32,
-        keys: Array<u32>,
-        values: *mut usize,
-        result: Out<Handle>,
-    ) -> Result {
-        let sources = Sources::new(context::current()?.device.capability);
-        let options = Options::read(count, keys, values)?;
-        let link = |handle| {
-            Mutex::new(Link {
-                handle,
-                options,
-                sources,
-                image: Vec::new(),
-            })
-        };
-        result.set_with(|| Ok(LINKS.add(link).locked().handle))
-    }
+pub use cuLinkAddData_v2 as cuLinkAddData;
+pub use cuLinkAddFile_v2 as cuLinkAddFile;
+pub use cuLinkCreate_v2 as cuLinkCreate;
 
-    #[also(cuLinkAddData)]
-    fn cuLinkAddData_v2(link: Handle, kind: u32, data: Array<u8>, size: usize) -> Result {
-        // SAFETY: the caller gives the size of its data.
-        let data = unsafe { data.first(size)? };
-        add(link, kind, |sources| sources.add(data))
-    }
+pub fn cuLinkCreate_v2(
+    count: u32,
+    keys: Out<u32>,
+    values: Out<Address>,
+    result: Out<Handle>,
+) -> Result {
+    let sources = Sources::new(context::current()?.device.capability);
+    let options = Options::read(count, keys, values)?;
+    let link = |handle| {
+        Mutex::new(Link {
+            handle,
+            options,
+            sources,
+            image: Vec::new(),
+        })
+    };
+    result.set_with(|| Ok(LINKS.add(link).locked().handle))
+}
 
-    #[also(cuLinkAddFile)]
-    fn cuLinkAddFile_v2(link: Handle, kind: u32, path: Text) -> Result {
-        add(link, kind, |sources| sources.add_file(path))
-    }
+pub fn cuLinkAddData_v2(
+    link: Handle,
+    kind: u32,
+    data: Address,
+    size: usize,
+    _name: Text,
+    _count: u32,
+    _keys: Out<u32>,
+    _values: Out<Address>,
+) -> Result {
+    // SAFETY: the caller gives the size of its data.
+    let data = unsafe { In::at(data).first(size)? };
+    add(link, kind, |sources| sources.add(data))
+}
 
-    fn cuLinkComplete(link: Handle, image: Out<*const u8>, size: Out<usize>) -> Result {
-        let link = LINKS.get(link)?;
-        let mut link = link.locked();
-        link.sources
-            .link()
-            .map_err(|error| link.options.log(error))?;
-        link.image = link.sources.to_image();
-        size.offer(link.image.len());
-        image.set(link.image.as_ptr())
-    }
+pub fn cuLinkAddFile_v2(
+    link: Handle,
+    kind: u32,
+    path: Text,
+    _count: u32,
+    _keys: Out<u32>,
+    _values: Out<Address>,
+) -> Result {
+    add(link, kind, |sources| sources.add_file(path))
+}
 
-    fn cuLinkDestroy(link: Handle) -> Result {
-        LINKS.remove(link).map(drop)
-    }
-);
+pub fn cuLinkComplete(link: Handle, image: Out<Address>, size: Out<usize>) -> Result {
+    let link = LINKS.get(link)?;
+    let mut link = link.locked();
+    link.sources
+        .link()
+        .map_err(|error| link.options.log(error))?;
+    link.image = link.sources.to_image();
+    size.offer(link.image.len());
+    image.set(link.image.as_ptr() as Address)
+}
+
+pub fn cuLinkDestroy(link: Handle) -> Result {
+    LINKS.remove(link).map(drop)
+}
 
 fn add(link: Handle, kind: u32, input: impl Input) -> Result {
     let link = LINKS.get(link)?;

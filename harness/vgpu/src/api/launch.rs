@@ -1,89 +1,82 @@
 //! Launching kernels.
 
-use std::slice;
-
-use shakedown_cuda::structs::LaunchConfig;
-use shakedown_cuda::{Array, Handle, In, Result, Status, entry_points, require};
+use shakedown_cuda::types::{Address, LaunchConfig};
+use shakedown_cuda::{Handle, In, Out, Result, Status, require};
 use shakedown_ptx::Kernel;
 
 use super::function::resolve;
 use crate::device::MULTIPROCESSORS;
-use crate::launch::Launch;
+use crate::launch::KernelRun;
 use crate::report;
 use crate::stream::Stream;
 
 /// One pointer to each of the kernel's arguments.
-type Arguments<'a> = Array<'a, Array<'a, u8>>;
+type Arguments<'a> = Out<'a, Address>;
 
-entry_points!(
-    #[per_thread(cuLaunchKernel_ptsz)]
-    fn cuLaunchKernel(
-        function: Handle,
-        grid_x: u32,
-        grid_y: u32,
-        grid_z: u32,
-        block_x: u32,
-        block_y: u32,
-        block_z: u32,
-        dynamic_shared: u32,
-        stream: Handle,
-        arguments: Arguments,
-        extra: *const usize,
-    ) -> Result {
-        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-        let config = LaunchConfig::new(grid, block, dynamic_shared, stream);
-        launch(function, &config, false, arguments, extra)
-    }
+pub fn cuLaunchKernel(
+    function: Handle,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    dynamic_shared: u32,
+    stream: Handle,
+    arguments: Arguments,
+    extra: Out<Address>,
+) -> Result {
+    let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+    let config = LaunchConfig::new(grid, block, dynamic_shared, stream);
+    launch(function, &config, false, arguments, extra)
+}
 
-    #[per_thread(cuLaunchCooperativeKernel_ptsz)]
-    fn cuLaunchCooperativeKernel(
-        function: Handle,
-        grid_x: u32,
-        grid_y: u32,
-        grid_z: u32,
-        block_x: u32,
-        block_y: u32,
-        block_z: u32,
-        dynamic_shared: u32,
-        stream: Handle,
-        arguments: Arguments,
-    ) -> Result {
-        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-        let config = LaunchConfig::new(grid, block, dynamic_shared, stream);
-        launch(function, &config, true, arguments, std::ptr::null())
-    }
+pub fn cuLaunchCooperativeKernel(
+    function: Handle,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    dynamic_shared: u32,
+    stream: Handle,
+    arguments: Arguments,
+) -> Result {
+    let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+    let config = LaunchConfig::new(grid, block, dynamic_shared, stream);
+    launch(function, &config, true, arguments, Out::NULL)
+}
 
-    #[per_thread(cuLaunchKernelEx_ptsz)]
-    fn cuLaunchKernelEx(
-        config: In<LaunchConfig>,
-        function: Handle,
-        arguments: Arguments,
-        extra: *const usize,
-    ) -> Result {
-        let config = config.get()?;
-        let mut cooperative = false;
-        // SAFETY: the caller gives the number of its attributes.
-        for attribute in unsafe { config.attributes.first(config.attribute_count as usize)? } {
-            match (attribute.id, &attribute.value[..3]) {
-                (2, value) => cooperative = value[0] != 0,
-                (4, [0, 0, 0] | [1, 1, 1]) => {}
-                (4, _) => return Err(report::lacks("thread block clusters")),
-                (id @ (7 | 12 | 13), _) => {
-                    return Err(report::lacks(format!("launch attribute {id}")));
-                }
-                _ => {} // hints about caches and scheduling
+pub fn cuLaunchKernelEx(
+    config: In<LaunchConfig>,
+    function: Handle,
+    arguments: Arguments,
+    extra: Out<Address>,
+) -> Result {
+    let config = config.get()?;
+    let mut cooperative = false;
+    // SAFETY: the caller gives the number of its attributes.
+    for attribute in unsafe { config.attributes.first(config.attribute_count as usize)? } {
+        match (attribute.id, &attribute.value[..3]) {
+            (2, value) => cooperative = value[0] != 0,
+            (4, [0, 0, 0] | [1, 1, 1]) => {}
+            (4, _) => return Err(report::lacks("thread block clusters")),
+            (id @ (7 | 12 | 13), _) => {
+                return Err(report::lacks(format!("launch attribute {id}")));
             }
+            _ => {} // hints about caches and scheduling
         }
-        launch(function, config, cooperative, arguments, extra)
     }
-);
+    launch(function, config, cooperative, arguments, extra)
+}
 
 fn launch(
     function: Handle,
     config: &LaunchConfig,
     cooperative: bool,
     arguments: Arguments,
-    extra: *const usize,
+    extra: Out<Address>,
 ) -> Result {
     let LaunchConfig {
         grid,
@@ -108,7 +101,7 @@ fn launch(
     }
     let kernel = function.kernel.clone();
     let parameters = pack(&kernel, arguments, extra)?;
-    let launch = Launch {
+    let launch = KernelRun {
         context,
         kernel,
         grid,
@@ -121,18 +114,18 @@ fn launch(
 }
 
 /// Copies the arguments, which the caller may change as soon as the call returns.
-fn pack(kernel: &Kernel, arguments: Arguments, extra: *const usize) -> Result<Vec<u8>> {
+fn pack(kernel: &Kernel, arguments: Arguments, extra: Out<Address>) -> Result<Vec<u8>> {
     let mut bytes = vec![0; kernel.parameter_bytes()];
     if extra.is_null() {
         // SAFETY: the caller passes an argument of the right size for each parameter.
         unsafe {
-            for (parameter, argument) in kernel
+            for (parameter, &argument) in kernel
                 .parameters()
                 .iter()
-                .zip(arguments.first(kernel.parameters().len())?)
+                .zip(arguments.input().first(kernel.parameters().len())?)
             {
                 bytes[parameter.offset..][..parameter.size]
-                    .copy_from_slice(argument.first(parameter.size)?);
+                    .copy_from_slice(In::at(argument).first(parameter.size)?);
             }
         }
     } else if !bytes.is_empty() {
@@ -148,22 +141,20 @@ fn pack(kernel: &Kernel, arguments: Arguments, extra: *const usize) -> Result<Ve
 /// # Safety
 ///
 /// `extra` is a list of `CU_LAUNCH_PARAM_*` keys, each followed by its value, and then zero.
-unsafe fn packed_arguments<'a>(mut extra: *const usize) -> Result<&'a [u8]> {
+unsafe fn packed_arguments<'a>(extra: Out<Address>) -> Result<&'a [u8]> {
     let (mut buffer, mut size) = (0, 0);
     // SAFETY: the caller's promise.
     unsafe {
-        while *extra != 0 {
-            match *extra {
-                1 => buffer = *extra.add(1),
-                2 => size = *extra.add(1),
+        let word = |at| extra.input().first(at + 1).map(|words| words[at]);
+        for at in (0..).step_by(2) {
+            match word(at)? {
+                0 => break,
+                1 => buffer = word(at + 1)?,
+                2 => size = word(at + 1)?,
                 _ => return Err(Status::INVALID_VALUE),
             }
-            extra = extra.add(2);
         }
-        require(buffer != 0 && size != 0)?;
-        Ok(slice::from_raw_parts(
-            buffer as *const u8,
-            *(size as *const usize),
-        ))
+        require(buffer != 0)?;
+        In::at(buffer).first(Out::at(size).get()?)
     }
 }

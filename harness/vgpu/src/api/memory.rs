@@ -3,122 +3,123 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use shakedown_cuda::{Out, Result, Status, entry_points, require};
+use shakedown_cuda::{Out, Result, Status, require};
 
 use crate::context;
 use crate::memory::{Allocation, Kind, space};
 
-const PITCH_ALIGNMENT: u64 = 512;
+const PITCH_ALIGNMENT: usize = 512;
 const DEVICE_MAP: u32 = 2;
 
-entry_points!(
-    fn cuMemGetInfo_v2(free: Out<u64>, total: Out<u64>) -> Result {
-        let arena = &context::current()?.device.arena;
-        free.offer(arena.free_bytes());
-        total.offer(arena.capacity);
-        Ok(())
-    }
+pub use cuMemHostRegister_v2 as cuMemHostRegister;
 
-    fn cuMemAlloc_v2(address: Out<u64>, size: u64) -> Result {
-        let context = context::current()?;
-        require(size > 0)?;
-        publish(&address, || {
-            Allocation::on_device(context.owner(), Kind::Device, size)
-        })
-    }
+pub fn cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) -> Result {
+    let arena = &context::current()?.device.arena;
+    free.offer(arena.free_bytes() as usize);
+    total.offer(arena.capacity as usize);
+    Ok(())
+}
 
-    fn cuMemAllocPitch_v2(
-        address: Out<u64>,
-        pitch: Out<u64>,
-        width: u64,
-        height: u64,
-        element: u32,
-    ) -> Result {
-        require(matches!(element, 4 | 8 | 16))?;
-        let row = width
-            .checked_next_multiple_of(PITCH_ALIGNMENT)
-            .ok_or(Status::OUT_OF_MEMORY)?;
-        pitch.set(row)?;
-        cuMemAlloc_v2(address, row.saturating_mul(height))
-    }
+pub fn cuMemAlloc_v2(address: Out<u64>, size: usize) -> Result {
+    let context = context::current()?;
+    require(size > 0)?;
+    publish(&address, || {
+        Allocation::on_device(context.owner(), Kind::Device, size as u64)
+    })
+}
 
-    fn cuMemFree_v2(address: u64) -> Result {
-        context::admit()?;
-        if address == 0 {
-            return Ok(());
-        }
-        context::current()?;
-        free(&*claim(address)?)
-    }
+pub fn cuMemAllocPitch_v2(
+    address: Out<u64>,
+    pitch: Out<usize>,
+    width: usize,
+    height: usize,
+    element: u32,
+) -> Result {
+    require(matches!(element, 4 | 8 | 16))?;
+    let row = width
+        .checked_next_multiple_of(PITCH_ALIGNMENT)
+        .ok_or(Status::OUT_OF_MEMORY)?;
+    pitch.set(row)?;
+    cuMemAlloc_v2(address, row.saturating_mul(height))
+}
 
-    fn cuMemGetAddressRange_v2(start: Out<u64>, size: Out<u64>, address: u64) -> Result {
-        context::current()?;
-        let allocation = space::find(address).ok_or(Status::NOT_FOUND)?;
-        start.offer(allocation.address);
-        size.offer(allocation.length);
-        Ok(())
+pub fn cuMemFree_v2(address: u64) -> Result {
+    context::admit()?;
+    if address == 0 {
+        return Ok(());
     }
+    context::current()?;
+    free(&*claim(address)?)
+}
 
-    fn cuMemAllocHost_v2(address: Out<u64>, size: u64) -> Result {
-        cuMemHostAlloc(address, size, 0)
-    }
+pub fn cuMemGetAddressRange_v2(start: Out<u64>, size: Out<usize>, address: u64) -> Result {
+    context::current()?;
+    let allocation = space::find(address).ok_or(Status::NOT_FOUND)?;
+    start.offer(allocation.address);
+    size.offer(allocation.length as usize);
+    Ok(())
+}
 
-    fn cuMemHostAlloc(address: Out<u64>, size: u64, flags: u32) -> Result {
-        let context = context::current()?;
-        require(flags < 8)?;
-        if size == 0 {
-            return address.set(0);
-        }
-        publish(&address, || {
-            Allocation::pinned(context.owner(), size, flags)
-        })
-    }
+pub fn cuMemAllocHost_v2(address: Out<u64>, size: usize) -> Result {
+    cuMemHostAlloc(address, size, 0)
+}
 
-    fn cuMemFreeHost(address: u64) -> Result {
-        context::current()?;
-        if address == 0 {
-            return Ok(());
-        }
-        let pinned =
-            space::starting_at(address).filter(|found| matches!(found.kind, Kind::Pinned { .. }));
-        free(&*pinned.ok_or(Status::INVALID_VALUE)?)
+pub fn cuMemHostAlloc(address: Out<u64>, size: usize, flags: u32) -> Result {
+    let context = context::current()?;
+    require(flags < 8)?;
+    if size == 0 {
+        return address.set(0);
     }
+    publish(&address, || {
+        Allocation::pinned(context.owner(), size as u64, flags)
+    })
+}
 
-    #[also(cuMemHostRegister)]
-    fn cuMemHostRegister_v2(address: u64, size: u64, flags: u32) -> Result {
-        let context = context::current()?;
-        let end = address.checked_add(size).ok_or(Status::INVALID_VALUE)?;
-        require(address != 0 && size != 0 && flags < 16)?;
-        require(
-            space::find(address).is_none_or(|found| matches!(found.kind, Kind::Registered { .. })),
-        )?;
-        space::insert(Allocation::registered(
-            context.owner(),
-            address..end,
-            flags,
-        )?)
-        .map(drop)
+pub fn cuMemFreeHost(address: u64) -> Result {
+    context::current()?;
+    if address == 0 {
+        return Ok(());
     }
+    let pinned =
+        space::starting_at(address).filter(|found| matches!(found.kind, Kind::Pinned { .. }));
+    free(&*pinned.ok_or(Status::INVALID_VALUE)?)
+}
 
-    fn cuMemHostUnregister(address: u64) -> Result {
-        context::current()?;
-        let found = space::find(address).ok_or(Status::NOT_REGISTERED)?;
-        require(found.address == address && matches!(found.kind, Kind::Registered { .. }))?;
-        free(&found)
-    }
+pub fn cuMemHostRegister_v2(address: u64, size: usize, flags: u32) -> Result {
+    let context = context::current()?;
+    let end = address
+        .checked_add(size as u64)
+        .ok_or(Status::INVALID_VALUE)?;
+    require(address != 0 && size != 0 && flags < 16)?;
+    require(
+        space::find(address).is_none_or(|found| matches!(found.kind, Kind::Registered { .. })),
+    )?;
+    space::insert(Allocation::registered(
+        context.owner(),
+        address..end,
+        flags,
+    )?)
+    .map(drop)
+}
 
-    fn cuMemHostGetDevicePointer_v2(result: Out<u64>, address: u64, flags: u32) -> Result {
-        context::current()?;
-        require(flags == 0 && space::find(address).is_some_and(|found| !found.is_on_device()))?;
-        result.set(address)
-    }
+pub fn cuMemHostUnregister(address: u64) -> Result {
+    context::current()?;
+    let found = space::find(address).ok_or(Status::HOST_MEMORY_NOT_REGISTERED)?;
+    require(found.address == address && matches!(found.kind, Kind::Registered { .. }))?;
+    free(&found)
+}
 
-    fn cuMemHostGetFlags(flags: Out<u32>, address: u64) -> Result {
-        context::current()?;
-        let found = space::find(address).and_then(|found| found.host_flags());
-        flags.set(found.ok_or(Status::INVALID_VALUE)? | DEVICE_MAP)
-    }
-);
+pub fn cuMemHostGetDevicePointer_v2(result: Out<u64>, address: u64, flags: u32) -> Result {
+    context::current()?;
+    require(flags == 0 && space::find(address).is_some_and(|found| !found.is_on_device()))?;
+    result.set(address)
+}
+
+pub fn cuMemHostGetFlags(flags: Out<u32>, address: u64) -> Result {
+    context::current()?;
+    let found = space::find(address).and_then(|found| found.host_flags());
+    flags.set(found.ok_or(Status::INVALID_VALUE)? | DEVICE_MAP)
+}
 
 /// Allocates, and hands the address to the caller.
 pub fn publish(address: &Out<u64>, allocate: impl FnOnce() -> Result<Allocation>) -> Result {

@@ -1,4 +1,11 @@
-//! The entry points, in the order of NVIDIA's reference.
+//! The driver's calls. Each has the name and the types of its row in the table, and the row says
+//! that it is `implemented`.
+
+#![expect(
+    non_snake_case,
+    clippy::too_many_arguments,
+    reason = "the signatures are NVIDIA's"
+)]
 
 mod context;
 mod copy;
@@ -6,17 +13,18 @@ mod device;
 mod event;
 mod fill;
 mod function;
-mod gate;
 mod jit;
 mod launch;
 mod library;
 mod lookup;
 mod managed;
 mod memory;
-mod missing;
 mod module;
 mod pointer;
 mod pool;
 mod stream;
 
-pub(crate) use gate::{enter, missing};
+pub use self::{
+    context::*, copy::*, device::*, event::*, fill::*, function::*, jit::*, launch::*, library::*,
+    lookup::*, managed::*, memory::*, module::*, pointer::*, pool::*, stream::*,
+};

@@ -2,83 +2,88 @@
 
 use std::sync::Arc;
 
-use shakedown_cuda::{Array, Handle, Out, Result, Status, Text, entry_points, require};
+use shakedown_cuda::types::Address;
+use shakedown_cuda::{Handle, Out, Result, Status, Text, require};
 
 use super::jit::{Input, Options};
 use crate::code::{MODULES, Module};
 use crate::context;
 
-entry_points!(
-    fn cuModuleLoad(result: Out<Handle>, path: Text) -> Result {
-        load(&result, Options::default(), |sources| {
-            sources.add_file(path)
-        })
-    }
+pub use cuModuleLoadData as cuModuleLoadFatBinary;
 
-    #[also(cuModuleLoadFatBinary)]
-    fn cuModuleLoadData(result: Out<Handle>, image: *const u8) -> Result {
-        cuModuleLoadDataEx(result, image, 0, Array::NULL, std::ptr::null_mut())
-    }
+pub fn cuModuleLoad(result: Out<Handle>, path: Text) -> Result {
+    load(&result, Options::default(), |sources| {
+        sources.add_file(path)
+    })
+}
 
-    fn cuModuleLoadDataEx(
-        result: Out<Handle>,
-        image: *const u8,
-        count: u32,
-        keys: Array<u32>,
-        values: *mut usize,
-    ) -> Result {
-        let options = Options::read(count, keys, values)?;
-        // SAFETY: the caller passes an image.
-        load(&result, options, |sources| unsafe {
-            sources.add_pointer(image)
-        })
-    }
+pub fn cuModuleLoadData(result: Out<Handle>, image: Address) -> Result {
+    cuModuleLoadDataEx(result, image, 0, Out::NULL, Out::NULL)
+}
 
-    fn cuModuleUnload(module: Handle) -> Result {
-        let module = get(module)?;
-        if module.of_library {
-            return Err(Status::NOT_PERMITTED);
-        }
-        module.unload();
-        Ok(())
-    }
+pub fn cuModuleLoadDataEx(
+    result: Out<Handle>,
+    image: Address,
+    count: u32,
+    keys: Out<u32>,
+    values: Out<Address>,
+) -> Result {
+    let options = Options::read(count, keys, values)?;
+    // SAFETY: the caller passes an image.
+    load(&result, options, |sources| unsafe {
+        sources.add_pointer(image as *const u8)
+    })
+}
 
-    fn cuModuleGetLoadingMode(mode: Out<u32>) -> Result {
-        const LAZY: u32 = 2;
-        mode.set(LAZY)
+pub fn cuModuleUnload(module: Handle) -> Result {
+    let module = get(module)?;
+    if module.of_library {
+        return Err(Status::NOT_PERMITTED);
     }
+    module.unload();
+    Ok(())
+}
 
-    fn cuModuleGetFunction(result: Out<Handle>, module: Handle, name: Text) -> Result {
-        result.set(get(module)?.function(name.name()?)?.handle)
-    }
+pub fn cuModuleGetLoadingMode(mode: Out<u32>) -> Result {
+    const LAZY: u32 = 2;
+    mode.set(LAZY)
+}
 
-    fn cuModuleGetFunctionCount(count: Out<u32>, module: Handle) -> Result {
-        count.set(get(module)?.program().kernel_names().count() as u32)
-    }
+pub fn cuModuleGetFunction(result: Out<Handle>, module: Handle, name: Text) -> Result {
+    result.set(get(module)?.function(name.name()?)?.handle)
+}
 
-    fn cuModuleEnumerateFunctions(functions: Out<Handle>, most: u32, module: Handle) -> Result {
-        let module = get(module)?;
-        let names = module.program().kernel_names().take(most as usize);
-        let handles = names.map(|name| Ok(module.function(name)?.handle));
-        // SAFETY: the caller has room for `most`.
-        unsafe { functions.set_all(&handles.collect::<Result<Vec<_>>>()?) }
-    }
+pub fn cuModuleGetFunctionCount(count: Out<u32>, module: Handle) -> Result {
+    count.set(get(module)?.program().kernel_names().count() as u32)
+}
 
-    fn cuModuleGetGlobal_v2(
-        address: Out<u64>,
-        size: Out<u64>,
-        module: Handle,
-        name: Text,
-    ) -> Result {
-        locate_variable(&*get(module)?, name, &address, &size)
-    }
-);
+pub fn cuModuleEnumerateFunctions(functions: Out<Handle>, most: u32, module: Handle) -> Result {
+    let module = get(module)?;
+    let names = module.program().kernel_names().take(most as usize);
+    let handles = names.map(|name| Ok(module.function(name)?.handle));
+    // SAFETY: the caller has room for `most`.
+    unsafe { functions.set_all(&handles.collect::<Result<Vec<_>>>()?) }
+}
 
-pub fn locate_variable(module: &Module, name: Text, address: &Out<u64>, size: &Out<u64>) -> Result {
+pub fn cuModuleGetGlobal_v2(
+    address: Out<u64>,
+    size: Out<usize>,
+    module: Handle,
+    name: Text,
+) -> Result {
+    locate_variable(&*get(module)?, name, &address, &size)
+}
+
+pub fn locate_variable(
+    module: &Module,
+    name: Text,
+    address: &Out<u64>,
+    size: &Out<usize>,
+) -> Result {
     require(!(address.is_null() && size.is_null()))?;
     let variable = module.variable(name.name()?)?;
     address.offer(variable.address);
-    size.offer(variable.length);
+    size.offer(variable.length as usize);
     Ok(())
 }
 

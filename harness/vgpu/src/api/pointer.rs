@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use shakedown_cuda::structs::memory_type;
-use shakedown_cuda::{Array, In, Out, Result, Status, entry_points, require};
+use shakedown_cuda::types::{Address, memory_type};
+use shakedown_cuda::{Out, Result, Status, require};
 
 use crate::driver;
 use crate::memory::{Allocation, Kind, space};
@@ -12,52 +12,52 @@ const HOST_POINTER: u32 = 4;
 const SYNC_OPERATIONS: u32 = 6;
 const DEVICE_ORDINAL: u32 = 9;
 
-entry_points!(
-    fn cuPointerGetAttribute(data: Out<u32>, attribute: u32, address: u64) -> Result {
-        driver::devices()?;
-        let found = space::find(address).ok_or(Status::INVALID_VALUE)?;
-        require(attribute != HOST_POINTER || !found.is_on_device())?;
-        write(&data, attribute, value(&found, attribute, address))
-    }
+pub fn cuPointerGetAttribute(data: Address, attribute: u32, address: u64) -> Result {
+    driver::devices()?;
+    let found = space::find(address).ok_or(Status::INVALID_VALUE)?;
+    require(attribute != HOST_POINTER || !found.is_on_device())?;
+    write(data, attribute, value(&found, attribute, address))
+}
 
-    /// Unlike the call for one attribute, it accepts any address.
-    fn cuPointerGetAttributes(
-        count: u32,
-        attributes: Array<u32>,
-        data: Array<Out<u32>>,
-        address: u64,
-    ) -> Result {
-        driver::devices()?;
-        // SAFETY: the caller gives the length of both arrays.
-        let (attributes, data) = unsafe {
-            (
-                attributes.first(count as usize)?,
-                data.first(count as usize)?,
-            )
-        };
-        let found = space::find(address);
-        attributes
-            .iter()
-            .zip(data)
-            .try_for_each(|(&attribute, data)| {
-                let value = match (&found, attribute) {
-                    (Some(found), _) => value(found, attribute, address),
-                    (None, HOST_POINTER) => address,
-                    (None, DEVICE_ORDINAL) => -2_i32 as u64,
-                    (None, _) => 0,
-                };
-                write(data, attribute, value)
-            })
-    }
+/// Unlike the call for one attribute, it accepts any address.
+pub fn cuPointerGetAttributes(
+    count: u32,
+    attributes: Out<u32>,
+    data: Out<Address>,
+    address: u64,
+) -> Result {
+    driver::devices()?;
+    // SAFETY: the caller gives the length of both arrays.
+    let (attributes, data) = unsafe {
+        (
+            attributes.input().first(count as usize)?,
+            data.input().first(count as usize)?,
+        )
+    };
+    let found = space::find(address);
+    attributes
+        .iter()
+        .zip(data)
+        .try_for_each(|(&attribute, &data)| {
+            let value = match (&found, attribute) {
+                (Some(found), _) => value(found, attribute, address),
+                (None, HOST_POINTER) => address,
+                (None, DEVICE_ORDINAL) => -2_i32 as u64,
+                (None, _) => 0,
+            };
+            write(data, attribute, value)
+        })
+}
 
-    fn cuPointerSetAttribute(value: In<u32>, attribute: u32, address: u64) -> Result {
-        driver::devices()?;
-        require(attribute == SYNC_OPERATIONS)?;
-        let found = space::find(address).ok_or(Status::INVALID_VALUE)?;
-        found.sync_operations.store(*value.get()? != 0, Relaxed);
-        Ok(())
-    }
-);
+pub fn cuPointerSetAttribute(value: Address, attribute: u32, address: u64) -> Result {
+    driver::devices()?;
+    require(attribute == SYNC_OPERATIONS)?;
+    let found = space::find(address).ok_or(Status::INVALID_VALUE)?;
+    // SAFETY: this attribute is documented as a 32-bit number.
+    let value: u32 = unsafe { Out::at(value) }.get()?;
+    found.sync_operations.store(value != 0, Relaxed);
+    Ok(())
+}
 
 /// The value of a `CUpointer_attribute`.
 fn value(allocation: &Allocation, attribute: u32, address: u64) -> u64 {
@@ -79,11 +79,13 @@ fn value(allocation: &Allocation, attribute: u32, address: u64) -> u64 {
     }
 }
 
-fn write(data: &Out<u32>, attribute: u32, value: u64) -> Result {
-    match attribute {
-        2 | 6 | 8..=10 | 13 | 15 | 16 | 21 => data.set(value as u32),
-        // SAFETY: these attributes are documented as pointers or 64-bit numbers.
-        1 | 3 | 4 | 7 | 11 | 12 | 14 | 17..=20 => unsafe { data.cast() }.set(value),
-        _ => Err(Status::INVALID_VALUE),
+fn write(data: Address, attribute: u32, value: u64) -> Result {
+    // SAFETY: the caller has a place of the attribute's documented width.
+    unsafe {
+        match attribute {
+            2 | 6 | 8..=10 | 13 | 15 | 16 | 21 => Out::at(data).set(value as u32),
+            1 | 3 | 4 | 7 | 11 | 12 | 14 | 17..=20 => Out::at(data).set(value),
+            _ => Err(Status::INVALID_VALUE),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use shakedown_cuda::structs::Location;
+use shakedown_cuda::types::Location;
 use shakedown_cuda::{Handle, Result, Status};
 
 use super::Pool;

@@ -18,7 +18,7 @@ pub fn insert(allocation: Allocation) -> Result<Arc<Allocation>> {
     let mut live = LIVE.locked();
     let below = live.range(..allocation.end()).next_back();
     if below.is_some_and(|(_, below)| below.end() > allocation.address) {
-        return Err(Status::ALREADY_REGISTERED);
+        return Err(Status::HOST_MEMORY_ALREADY_REGISTERED);
     }
     let allocation = Arc::new(allocation);
     live.insert(allocation.address, allocation.clone());

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use shakedown_cuda::{Lock, Result, contain};
+use shakedown_cuda::report::contain;
+use shakedown_cuda::{Lock, Result};
 
 use crate::host;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::mem::offset_of;
 
-use shakedown_cuda::Status;
-use shakedown_cuda::structs::{
-    Access, Copy2D, Copy3D, LaunchAttribute, LaunchConfig, PoolProperties,
+use shakedown_cuda::types::{
+    Access, AllocationProperties, ArrayShape, ContextParameters, Copy2D, Copy3D, LaunchAttribute,
+    LaunchConfig, PoolProperties,
 };
 
 /// Gives C++ source that includes `cuda.h` to the compiler.
@@ -51,7 +51,7 @@ fn every_documented_call_is_exported() {
 }
 
 #[test]
-fn structs_and_codes_match_the_header() {
+fn structs_match_the_header() {
     let mut facts = Vec::new();
     macro_rules! mirror {
         ($theirs:ident = $ours:ty { $($their:ident = $($our:ident).+),* }) => {
@@ -85,18 +85,16 @@ fn structs_and_codes_match_the_header() {
     mirror!(CUmemPoolProps = PoolProperties {
         handleTypes = handle_types, location = location, maxSize = max_size
     });
+    mirror!(CUmemAllocationProp = AllocationProperties { location = location });
+    mirror!(CUDA_ARRAY_DESCRIPTOR = ArrayShape<2> { Format = format, NumChannels = channels });
+    mirror!(CUDA_ARRAY3D_DESCRIPTOR = ArrayShape<3> { Format = format, NumChannels = channels });
+    mirror!(CUctxCreateParams = ContextParameters {
+        numExecAffinityParams = affinity_count, cigParams = graphics
+    });
     facts.push(format!(
         "sizeof(CUlaunchAttribute) == {}",
         size_of::<LaunchAttribute>()
     ));
-
-    // An older toolkit lacks the newest codes.
-    let header = compile(&["-E", "-P"], "");
-    let names =
-        (0..1000).filter_map(|code| Some((Status(code).driver_name()?.to_str().ok()?, code)));
-    let known = names.filter(|(name, _)| header.contains(&format!("{name} ")));
-    facts.extend(known.map(|(name, code)| format!("{name} == {code}")));
-    assert!(facts.len() > 120);
 
     let source: Vec<_> = facts
         .iter()

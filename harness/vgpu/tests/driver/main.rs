@@ -26,7 +26,14 @@ fn on_virtual_gpu(program: impl AsRef<Path>) -> Command {
 fn case_with(kernels: &Path, name: &str) -> Command {
     let include = format!("-I{}/include", testkit::cuda_home().display());
     let library = format!("-L{}", testkit::virtual_gpu().display());
-    let flags = ["-std=c++17", "-pthread", &include, &library, "-lcuda"];
+    let flags = [
+        "-std=c++17",
+        "-pthread",
+        &include,
+        &library,
+        "-lcuda",
+        "-ldl",
+    ];
     let mut command = on_virtual_gpu(testkit::compile("c++", format!("{HERE}/cases.cpp"), &flags));
     command.arg(kernels).arg(name);
     command
@@ -78,6 +85,7 @@ cases! {
     pointers_and_pools,
     linking,
     look_ups,
+    the_version_picks_the_signature,
     overrun_is_sticky [
         "kernel add", "thread (30,0,0)", "kernels.cu:13", "just past the end of the 120-byte"
     ],

@@ -1,4 +1,5 @@
 // Cases for the virtual GPU alone: they make kernels fail, or rest on its configuration.
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -159,6 +160,21 @@ CASE(destroyed_streams_give_their_threads_back) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   CHECK(own_status("Threads:") < 100);
+}
+
+CASE(the_version_picks_the_signature) {
+  void* function;
+  CUdriverProcAddressQueryResult outcome;
+  auto create = [&](int version) {
+    OK(cuGetProcAddress("cuCtxCreate", &function, version, 0, &outcome));
+    return function;
+  };
+  CHECK(!create(1000) && outcome == CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
+  CHECK(create(11030) == dlsym(RTLD_DEFAULT, "cuCtxCreate_v2"));
+  CHECK(create(11040) == dlsym(RTLD_DEFAULT, "cuCtxCreate_v3"));
+  CHECK(create(13000) == dlsym(RTLD_DEFAULT, "cuCtxCreate_v4"));
+  OK(cuGetProcAddress("cuCtxCreate_v2", &function, 13000, 0, &outcome));
+  CHECK(!function && outcome == CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
 }
 
 CASE(missing_call) {

@@ -1,26 +1,9 @@
-//! Turns Rust functions into a library's C entry points.
-
-#![expect(
-    clippy::crate_in_macro_def,
-    reason = "each library supplies its own hooks"
-)]
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use crate::{Result, Status, report};
-
-/// Runs `call`, and keeps a panic from reaching the program.
-pub fn contain(call: impl FnOnce() -> Result) -> Status {
-    Status::of(catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
-        report::cannot_run("a call that met an internal error of the virtual GPU".into());
-        Err(Status::UNKNOWN)
-    }))
-}
+//! Turns Rust functions into the runtime's C entry points.
 
 /// Exports each function under its own name, under those in `#[also(…)]`, and under those in
 /// `#[per_thread(…)]`, for which the null stream is the calling thread's own.
 ///
-/// Every call goes through the library's `crate::enter(name, per_thread, body) -> Status`.
+/// Every call goes through [`enter`](crate::enter).
 #[macro_export]
 macro_rules! entry_points {
     ($(
@@ -43,22 +26,22 @@ macro_rules! entry_points {
     ) => {
         const _: () = {
             #[unsafe(export_name = stringify!($symbol))]
-            extern "C" fn export($($argument: $type),*) -> $crate::Status {
-                crate::enter(stringify!($name), $per_thread, move || $name($($argument),*))
+            extern "C" fn export($($argument: $type),*) -> shakedown_cuda::Status {
+                $crate::enter(stringify!($name), $per_thread, move || $name($($argument),*))
             }
         };
     };
 }
 
-/// Exports symbols that only call the library's `crate::missing(name) -> Status`, so that a
+/// Exports symbols that only call [`missing`](crate::missing), so that a
 /// program which links one can start.
 #[macro_export]
 macro_rules! missing_entry_points {
     ($($symbol:ident)*) => {$(
         const _: () = {
             #[unsafe(export_name = stringify!($symbol))]
-            extern "C" fn export() -> $crate::Status {
-                crate::missing(stringify!($symbol))
+            extern "C" fn export() -> shakedown_cuda::Status {
+                $crate::missing(stringify!($symbol))
             }
         };
     )*};

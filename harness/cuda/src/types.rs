@@ -1,8 +1,21 @@
-//! Mirrors of the structs in `cuda.h`. The virtual GPU's tests hold them to the header.
+//! The types that the table names, and the constants that several libraries use.
+//!
+//! The structs mirror those of `cuda.h`, to which the virtual GPU's tests hold them.
 
-use std::ffi::c_void;
+pub use std::ffi::c_char;
 
-use crate::{Array, Handle};
+pub use crate::{Handle, In, Out, Status, Text};
+
+/// A `CUdeviceptr` or a `void *`. Whether it is valid is between the program and the driver.
+pub type Address = u64;
+
+/// A `CUdevice`, which is the device's ordinal.
+pub type Device = i32;
+
+/// A struct of this many bytes, which is only passed on.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Opaque<const BYTES: usize>([u8; BYTES]);
 
 /// `CUmemorytype`.
 pub mod memory_type {
@@ -93,7 +106,7 @@ pub struct LaunchConfig<'a> {
     pub block: [u32; 3],
     pub dynamic_shared: u32,
     pub stream: Handle,
-    pub attributes: Array<'a, LaunchAttribute>,
+    pub attributes: In<'a, LaunchAttribute>,
     pub attribute_count: u32,
 }
 
@@ -105,7 +118,7 @@ impl LaunchConfig<'_> {
             block,
             dynamic_shared,
             stream,
-            attributes: Array::NULL,
+            attributes: In::NULL,
             attribute_count: 0,
         }
     }
@@ -156,8 +169,36 @@ pub struct PoolProperties {
     pub max_size: usize,
 }
 
+/// `CUmemAllocationProp`, as far as its location.
+#[repr(C)]
+pub struct AllocationProperties {
+    pub allocation_type: u32,
+    pub handle_types: u32,
+    pub location: Location,
+}
+
+/// The start of `CUDA_ARRAY_DESCRIPTOR` and of `CUDA_ARRAY3D_DESCRIPTOR`.
+#[repr(C)]
+pub struct ArrayShape<const DIMENSIONS: usize> {
+    pub extent: [usize; DIMENSIONS],
+    pub format: u32,
+    pub channels: u32,
+}
+
+/// `CUctxCreateParams`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ContextParameters {
+    pub affinities: Address,
+    pub affinity_count: i32,
+    pub graphics: Address,
+}
+
+/// `CUoccupancyB2DSize`: the dynamic shared memory that a block of this size needs.
+pub type SharedForBlock = Option<extern "C" fn(i32) -> usize>;
+
 /// `CUhostFn`.
-pub type HostFunction = Option<unsafe extern "C" fn(*mut c_void)>;
+pub type HostFunction = Option<unsafe extern "C" fn(Address)>;
 
 /// `CUstreamCallback`.
-pub type StreamCallback = Option<unsafe extern "C" fn(Handle, crate::Status, *mut c_void)>;
+pub type StreamCallback = Option<unsafe extern "C" fn(Handle, Status, Address)>;
