@@ -167,7 +167,11 @@ def frameworks(bundle: Bundle) -> Result:
 
 def benchmarks(bundle: Bundle) -> Result:
     forwarding = bundle.compile("gpu-check/forwarding.c", "-O2", "-ldl")
-    runs: dict[str, Output] = {"forwarding": bundle.run_on(bundle.gpu, forwarding)}
+    # A quick check may share its machine with other tests, so it only catches a gross slowdown.
+    bar = ["50"] if bundle.quick else []
+    runs: dict[str, Output] = {
+        "forwarding": bundle.run_on(bundle.gpu, forwarding, *bar)
+    }
     small = ["--grid", "32", "32", "--per-cell", "4", "--warm-up", "1", "--steps", "1"]
     size = small if bundle.quick or bundle.gpu == "virtual" else []
     runs["mini-pic bench"] = bundle.run_on(bundle.gpu, "mini-pic", "bench", *size)
