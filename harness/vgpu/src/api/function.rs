@@ -156,7 +156,7 @@ pub fn resolve(
         .or_else(|_| KERNELS.get(handle)?.function(&context()?))
 }
 
-fn get(handle: Handle) -> Result<Arc<Function>> {
+pub(super) fn get(handle: Handle) -> Result<Arc<Function>> {
     context::admit()?;
     let function = resolve(handle, context::current)?;
     function.context.usable()?;

@@ -22,9 +22,10 @@ mod memory;
 mod module;
 mod pointer;
 mod pool;
+mod staged_launch;
 mod stream;
 
 pub use self::{
     context::*, copy::*, device::*, event::*, fill::*, function::*, jit::*, launch::*, library::*,
-    lookup::*, managed::*, memory::*, module::*, pointer::*, pool::*, stream::*,
+    lookup::*, managed::*, memory::*, module::*, pointer::*, pool::*, staged_launch::*, stream::*,
 };

@@ -25,9 +25,19 @@ pub struct Function {
     pub name: CString,
     pub kernel: Kernel,
     pub tuning: Mutex<Tuning>,
+    pub staged: Mutex<Staged>,
     /// What was set on the library's kernel, if it is an instance of one.
     pub(super) inherited: Mutex<Tuning>,
     program: Program,
+}
+
+/// What a program has set for launches with `cuLaunchGrid`.
+#[derive(Clone, Default)]
+pub struct Staged {
+    pub block: Option<[u32; 3]>,
+    pub dynamic_shared: u32,
+    pub parameters: Vec<u8>,
+    pub parameter_bytes: usize,
 }
 
 /// All that a kernel's attributes depend on.
@@ -79,6 +89,7 @@ impl Function {
             name: CString::new(kernel.name()).unwrap_or_default(),
             kernel,
             tuning: Mutex::default(),
+            staged: Mutex::default(),
             inherited: Mutex::default(),
             program: module.program().clone(),
         })

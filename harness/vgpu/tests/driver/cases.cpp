@@ -1,4 +1,5 @@
 // Usage: cases KERNELS CASE…, where KERNELS is kernels.cu in any form that the driver loads.
+#define CUDA_ENABLE_DEPRECATED
 #include "portable.h"
 #include "virtual.h"
 

@@ -94,6 +94,7 @@ cases! {
     assertion ["kernels.cu:17", "thread: [0,0,0] Assertion `value == 1` failed"],
     host_touches_device_memory,
     stale_handles,
+    a_staged_launch_uses_what_was_set,
     two_devices ["another context, on device 0"],
     costs_the_host_nothing,
     little_address_space ["unsupported", "ulimit -v"],

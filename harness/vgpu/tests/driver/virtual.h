@@ -177,6 +177,30 @@ CASE(the_version_picks_the_signature) {
   CHECK(!function && outcome == CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
 }
 
+static CUfunction staged_add(const Gpu& gpu, CUdeviceptr values, int by) {
+  CUfunction add = gpu["add"];
+  OK(cuParamSetv(add, sizeof values, &by, sizeof by));
+  OK(cuParamSetv(add, 0, &values, sizeof values));
+  OK(cuParamSetSize(add, sizeof values + sizeof by));
+  return add;
+}
+
+CASE(a_staged_launch_uses_what_was_set) {
+  Gpu gpu;
+  CUdeviceptr values = zeros(4);
+  CUfunction add = staged_add(gpu, values, 5);
+  OK(cuLaunchGrid(add, 3, 1));
+  OK(cuLaunchGridAsync(add, 1, 1, new_stream(0)));
+  EXPECT(10, peek(values));
+  EXPECT(5, peek(values + 8));
+  EXPECT(0, peek(values + 12));
+  EXPECT(1, cuParamSetv(add, -1, &values, 4));
+  EXPECT(1, cuParamSetv(add, 1 << 20, &values, 4));
+  EXPECT(1, cuLaunchGrid(add, -1, 1));
+  OK(cuFuncSetSharedSize(add, 1 << 20));
+  EXPECT(1, cuLaunchGrid(add, 1, 1));
+}
+
 CASE(missing_call) {
   Gpu gpu;
   CUgraph graph;
