@@ -8,6 +8,12 @@ use super::function::get;
 
 const MAX_PARAMETER_BYTES: usize = 32764;
 
+pub fn cuFuncSetBlockShape(function: Handle, x: i32, y: i32, z: i32) -> Result {
+    require(x > 0 && y > 0 && z > 0)?;
+    get(function)?.staged.locked().block = Some([x, y, z].map(i32::unsigned_abs));
+    Ok(())
+}
+
 pub fn cuFuncSetSharedSize(function: Handle, bytes: u32) -> Result {
     get(function)?.staged.locked().dynamic_shared = bytes;
     Ok(())

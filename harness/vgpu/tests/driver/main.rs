@@ -95,6 +95,7 @@ cases! {
     host_touches_device_memory,
     stale_handles,
     a_staged_launch_uses_what_was_set,
+    a_staged_launch_has_the_block_shape_that_was_set,
     two_devices ["another context, on device 0"],
     costs_the_host_nothing,
     little_address_space ["unsupported", "ulimit -v"],

@@ -201,6 +201,17 @@ CASE(a_staged_launch_uses_what_was_set) {
   EXPECT(1, cuLaunchGrid(add, 1, 1));
 }
 
+CASE(a_staged_launch_has_the_block_shape_that_was_set) {
+  Gpu gpu;
+  CUdeviceptr values = zeros(9);
+  CUfunction add = staged_add(gpu, values, 5);
+  OK(cuFuncSetBlockShape(add, 4, 1, 1));
+  EXPECT(1, cuFuncSetBlockShape(add, 4, 0, 1));
+  OK(cuLaunchGrid(add, 2, 1));
+  EXPECT(5, peek(values + 7 * 4));
+  EXPECT(0, peek(values + 8 * 4));
+}
+
 CASE(missing_call) {
   Gpu gpu;
   CUgraph graph;
