@@ -26,7 +26,14 @@ fn on_virtual_gpu(program: impl AsRef<Path>) -> Command {
 fn case_with(kernels: &Path, name: &str) -> Command {
     let include = format!("-I{}/include", testkit::cuda_home().display());
     let library = format!("-L{}", testkit::virtual_gpu().display());
-    let flags = ["-std=c++17", "-pthread", &include, &library, "-lcuda"];
+    let flags = [
+        "-std=c++17",
+        "-pthread",
+        &include,
+        &library,
+        "-lcuda",
+        "-ldl",
+    ];
     let mut command = on_virtual_gpu(testkit::compile("c++", format!("{HERE}/cases.cpp"), &flags));
     command.arg(kernels).arg(name);
     command
@@ -78,6 +85,7 @@ cases! {
     pointers_and_pools,
     linking,
     look_ups,
+    the_version_picks_the_signature,
     overrun_is_sticky [
         "kernel add", "thread (30,0,0)", "kernels.cu:13", "just past the end of the 120-byte"
     ],
@@ -86,6 +94,8 @@ cases! {
     assertion ["kernels.cu:17", "thread: [0,0,0] Assertion `value == 1` failed"],
     host_touches_device_memory,
     stale_handles,
+    a_staged_launch_uses_what_was_set,
+    a_staged_launch_has_the_block_shape_that_was_set,
     two_devices ["another context, on device 0"],
     costs_the_host_nothing,
     little_address_space ["unsupported", "ulimit -v"],

@@ -1,4 +1,5 @@
 // Cases for the virtual GPU alone: they make kernels fail, or rest on its configuration.
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -159,6 +160,56 @@ CASE(destroyed_streams_give_their_threads_back) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   CHECK(own_status("Threads:") < 100);
+}
+
+CASE(the_version_picks_the_signature) {
+  void* function;
+  CUdriverProcAddressQueryResult outcome;
+  auto create = [&](int version) {
+    OK(cuGetProcAddress("cuCtxCreate", &function, version, 0, &outcome));
+    return function;
+  };
+  CHECK(!create(1000) && outcome == CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT);
+  CHECK(create(11030) == dlsym(RTLD_DEFAULT, "cuCtxCreate_v2"));
+  CHECK(create(11040) == dlsym(RTLD_DEFAULT, "cuCtxCreate_v3"));
+  CHECK(create(13000) == dlsym(RTLD_DEFAULT, "cuCtxCreate_v4"));
+  OK(cuGetProcAddress("cuCtxCreate_v2", &function, 13000, 0, &outcome));
+  CHECK(!function && outcome == CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
+}
+
+static CUfunction staged_add(const Gpu& gpu, CUdeviceptr values, int by) {
+  CUfunction add = gpu["add"];
+  OK(cuParamSetv(add, sizeof values, &by, sizeof by));
+  OK(cuParamSetv(add, 0, &values, sizeof values));
+  OK(cuParamSetSize(add, sizeof values + sizeof by));
+  return add;
+}
+
+CASE(a_staged_launch_uses_what_was_set) {
+  Gpu gpu;
+  CUdeviceptr values = zeros(4);
+  CUfunction add = staged_add(gpu, values, 5);
+  OK(cuLaunchGrid(add, 3, 1));
+  OK(cuLaunchGridAsync(add, 1, 1, new_stream(0)));
+  EXPECT(10, peek(values));
+  EXPECT(5, peek(values + 8));
+  EXPECT(0, peek(values + 12));
+  EXPECT(1, cuParamSetv(add, -1, &values, 4));
+  EXPECT(1, cuParamSetv(add, 1 << 20, &values, 4));
+  EXPECT(1, cuLaunchGrid(add, -1, 1));
+  OK(cuFuncSetSharedSize(add, 1 << 20));
+  EXPECT(1, cuLaunchGrid(add, 1, 1));
+}
+
+CASE(a_staged_launch_has_the_block_shape_that_was_set) {
+  Gpu gpu;
+  CUdeviceptr values = zeros(9);
+  CUfunction add = staged_add(gpu, values, 5);
+  OK(cuFuncSetBlockShape(add, 4, 1, 1));
+  EXPECT(1, cuFuncSetBlockShape(add, 4, 0, 1));
+  OK(cuLaunchGrid(add, 2, 1));
+  EXPECT(5, peek(values + 7 * 4));
+  EXPECT(0, peek(values + 8 * 4));
 }
 
 CASE(missing_call) {
