@@ -11,10 +11,10 @@ from pathlib import Path
 
 from bundle import ROOT, Bundle, Output, StepError
 
-KERNELS = ROOT / "harness/ptx/tests/kernels"
+KERNELS = ROOT / "harness/gpu/ptx/tests/kernels"
 # Kernels that trap include neither header, and must never reach a card.
 SELF_CHECKING = re.compile(r'#include "(program|functions)\.cuh"')
-DRIVER_TESTS = ROOT / "harness/vgpu/tests/driver"
+DRIVER_TESTS = ROOT / "harness/gpu/vgpu/tests/driver"
 
 
 class Verdict(Enum):
@@ -176,7 +176,7 @@ def benchmarks(bundle: Bundle) -> Result:
     size = small if bundle.quick or bundle.gpu == "virtual" else []
     runs["mini-pic bench"] = bundle.run_on(bundle.gpu, "mini-pic", "bench", *size)
     if not bundle.quick:
-        launch = bundle.compile("harness/vgpu/benches/launch.cu", "-O2")
+        launch = bundle.compile("harness/gpu/vgpu/benches/launch.cu", "-O2")
         runs["an empty launch"] = bundle.run(
             "shakedown", "exec", "--gpu", bundle.gpu, "--", launch
         )

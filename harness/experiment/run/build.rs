@@ -44,7 +44,7 @@ fn target_dir(out: &Path) -> PathBuf {
 fn build(target: &Path) -> PathBuf {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
     assert!(
-        root.join("harness/libcuda").is_dir(),
+        root.join("harness/gpu/libcuda").is_dir(),
         "shakedown needs its whole repository, which a vendored copy lacks: build the libraries \
          in a checkout, and name their folder in SHAKEDOWN_PREBUILT_LIBRARIES"
     );

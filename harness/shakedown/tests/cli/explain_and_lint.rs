@@ -7,7 +7,7 @@ use crate::project::Project;
 
 #[test]
 fn every_reproducing_fault_is_valid() {
-    let messages = testkit::root().join("harness/explain/tests/explain/messages.tsv");
+    let messages = testkit::root().join("harness/cluster/explain/tests/explain/messages.tsv");
     let messages =
         fs::read_to_string(messages).unwrap() + "\tcat: {a$b},#\\.x: No such file or directory";
     let mut faults = BTreeSet::new();

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HERE: &str = "harness/libcudart/tests/runtime";
+const HERE: &str = "harness/gpu/libcudart/tests/runtime";
 const PTX_ONLY: &str = "-gencode=arch=compute_75,code=compute_75";
 
 fn our_runtime(major: u32) -> PathBuf {

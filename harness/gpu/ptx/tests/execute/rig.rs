@@ -14,7 +14,7 @@ pub fn ptx(source: &str, flags: &[&str]) -> String {
     let flags = [&["-ptx", "-std=c++17"], flags].concat();
     let compiled = testkit::compile(
         "nvcc",
-        format!("harness/ptx/tests/kernels/{source}"),
+        format!("harness/gpu/ptx/tests/kernels/{source}"),
         &flags,
     );
     fs::read_to_string(compiled).unwrap()
@@ -183,7 +183,7 @@ impl Rig {
         }
 
         // With `-x c++`, nvcc only hands the file to the host's compiler.
-        let source = format!("harness/ptx/tests/kernels/{source}");
+        let source = format!("harness/gpu/ptx/tests/kernels/{source}");
         let flags = [
             "-x",
             "c++",

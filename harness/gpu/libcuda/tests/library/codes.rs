@@ -9,7 +9,11 @@ use testkit::{command, compile, programs, succeed, virtual_gpu};
 fn every_codes_text_is_a_clear_error_by_number_and_by_name() {
     let driver = format!("-L{}", virtual_gpu().display());
     let flags = ["-cudart=shared", &driver, "-lcuda"];
-    let careful = compile("nvcc", "harness/libcuda/tests/library/careful.cu", &flags);
+    let careful = compile(
+        "nvcc",
+        "harness/gpu/libcuda/tests/library/careful.cu",
+        &flags,
+    );
     let folder = tempfile::tempdir().unwrap();
     let errors = CODES.iter().filter(|code| code.status != Status::SUCCESS);
     for code in errors.flat_map(|code| [code.status.0.to_string(), code.name.into()]) {

@@ -148,7 +148,7 @@ mod tests {
     use super::*;
 
     fn compile(flags: &[&str]) -> Image<'static> {
-        let path = testkit::compile("nvcc", "harness/libcuda/tests/variable.cu", flags);
+        let path = testkit::compile("nvcc", "harness/gpu/libcuda/tests/variable.cu", flags);
         Image(fs::read(path).unwrap().into())
     }
 

@@ -22,13 +22,13 @@ sixteen 1 6 7 15 16
 
 fn driver() -> PathBuf {
     let flags = ["-shared", "-fPIC", "-Wl,-soname,libcuda.so.1"];
-    compile("cc", "harness/libcuda/tests/library/driver.c", &flags)
+    compile("cc", "harness/gpu/libcuda/tests/library/driver.c", &flags)
 }
 
 fn client() -> PathBuf {
     let driver = driver();
     let flags = [driver.to_str().unwrap(), "-ldl"];
-    compile("cc", "harness/libcuda/tests/library/client.c", &flags)
+    compile("cc", "harness/gpu/libcuda/tests/library/client.c", &flags)
 }
 
 fn under(faults: &[&str]) -> String {
@@ -79,7 +79,7 @@ fn a_hooked_call_keeps_arguments_of_every_kind() {
 #[test]
 fn a_call_works_from_the_top_of_a_fibres_stack() {
     let driver = driver();
-    let source = "harness/libcuda/tests/library/fibre.c";
+    let source = "harness/gpu/libcuda/tests/library/fibre.c";
     let fibre = compile("cc", source, &[driver.to_str().unwrap()]);
     // With the fault, the call goes through a hook.
     for fault in [&[][..], &["--fault", "cuda-error: {call: cuInit, nth: 9}"]] {

@@ -1,6 +1,6 @@
 """Does file operations in a folder, and prints each result and then all that the folder holds.
 
-    operations.py FOLDER 'OPERATION ROUTE PATH OTHER'...
+operations.py FOLDER 'OPERATION ROUTE PATH OTHER'...
 """
 
 import errno
@@ -74,7 +74,9 @@ def visit(path, _, at):
     try:
         os.fchdir(fd)
         open("visited", "w").close()
-        return os.path.relpath(os.getcwd(), top), sorted(os.listdir("..")) if os.getcwd() != top else None
+        return os.path.relpath(os.getcwd(), top), sorted(
+            os.listdir("..")
+        ) if os.getcwd() != top else None
     finally:
         os.close(fd)
         os.chdir(top)
@@ -91,20 +93,31 @@ OPERATIONS = {
     "reopen": opened(os.O_RDONLY, reopen),
     "fchmod": opened(os.O_RDONLY, lambda fd: os.fchmod(fd, 0o750)),
     "futimes": opened(os.O_RDONLY, lambda fd: os.utime(fd, (7, 7))),
-    "list": opened(os.O_RDONLY, lambda fd: sorted((it.name, it.is_symlink()) for it in os.scandir(fd))),
+    "list": opened(
+        os.O_RDONLY,
+        lambda fd: sorted((it.name, it.is_symlink()) for it in os.scandir(fd)),
+    ),
     "truncate": lambda path, _, at: os.truncate(path, 3),
     "unlink": lambda path, _, at: os.unlink(path, dir_fd=at),
     "rmdir": lambda path, _, at: os.rmdir(path, dir_fd=at),
     "mkdir": lambda path, _, at: os.mkdir(path, dir_fd=at),
     "mknod": lambda path, _, at: os.mknod(path, dir_fd=at),
-    "rename": lambda path, other, at: os.rename(path, other, src_dir_fd=at, dst_dir_fd=at),
-    "link": lambda path, other, at: os.link(path, other, src_dir_fd=at, dst_dir_fd=at, follow_symlinks=False),
-    "symlink": lambda path, other, at: os.symlink(os.path.basename(other), path, dir_fd=at),
+    "rename": lambda path, other, at: os.rename(
+        path, other, src_dir_fd=at, dst_dir_fd=at
+    ),
+    "link": lambda path, other, at: os.link(
+        path, other, src_dir_fd=at, dst_dir_fd=at, follow_symlinks=False
+    ),
+    "symlink": lambda path, other, at: os.symlink(
+        os.path.basename(other), path, dir_fd=at
+    ),
     "link-in": carry(os.link),
     "move-in": carry(os.rename),
     "protect": lambda path, _, at: os.chmod(path, 0o555, dir_fd=at),
     "unprotect": lambda path, _, at: os.chmod(path, 0o755, dir_fd=at),
-    "utimes": lambda path, _, at: os.utime(path, (5, 5), dir_fd=at, follow_symlinks=False),
+    "utimes": lambda path, _, at: os.utime(
+        path, (5, 5), dir_fd=at, follow_symlinks=False
+    ),
     "stat": lambda path, _, at: describe(os.stat(path, dir_fd=at)),
     "access": lambda path, _, at: os.access(path, os.W_OK, dir_fd=at),
     "visit": visit,
@@ -122,5 +135,9 @@ for words in sys.argv[2:]:
 
 for folder, folders, files in sorted(os.walk(top)):
     for path in sorted(f"{folder}/{name}" for name in folders + files):
-        data = os.readlink(path) if os.path.islink(path) else os.path.isfile(path) and open(path).read()
+        data = (
+            os.readlink(path)
+            if os.path.islink(path)
+            else os.path.isfile(path) and open(path).read()
+        )
         print(os.path.relpath(path, top), describe(os.lstat(path)), repr(data))

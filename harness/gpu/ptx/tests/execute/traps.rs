@@ -52,7 +52,8 @@ fn access(space: Space, address: u64, size: u32, write: bool) -> Access {
 
 fn line_of(comment: &str) -> u32 {
     let source =
-        fs::read_to_string(testkit::root().join("harness/ptx/tests/kernels/failing.cu")).unwrap();
+        fs::read_to_string(testkit::root().join("harness/gpu/ptx/tests/kernels/failing.cu"))
+            .unwrap();
     source
         .lines()
         .position(|line| line.ends_with(comment))

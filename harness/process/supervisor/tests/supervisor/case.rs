@@ -13,7 +13,7 @@ use shakedown_faults::{Effect, Injection, Schedule};
 use shakedown_supervisor::{Job, Streams, interrupt, run};
 use tempfile::TempDir;
 
-pub const SPECIMENS: &str = "harness/supervisor/tests/supervisor/specimens";
+pub const SPECIMENS: &str = "harness/process/supervisor/tests/supervisor/specimens";
 pub const MIB: u64 = 1 << 20;
 const NOBODY: u32 = 65534;
 

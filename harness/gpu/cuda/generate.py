@@ -93,7 +93,7 @@ macro_rules! codes {{ ($then:ident) => {{ $then! {{
 PAGE_TEXT = """\
 # Driver calls and codes
 
-`harness/cuda/generate.py` writes this page from the table that the libraries are built from.
+`harness/gpu/cuda/generate.py` writes this page from the table that the libraries are built from.
 
 ## Calls of the virtual GPU
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HERE: &str = "harness/vgpu/tests/driver";
+const HERE: &str = "harness/gpu/vgpu/tests/driver";
 
 fn kernels(flags: &[&str]) -> PathBuf {
     testkit::compile("nvcc", format!("{HERE}/kernels.cu"), flags)
