@@ -2,8 +2,8 @@
 
 use shakedown_evidence::Site;
 use shakedown_faults::{Candidate, cuda};
-use shakedown_report::audit::own_frame;
 use shakedown_report::frames;
+use shakedown_report::own_frame;
 use shakedown_run::Folders;
 
 use crate::survey::{self, Probe, Survey, file_call};

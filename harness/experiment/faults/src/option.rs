@@ -90,6 +90,9 @@ impl Kind {
         match self {
             Self::Path | Self::Text if text.is_empty() => Err("this value is empty".into()),
             Self::Choice(choices) if !choices.contains(&text) => Err(invalid()),
+            Self::Syscall if crate::calls_named(text).is_none() => Err(format!(
+                "`{text}` is not a system call\n`strace` shows the names: `openat`, `fsync`"
+            )),
             Self::Path | Self::Text | Self::Syscall | Self::Choice(_) => {
                 Ok(Value::Text(text.into()))
             }

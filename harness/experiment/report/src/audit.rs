@@ -3,8 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::terminal::{self, is_the_programs};
-use super::{Frame, Report, Status};
+use super::{Report, Status, own_frame, terminal};
 use crate::text::{count, printable};
 use shakedown_evidence::Outcome;
 
@@ -103,31 +102,4 @@ pub fn sweep_totals(totals: &SweepTotals) -> String {
         text.extend((left_out.len() > MOST_LISTED).then_some("  and more, which --json lists\n"));
     }
     text
-}
-
-/// The innermost frame that is the program's own, as far as can be told.
-pub fn own_frame(backtrace: &[Frame]) -> Option<&Frame> {
-    const LIBRARIES: [&str; 8] = [
-        "libc.",
-        "libc-",
-        "libstdc++",
-        "libgcc",
-        "libcuda",
-        "python",
-        "libpython",
-        "ld-",
-    ];
-    // Standard libraries, bindings, and the stubs that nvcc writes for a launch.
-    const FUNCTIONS: [&str; 7] = [
-        "std::", "core::", "alloc::", "cudarc::", "<", "__", "_start",
-    ];
-    let starts =
-        |text: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
-    let mut own = backtrace.iter().filter(|frame| {
-        !starts(&frame.object, &LIBRARIES)
-            && !starts(frame.function.as_deref().unwrap_or_default(), &FUNCTIONS)
-    });
-    own.clone()
-        .find(|frame| is_the_programs(frame))
-        .or_else(|| own.find(|frame| frame.function.is_some()))
 }

@@ -8,6 +8,7 @@ pub mod json;
 pub mod junit;
 mod model;
 mod output;
+mod own_code;
 mod recognise;
 pub mod secrets;
 mod summary;
@@ -16,5 +17,6 @@ pub mod terminal;
 use shakedown_scenario::{self as scenario, text, yaml};
 
 pub use model::{FaultReport, Frame, Report, Status, frames};
+pub use own_code::own_frame;
 pub use recognise::is_replaceable;
 pub use summary::Summary;

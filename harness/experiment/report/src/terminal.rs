@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
-use super::audit::own_frame;
+use super::own_code::{is_the_programs, own_frame};
 use super::{FaultReport, Frame, Report, Status, Summary};
 use crate::text::{count, printable};
 use shakedown_evidence::Outcome;
@@ -220,10 +220,4 @@ impl Page {
             self.row(if index == 0 { label } else { "" }, text);
         }
     }
-}
-
-pub fn is_the_programs(frame: &Frame) -> bool {
-    let is_runtime =
-        |file: &String| file.starts_with("/rustc/") || file.starts_with("/usr/include/");
-    frame.file.as_ref().is_some_and(|file| !is_runtime(file)) && !frame.object.starts_with("libc.")
 }

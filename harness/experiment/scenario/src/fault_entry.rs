@@ -169,9 +169,6 @@ impl<'de> DeserializeSeed<'de> for Typed {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
         let parse = Parse(|text: &str| match self.0.kind {
-            Kind::Syscall if !shakedown_supervisor::is_syscall(text) => Err(format!(
-                "`{text}` is not a system call\n`strace` shows the names: `openat`, `fsync`"
-            )),
             kind @ Kind::SizeOrPercent => needs_unit(text).and_then(|()| kind.parse(text)),
             kind => kind.parse(text),
         });

@@ -29,7 +29,6 @@ mod watch;
 
 pub use coordinator::{Coordinator, Orders};
 pub use error::Error;
-pub use inject::is_syscall;
 pub use job::{Job, Streams};
 pub use output::StreamFiles;
 pub use overlay::{Overlay, Share};

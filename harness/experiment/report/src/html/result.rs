@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use crate::audit::own_frame;
 use crate::grid::{label, mark};
+use crate::own_frame;
 use crate::text::{count, printable};
 use crate::{FaultReport, Frame, Report, Status};
 

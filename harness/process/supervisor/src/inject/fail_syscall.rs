@@ -10,6 +10,7 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use shakedown_faults::calls_named;
 use shakedown_tracer::{Exit, Sysno, Trap, procfs, sys};
 
 use super::{Action, Injector};
@@ -17,47 +18,6 @@ use crate::Error;
 use crate::calls::{Call, Location, canonical};
 use crate::fault_handle::FaultHandle;
 use shakedown_evidence::Role;
-
-/// The system calls that a C programmer means by each name.
-#[rustfmt::skip]
-const FAMILIES: &[(&str, &[Sysno])] = {
-    use Sysno::*;
-    &[
-        ("accept", &[accept, accept4]),
-        ("access", &[access, faccessat, faccessat2]),
-        ("chmod", &[chmod, fchmodat, fchmodat2]),
-        ("chown", &[chown, fchownat]),
-        ("clone", &[clone, clone3]),
-        ("fork", &[fork, vfork, clone, clone3]),
-        ("fstat", &[fstat, newfstatat, statx]),
-        ("link", &[link, linkat]),
-        ("lstat", &[lstat, newfstatat, statx]),
-        ("mkdir", &[mkdir, mkdirat]),
-        ("open", &[open, openat, openat2, creat]),
-        ("pipe", &[pipe, pipe2]),
-        ("pread", &[pread64, preadv, preadv2]),
-        ("pwrite", &[pwrite64, pwritev, pwritev2]),
-        ("read", &[read, readv, pread64, preadv, preadv2]),
-        ("readlink", &[readlink, readlinkat]),
-        ("rename", &[rename, renameat, renameat2]),
-        ("stat", &[stat, newfstatat, statx]),
-        ("symlink", &[symlink, symlinkat]),
-        ("unlink", &[unlink, unlinkat]),
-        ("write", &[write, writev, pwrite64, pwritev, pwritev2]),
-    ]
-};
-
-/// Whether [`Effect::FailSyscall`](shakedown_faults::Effect::FailSyscall) knows this name.
-pub fn is_syscall(name: &str) -> bool {
-    calls_named(name).is_some()
-}
-
-fn calls_named(name: &str) -> Option<Vec<Sysno>> {
-    match FAMILIES.iter().find(|(family, _)| *family == name) {
-        Some((_, calls)) => Some(calls.to_vec()),
-        None => Some(vec![name.parse().ok()?]),
-    }
-}
 
 pub struct FailSyscall {
     calls: Vec<Sysno>,

@@ -22,5 +22,4 @@ mod unknown_user;
 mod variable;
 
 pub use arm::{Armed, arm};
-pub use fail_syscall::is_syscall;
 pub use injector::{Action, Injector, Start, redirect};

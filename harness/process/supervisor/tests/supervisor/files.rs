@@ -2,7 +2,6 @@ use std::time::Duration;
 
 use shakedown_evidence::End;
 use shakedown_faults::Effect;
-use shakedown_supervisor::is_syscall;
 
 use crate::case::{Case, Inspect, as_each_user};
 
@@ -193,7 +192,6 @@ fn a_system_call_fails_by_its_c_name_and_close_still_closes() {
         assert_ne!(evidence.texts(), ["0"]);
         assert_eq!(evidence.end, End::Exited(0));
     });
-    assert!(is_syscall("fsync") && is_syscall("pwrite") && !is_syscall("fsnyc"));
 }
 
 #[test]

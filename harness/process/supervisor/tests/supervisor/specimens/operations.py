@@ -8,6 +8,7 @@ import mmap
 import os
 import stat
 import sys
+from pathlib import Path
 
 top, own = sys.argv[1], os.getcwd()
 top_fd = os.open(top, os.O_RDONLY)
@@ -138,6 +139,6 @@ for folder, folders, files in sorted(os.walk(top)):
         data = (
             os.readlink(path)
             if os.path.islink(path)
-            else os.path.isfile(path) and open(path).read()
+            else os.path.isfile(path) and Path(path).read_text()
         )
         print(os.path.relpath(path, top), describe(os.lstat(path)), repr(data))
