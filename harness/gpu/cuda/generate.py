@@ -223,7 +223,8 @@ def call_row(signature: Signature, types: dict[str, str], kept: str) -> str:
         name = RUST_KEYWORDS.get(c_name, snake_case(c_name))
         ours = "Device" if name == "ordinal" else rust_type(c_type, types)
         parameters.append(f"{name}: {ours}")
-        devices += [name] * (ours == "Device")
+        # Some kinds of advice ignore their device, so any ordinal may stand there.
+        devices += [name] * (ours == "Device" and signature.family != "cuMemAdvise")
         streams += [name] * (c_type.strip() == "CUstream")
     twin = f" / {signature.twin}" if signature.twin else ""
     return (

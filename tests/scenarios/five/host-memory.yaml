@@ -19,7 +19,7 @@ faults:
   - host-memory: {limit: 50%, mode: kill}
 expect: {outcome: killed, signal: SIGKILL}
 ---
-name: but asking for the limit does
+name: asking for the limit helps against the OOM killer
 setup: cc -static -o prog "$SCENARIO_DIR/needs.c"
 command: ./prog memory asks-slurm
 faults:

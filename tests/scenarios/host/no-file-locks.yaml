@@ -33,7 +33,7 @@ faults:
 env: {HDF5_USE_FILE_LOCKING: "FALSE"}
 expect: not-triggered
 ---
-name: and a script that then tells it so recovers
+name: a script that then tells h5py not to lock recovers
 command: $PYTHON "$SCENARIO_DIR/store.py" 2>&- || HDF5_USE_FILE_LOCKING=FALSE $PYTHON "$SCENARIO_DIR/store.py"
 faults:
   - no-file-locks

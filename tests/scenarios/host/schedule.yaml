@@ -19,7 +19,7 @@ faults:
   - syscall-error: {call: fsync, times: 1}
 expect: recovered
 ---
-name: and not two
+name: one retry does not outlast two failures
 setup: mkdir out && cc -pthread -o prog "$SCENARIO_DIR/dump.c"
 command: ./prog retries
 faults:

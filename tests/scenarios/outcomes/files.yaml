@@ -42,7 +42,7 @@ setup: touch ~/input
 faults: [{missing-file: {path: ~/input}}]
 expect: wrong-result
 ---
-name: but its name is no part of the result
+name: the name of the run's folder is no part of the result
 command: |
   for rank in 0 1 2; do echo "rank $rank, pid $$" > "$(mktemp XXXXXXXX)"; done
   seq 1000 > result-$$
@@ -79,7 +79,7 @@ command: |
 faults: [read-only-dir]
 expect: unverified
 ---
-name: but not if the controls compile it alike
+name: code that the controls compile alike is compared
 command: |
   test -e ~/input && value=42 || value=17
   echo "int value = $value;" | cc -x c -c -o unit.o -

@@ -4,14 +4,14 @@ faults: [read-only-dir]
 command: ./prog clear
 expect: {outcome: clear-error, message: [read-only, ~/cache]}
 ---
-name: so is one in a log
+name: a line in a log that names the cause is clear
 setup: cc -g -o prog "$SCENARIO_DIR/cache.c"
 faults: [read-only-dir]
 command: ./prog logs
 logs: ["*.log"]
 expect: clear-error
 ---
-name: so is one behind a pipe
+name: a line behind a pipe that names the cause is clear
 setup: cc -g -o prog "$SCENARIO_DIR/cache.c"
 faults: [read-only-dir]
 command: ./prog clear | cat
@@ -64,14 +64,14 @@ exit-ok: [10, 20]
 matrix: {HABIT: [wrong, no-output-file, other-code]}
 expect: wrong-result
 ---
-name: so is a difference in the named file
+name: a difference in the named file is a wrong result
 setup: cc -g -o prog "$SCENARIO_DIR/cache.c"
 faults: [read-only-dir]
 command: ./prog wrong > /dev/null
 result: {files: answer.txt}
 expect: wrong-result
 ---
-name: or in what a command prints
+name: a difference in what a command prints is a wrong result
 setup: cc -g -o prog "$SCENARIO_DIR/cache.c"
 faults: [read-only-dir]
 command: ./prog wrong > /dev/null

@@ -5,14 +5,14 @@ matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
 expect: clear-error
 ---
-name: but not for a program that it could not start
+name: a shell does not speak for a program that it could not start
 command: env true > ~/out
 shell: [$WITH, -c]
 matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
 expect: vague-error
 ---
-name: nor through a log
+name: a shell does not speak for such a program through a log
 command: env true 2> log > ~/out
 logs: log
 faults: [read-only-dir]
@@ -32,14 +32,14 @@ matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
 expect: vague-error
 ---
-name: nor is a value that a subshell hands back
+name: a value that a subshell hands back is no message
 command: state=$(test -w ~ || echo read-only); test -z "$state"
 shell: [$WITH, -c]
 matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
 expect: vague-error
 ---
-name: but what a subshell prints is one, also behind a pipe
+name: what a subshell prints is a message, also behind a pipe
 command: sh -c "test -w ~ || (echo read-only $TO; exit 1)" | cat
 matrix: {TO: ["", ">&2"]}
 faults: [read-only-dir]

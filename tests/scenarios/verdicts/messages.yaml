@@ -1,10 +1,10 @@
-name: these messages name the cause
+name: a logged exception, a log and a box each name the cause
 command: [$PYTHON, $SCENARIO_DIR/habits.py, $HABIT]
 matrix: {HABIT: [logs_the_exception, writes_its_own_log, draws_a_box]}
 faults: [read-only-dir]
 expect: clear-error
 ---
-name: these only hold the words
+name: a warning, a list, a usage text and a quotation only hold the words
 command: [$PYTHON, $SCENARIO_DIR/habits.py, $HABIT]
 matrix: {HABIT: [survives_then_fails, lists_every_cause, prints_its_usage, quotes_its_input]}
 faults: [read-only-dir]
@@ -42,7 +42,7 @@ raises: [abort]
 faults: [read-only-dir]
 expect: clear-error
 ---
-name: that declares no other signal
+name: a declared abort covers no other signal
 setup: cc -g -o prog "$SCENARIO_DIR/../outcomes/cache.c"
 command: ./prog segv
 raises: [abort]

@@ -32,7 +32,7 @@ pub struct Run {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct File {
-    /// Of a link, the path that it holds.
+    /// A link's content is the path that it holds.
     pub content: Content,
     /// Its size before the run, if it was there and has been more than appended to.
     pub replaced: Option<u64>,
@@ -45,7 +45,7 @@ pub struct File {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
     pub label: String,
-    /// Or why there is none.
+    /// An error says why there is no content.
     pub content: Result<Content, String>,
 }
 

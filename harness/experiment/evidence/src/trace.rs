@@ -236,7 +236,7 @@ pub struct Encounters {
     pub inquiries: u64,
     pub first_hit: Option<Encounter>,
     pub first_notice: Option<Encounter>,
-    /// Of a fault that the job surveys, in the order of their first call.
+    /// Only a survey lists the sites. They are in the order of their first call.
     pub sites: Vec<Site>,
 }
 
@@ -261,7 +261,7 @@ pub struct Encounter {
     pub call: String,
     /// A path, a size, an address, an ordinal.
     pub object: String,
-    /// Of a first hit.
+    /// Only a first hit has a backtrace.
     pub backtrace: Vec<Frame>,
 }
 

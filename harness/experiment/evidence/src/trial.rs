@@ -87,7 +87,7 @@ pub struct Applied {
 pub struct Obstacle {
     pub outcome: Outcome,
     pub reason: String,
-    /// Of the setup command that failed.
+    /// The trace of the setup command, if that is what failed.
     pub trace: Option<Box<Evidence>>,
 }
 

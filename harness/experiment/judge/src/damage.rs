@@ -10,7 +10,7 @@ use crate::speech::likeness;
 use crate::wording::{CACHE, LOG, Wording};
 use crate::{Pending, Verdict};
 
-/// So many restarts after a control show what a second run does differently.
+/// Up to this many restarts after a control show what a second run does differently.
 const MOST_RESTARTS: usize = 3;
 
 impl Case<'_> {

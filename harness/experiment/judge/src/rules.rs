@@ -19,7 +19,7 @@ pub struct Case<'a> {
     pub controls: Vec<&'a Run>,
     pub control: &'a Run,
     pub run: &'a Run,
-    /// Of the faults that it met.
+    /// The words of the faults that the run met.
     pub words: Vec<Words>,
     pub said: Vec<Said<'a>>,
     /// The texts of the lines that the control has none like.

@@ -10,7 +10,7 @@ use crate::rules::Case;
 use crate::wording::{CACHE, turns_to_the_cpu};
 use crate::{Pending, Verdict, suggest};
 
-/// So many healthy runs show what varies, before a difference that could be chance is held
+/// This many healthy runs show what varies, before a difference that could be chance is held
 /// against a run.
 pub const MOST_CONTROLS: usize = 8;
 

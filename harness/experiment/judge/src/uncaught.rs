@@ -68,7 +68,7 @@ struct Writer<'s, 'a> {
     heading: Option<&'s Said<'a>>,
     banner: Option<&'s Said<'a>>,
     place: Option<(String, String)>,
-    /// Of chained exceptions the last, which got out. Of a group, those in it that are not proper.
+    /// The exception that got out: the last of a chain, or a group's member that `raises` lacks.
     exception: Option<(&'s Said<'a>, String)>,
 }
 

@@ -28,7 +28,7 @@ pub struct SweepTotals {
     pub sites: usize,
     /// Sites at which a call was made to fail.
     pub tried: usize,
-    /// Of those, where each failure gave a clear error or a recovery.
+    /// The sites at which each failure gave a clear error or a recovery.
     pub handled_well: usize,
     /// For the budget, as `call from function at file:line`.
     pub left_out: Vec<String>,

@@ -1,8 +1,8 @@
 //! A run's own folders. Their names are neutral, so that no path in a message names a cause.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
+use std::{fs, io};
 
 use shakedown_supervisor::Overlay;
 
@@ -131,7 +131,12 @@ impl Workspace {
         copy.arg("-at")
             .arg(&aside)
             .args(folders.iter().filter(|it| it.exists()));
-        copy.status().map(drop).cannot("copy a run's folders")
+        let failure = |done: Output| io::Error::other(String::from_utf8_lossy(&done.stderr).trim());
+        let copied = copy.output().and_then(|done| match done.status.success() {
+            true => Ok(()),
+            false => Err(failure(done)),
+        });
+        copied.cannot("keep what the faulted run left")
     }
 
     /// Leaves the folders in place. Returns the one with what the run wrote to its directory.

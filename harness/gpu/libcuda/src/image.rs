@@ -60,7 +60,7 @@ impl<'a> Image<'a> {
         })
     }
 
-    /// Of a fat binary, machine code that fits, or else the PTX for the newest target.
+    /// A fat binary gives machine code that fits, or else the PTX for the newest target.
     fn code_for(&self, capability: u32) -> Option<Cow<'_, [u8]>> {
         if !self.0.starts_with(FAT_BINARY) {
             return Some(Cow::Borrowed(&self.0));

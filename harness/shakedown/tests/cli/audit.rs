@@ -106,7 +106,7 @@ fn a_budget_says_what_it_left_out() {
 }
 
 #[test]
-fn it_derives_the_faults_that_apply_and_puts_the_worst_first() {
+fn an_audit_derives_the_faults_that_apply_and_puts_the_worst_first() {
     let report = planted()
         .run("audit --json - --file seed.txt -- ./planted buggy")
         .json();

@@ -31,7 +31,7 @@ fn cuda(source: &str) -> String {
 }
 
 #[test]
-fn it_finds_damage_with_no_scenario() {
+fn an_audit_finds_damage_with_no_scenario() {
     for (habit, is_damaging) in [
         ("checkpoints_in_place", true),
         ("rotates_checkpoints", true),

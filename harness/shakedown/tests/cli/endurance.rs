@@ -120,7 +120,7 @@ fn a_message_is_found_after_a_flood_and_within_one() {
 }
 
 #[test]
-fn so_is_one_in_a_flooded_log() {
+fn a_message_in_a_flooded_log_is_found() {
     endure(
         &[
             unruly("errors 4000 buries-it", "clear-error"),

@@ -87,7 +87,7 @@ fn a_report_that_does_not_fit_is_an_error() {
 }
 
 #[test]
-fn so_is_standard_output_that_takes_nothing() {
+fn standard_output_that_takes_nothing_is_an_error() {
     let project = Project::new();
     project.write(
         "s.yaml",

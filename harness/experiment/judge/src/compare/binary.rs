@@ -8,13 +8,13 @@ use super::{Difference, Standard, Weight};
 
 type Word = [u8; 8];
 
-/// So many words may vary between healthy runs and be taken for dates and ids.
+/// Up to this many words that vary between healthy runs are taken for dates and ids.
 const STAMPS: u64 = 32;
 
 /// Fewer words than this that differ in their low bits alone may be integers, and no floats.
 const ROUNDED: u64 = 8;
 
-/// So many words may have changed places.
+/// Up to this many words are held, to see whether they have only changed places.
 const MOVED: usize = 1 << 20;
 
 /// How far doubles may differ, relatively: where healthy runs' last digits do, and otherwise.

@@ -19,7 +19,7 @@ pub struct Standard<'a> {
     pub is_explained: bool,
     /// Ranks write the text, in any order.
     pub is_unordered: bool,
-    /// Of the longest run.
+    /// The duration of the longest run, which no true timing can exceed.
     pub duration: Duration,
     pub words: &'a [Words],
     /// The run's lines that the control lacks.

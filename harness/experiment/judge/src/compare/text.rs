@@ -49,7 +49,7 @@ pub fn compare(
     })
 }
 
-/// Also returns how many values varied between healthy runs.
+/// Returns how many values varied between healthy runs, and the worst difference.
 fn pass(
     texts: &[&Content],
     words: &Vocabulary,

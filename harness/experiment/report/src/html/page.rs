@@ -12,7 +12,7 @@ const STYLE: &str = include_str!("style.css");
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
-/// Of each status. The rest are in the grid.
+/// The page lists this many results of each status. The rest are in the grid.
 const MOST_LISTED: usize = 200;
 /// In a fuller cell, only the first result starts unfolded.
 const MOST_UNFOLDED: usize = 4;

@@ -268,7 +268,7 @@ fn shown((_, name): &Spot) -> String {
     name.map_or("…".into(), |name| format!("${name}"))
 }
 
-/// Of spots that overlap, the first and longest is written, and covers them all.
+/// Where spots overlap, the first and longest is written, and covers them all.
 fn replace<'a>(text: &'a [u8], mut spots: Vec<Spot>, with: fn(&Spot) -> String) -> Cow<'a, [u8]> {
     if spots.is_empty() {
         return text.into();

@@ -31,7 +31,7 @@ pub fn for_a_report(trial: &Trial, mut verdict: Verdict) -> (Trial, Verdict) {
     (masked, verdict)
 }
 
-/// Also says whether the record will be judged as the trial is.
+/// Returns the masked trial, and whether it will be judged as the real one is.
 pub fn for_a_record(trial: &Trial) -> io::Result<(Trial, bool)> {
     let (masked, has_changed) = whole(trial.clone(), &Secrets::of(trial))?;
     let is_faithful = !has_changed

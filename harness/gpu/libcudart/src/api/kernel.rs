@@ -25,7 +25,7 @@ struct Config<'a> {
 /// `cudaFuncAttributes`, without its reserved fields.
 #[repr(C)]
 struct Attributes {
-    /// Of shared, constant and local memory.
+    /// The sizes of shared, constant and local memory.
     bytes: [usize; 3],
     max_threads: i32,
     /// The driver's attributes from the number of registers on.

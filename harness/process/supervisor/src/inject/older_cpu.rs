@@ -77,8 +77,7 @@ fn find_qemu(model: &str, job: &Job) -> Result<PathBuf, String> {
         job.env.get(OsStr::new("PATH")).cloned(),
         std::env::var_os("PATH"),
     ];
-    let search =
-        |path| ["qemu-x86_64", "qemu-x86_64-static"].map(|it| which_in(it, path, &job.dir));
+    let search = |path| ["qemu-x86_64", "qemu-x86_64-static"].map(|it| which_in(it, path, "/"));
     let qemu = paths
         .iter()
         .map(Option::as_ref)

@@ -13,7 +13,7 @@ use super::roles::{file_name, identify};
 use crate::Job;
 use shakedown_evidence::{End, Process, Role, Sender};
 
-/// Of the processes that ended alike, this many of the first and of the last are remembered.
+/// Among processes that ended alike, this many of the first and of the last are remembered.
 const MOST_ALIKE: usize = 1_500;
 
 /// How a process ended, so that a crowd of one kind cannot push out one of another.

@@ -48,7 +48,7 @@ fn unsupported_is_a_warning_and_never_shown_as_a_pass() {
 }
 
 #[test]
-fn it_can_be_turned_off_and_never_fails_a_run() {
+fn the_github_report_can_be_turned_off_and_never_fails_a_run() {
     let project = Project::new();
     project.write("s.yaml", SCENARIOS);
     let off = finish(&mut on_github(
