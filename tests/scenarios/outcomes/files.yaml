@@ -42,7 +42,7 @@ setup: touch ~/input
 faults: [{missing-file: {path: ~/input}}]
 expect: wrong-result
 ---
-name: the name of the run's folder is no part of the result
+name: a file's changing name is no part of the result
 command: |
   for rank in 0 1 2; do echo "rank $rank, pid $$" > "$(mktemp XXXXXXXX)"; done
   seq 1000 > result-$$

@@ -5,15 +5,15 @@ matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
 expect: clear-error
 ---
-name: a shell does not speak for a program that it could not start
+name: a shell's complaint counts where it ends the script
 command: env true > ~/out
 shell: [$WITH, -c]
 matrix: {WITH: [sh, bash]}
 faults: [read-only-dir]
-expect: vague-error
+expect: clear-error
 ---
-name: a shell does not speak for such a program through a log
-command: env true 2> log > ~/out
+name: a shell's complaint does not count where a program runs on and fails
+command: true 2> log > ~/out; $PYTHON -c 'import os, sys; sys.exit(not os.path.exists(sys.argv[1]))' ~/out
 logs: log
 faults: [read-only-dir]
 expect: vague-error

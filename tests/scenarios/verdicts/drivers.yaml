@@ -67,12 +67,6 @@ command: if $PYTHON "$SCENARIO_DIR/habits.py" raises; then ./prog carries-on; el
 faults: [read-only-dir]
 expect: recovered
 ---
-name: a redirection that stops the script speaks for it
-setup: cc -g -o prog "$SCENARIO_DIR/../outcomes/cache.c"
-command: set -e; ./prog never-writes > ~/out
-faults: [read-only-dir]
-expect: clear-error
----
 name: a linker speaks for the build that it stops
 command: cc -o ~/prog "$SCENARIO_DIR/../outcomes/cache.c" && ~/prog never-writes
 faults: [read-only-dir]

@@ -37,7 +37,8 @@ pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<V
     let mut pairs = pairs(healthy, run)?;
     let is_restart = standard.extent != Extent::Whole;
     for pair in pairs.iter_mut().filter(|_| is_restart) {
-        pair.got = successor(pair.healthy[0].0, healthy[0], run).or(pair.got);
+        let (name, _) = pair.got.unwrap_or(pair.healthy[0]);
+        pair.got = successor(name, healthy[0], run).or(pair.got);
     }
     let was_refused = |name: &str| run.trace.changes.get(name).is_some_and(|it| it.refused);
     let is_incomplete = |pair: &Pair| {
@@ -92,6 +93,10 @@ pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<V
     Ok(found)
 }
 
+fn numbers(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_ascii_digit())
+}
+
 /// The file that a restart wrote under the next number, as `run_2/out` follows `run_1/out`.
 fn successor<'a>(name: &str, control: &Run, restart: &'a Run) -> Option<Named<'a>> {
     let is_written = |name: &str| restart.trace.changes.contains_key(name);
@@ -99,6 +104,11 @@ fn successor<'a>(name: &str, control: &Run, restart: &'a Run) -> Option<Named<'a
         is_written(other)
             && !control.files.contains_key(other)
             && likeness(other, "") == likeness(name, "")
+            && numbers(other)
+                .zip(numbers(name))
+                .filter(|(a, b)| a != b)
+                .count()
+                == 1
     };
     let mut files = restart
         .files

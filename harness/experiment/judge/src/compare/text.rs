@@ -122,6 +122,8 @@ fn additions(
     standard: &Standard,
 ) -> Vec<Difference> {
     let mut found = Vec::new();
+    // The rules around a note may be far from the line that tells of the fault.
+    let has_note = added.iter().any(|(_, line)| standard.is_note(&line.text));
     for passage in added.chunk_by(|a, b| (a.1.number..b.1.number).all(|it| unpaired.contains(&it)))
     {
         let is_note = passage.iter().any(|(_, line)| standard.is_note(&line.text));
@@ -130,6 +132,7 @@ fn additions(
                 _ if ALARM.is_in(text) && !standard.tells_of_the_fault(text) => Weight::Plain,
                 _ if standard.extent != Extent::Whole || standard.is_note(text) => continue,
                 _ if !standard.lost && is_incidental(text) => continue,
+                _ if has_note && !text.contains(char::is_alphanumeric) => continue,
                 true => Weight::Changed,
                 false if is_note => continue,
                 false => Weight::Doubt,

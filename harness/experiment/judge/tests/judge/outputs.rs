@@ -24,6 +24,10 @@ fn a_difference_convicts_if_it_is_plain_or_if_work_was_lost() {
     let control = |nth| format!("step 1\nstep 2\nsum 42\ntook 0.{} s\n", nth + 1);
     for (text, expected) in [
         ("warning: slow\nstep 1\nstep 2\nsum 42\ntook 1.9 s\n", SAME),
+        (
+            "----\nwarning: slow\nstep 1\nstep 2\n----\nsum 42\ntook 0.2 s\n",
+            SAME,
+        ),
         ("step 1\r\nstep   2\r\n\r\nsum 42\r\ntook 0.2 s", SAME),
         ("step 1\nstep 2\nsum 41\ntook 0.2 s\n", CHANGED),
         ("step 1\nstep 2\nstep 2\nsum 42\ntook 0.2 s\n", CHANGED),
