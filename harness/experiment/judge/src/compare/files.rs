@@ -164,7 +164,9 @@ fn weigh_loss(
             && !RESULT.is_in(line)
             && !RESULT.is_in(name)
             && !is_of_a_series
-            && (LOG.is_in(name) && !shows_a_result(&file.content) || has_a_result(control, name))
+            && (file.content.size == 0
+                || LOG.is_in(name) && !shows_a_result(&file.content)
+                || has_a_result(control, name))
     });
     let is_copy = |(other, it): &(&String, &File)| {
         it.content == file.content
