@@ -66,3 +66,11 @@ name: a restart must not write a row twice
 command: [$PYTHON, $SCENARIO_DIR/habits.py, appends_before_it_saves]
 faults: [{syscall-error: {call: write, errno: ENOSPC, path: draft, nth: 2}}]
 expect: damaged
+---
+name: a folder that is left as a lock stops the next run, though the files are the control's
+command: |
+  mkdir held && echo 42 > out || exit
+  test -w ~ || { echo "the home is read-only" >&2; exit 1; }
+  rmdir held
+faults: [read-only-dir]
+expect: damaged

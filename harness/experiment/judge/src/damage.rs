@@ -20,7 +20,7 @@ impl Case<'_> {
         let changes = &self.run.trace.changes;
         let is_untouched =
             self.run.files.is_empty() && changes.values().all(|it| it.refused && !it.cut);
-        if is_replaced || is_untouched {
+        if is_replaced || is_untouched || self.left_what_the_control_did() {
             return Ok(None);
         }
         let restart = self.runs.restart.as_deref().ok_or(Pending::Restart)?;
@@ -52,6 +52,22 @@ impl Case<'_> {
                 })),
             },
         }
+    }
+
+    /// Folders are not listed among a run's files, and one may be a lock, so it must have made none.
+    fn left_what_the_control_did(&self) -> bool {
+        let (run, control) = (self.run, self.control);
+        let contents = |run: &'_ Run| {
+            Vec::from_iter(
+                run.files
+                    .iter()
+                    .map(|(name, file)| (name.clone(), file.content.clone())),
+            )
+        };
+        let mut changes = run.trace.changes.iter();
+        changes.all(|(name, _)| run.files.contains_key(name))
+            && run.removed == control.removed
+            && contents(run) == contents(control)
     }
 
     /// What it had before the fault must still be there, or have been replaced whole.
