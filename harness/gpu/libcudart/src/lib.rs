@@ -4,6 +4,7 @@
 //! add the calls whose signatures or structs differ, and define `SHAKEDOWN_RUNTIME_VERSION`.
 
 mod api;
+mod bind;
 mod driver;
 mod export;
 mod gate;

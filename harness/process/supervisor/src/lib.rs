@@ -23,6 +23,7 @@ mod run;
 mod run_state;
 mod signals;
 mod sites;
+mod static_runtime;
 mod threads;
 mod tree;
 mod watch;

@@ -1,12 +1,13 @@
 //! Answers the libraries in the program: see [`shakedown_wire`].
 
 use std::collections::HashMap;
+use std::mem::offset_of;
 use std::ops::Range;
 
 use serde_json::{Value, json};
 use shakedown_faults::{Effect, signal_name};
 use shakedown_tracer::{Pid, Remote, Signal, Stopped, Syscall, Trap, sys};
-use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
+use shakedown_wire::{Binding, Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
 
 use crate::fault_handle::FaultHandle;
 use crate::gate::Gate;
@@ -133,6 +134,14 @@ impl Requests {
             Event::Tally { address } => {
                 let tallies = self.tallies.entry(pid).or_default();
                 tallies.push((Remote(address), [0; 4]));
+            }
+            Event::Bind { binding, target } => {
+                let field = |offset: usize| Remote(binding) + offset as u64;
+                let target_at = field(offset_of!(Binding, target));
+                thread.patch(target_at, &target.to_ne_bytes()).ok()?;
+                thread
+                    .patch(field(offset_of!(Binding, is_set)), &[1])
+                    .ok()?;
             }
             Event::Unsupported { what, tolerable } => run.gap(what, tolerable),
             Event::Diagnostic { text } => run.diagnose(text),

@@ -48,6 +48,8 @@ pub enum Event {
     Context { ordinal: i32 },
     /// A library keeps its [`Tally`](crate::Tally) at this address.
     Tally { address: u64 },
+    /// The [`Binding`](crate::Binding) at this address is to lead to `target`.
+    Bind { binding: u64, target: u64 },
     /// Something that the harness cannot do, by name, with the remedy if there is one.
     /// With `tolerable`, programs are known to carry on without it, so it matters only if the
     /// program then fails. Without, the run proves nothing: a kernel could not run.

@@ -24,6 +24,9 @@ const VENDOR_LIBRARIES: [&str; 10] = [
     "libnpp",
 ];
 
+/// How the names of this driver and of the layer above it begin.
+const OURS: [&str; 2] = ["libcuda.so", "libshakedown"];
+
 pub use cuProfilerStart as cuProfilerStop;
 
 pub fn cuInit(flags: u32) -> Result {
@@ -92,10 +95,18 @@ pub fn cuGetExportTable(table: Out<Address>, _id: In<[u8; 16]>) -> Result {
             report::lacks(format!("{library}: NVIDIA's libraries need a real GPU"))
         }
         (None, Some(_)) => Status::NOT_SUPPORTED,
-        (None, None) => report::lacks(
-            "NVIDIA's own CUDA runtime, which calls cuGetExportTable: link with \
-             -cudart shared (CMake: -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)",
-        ),
+        // All its calls will fail, which a program may never notice.
+        (None, None) => {
+            let is_ours = |file: &&String| OURS.iter().any(|it| file.starts_with(it));
+            let file = callers.iter().find(|file| !is_ours(file));
+            report::cannot_run(format!(
+                "NVIDIA's own CUDA runtime in {}, which shakedown replaces only in a file that \
+                 is not stripped, and for versions 12 and 13: keep the symbols, or link with \
+                 -cudart shared (CMake: -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)",
+                file.map_or("the program", String::as_str)
+            ));
+            Status::NOT_SUPPORTED
+        }
     })
 }
 

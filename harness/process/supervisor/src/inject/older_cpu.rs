@@ -11,7 +11,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use shakedown_tracer::{Signal, Stopped};
+use shakedown_tracer::{Signal, Stopped, Trap, sys};
 use which::which_in;
 
 use super::{Injector, Start};
@@ -40,6 +40,11 @@ impl OlderCpu {
 }
 
 impl Injector for OlderCpu {
+    /// qemu maps its guest's code at fixed addresses, where a static runtime must be patched.
+    fn traps(&self) -> Vec<Trap> {
+        sys::Map::traps(|map| map.flags.when_any_bit(libc::MAP_FIXED))
+    }
+
     fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         let qemu = match &self.qemu {
             Ok(qemu) => qemu,

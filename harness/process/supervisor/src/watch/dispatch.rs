@@ -14,7 +14,7 @@ use crate::gate::{Gate, Occasion};
 use crate::inject::{Action, loader, redirect};
 use crate::output::{LineBuffering, Outlet, StandardStreams};
 use crate::requests::Requests;
-use crate::signals;
+use crate::{signals, static_runtime};
 use shakedown_evidence::Role;
 
 /// How often a held thread is checked for a fatal signal, of which nothing else would tell.
@@ -26,6 +26,7 @@ pub struct Awaited {
     injectors: Vec<usize>,
     creates: Option<PathBuf>,
     writes: Option<Outlet>,
+    maps: Option<static_runtime::Pending>,
 }
 
 /// A call that is kept waiting.
@@ -83,6 +84,7 @@ impl Watch<'_> {
             injectors: decision.watchers,
             creates: creates.map(|target| target.path.clone()),
             writes: self.streams.written_by(&call, &self.run.tree),
+            maps: static_runtime::Pending::of(&entry, &self.run),
         };
         if call.was_unreadable() && !self.run.job.faults.is_empty() {
             self.run.unreadable(entry.pid(), "the system calls", false);
@@ -93,7 +95,8 @@ impl Watch<'_> {
             None => self.edit(&mut entry, decision.edits),
         }
         let is_output = awaited.writes.is_some() || LineBuffering::wants(&syscall);
-        if is_output || !awaited.injectors.is_empty() || awaited.creates.is_some() {
+        let is_file = awaited.creates.is_some() || awaited.maps.is_some();
+        if is_output || is_file || !awaited.injectors.is_empty() {
             entry.await_exit();
             self.awaited.insert(entry.tid(), awaited);
         }
@@ -190,6 +193,9 @@ impl Watch<'_> {
         let Some(awaited) = self.awaited.remove(&exit.tid()).filter(|_| has_result) else {
             return exit.resume();
         };
+        if let Some(pending) = awaited.maps {
+            pending.on_return(&exit, &mut self.run);
+        }
         for index in awaited.injectors {
             let armed = &mut self.injectors[index];
             if let Some(mut fault) = FaultHandle::of(armed.fault, &mut self.gates, &mut self.run) {

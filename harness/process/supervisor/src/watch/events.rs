@@ -19,6 +19,7 @@ use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::run_state::RunState;
 use crate::signals::{self, CrashSignals};
+use crate::static_runtime;
 use shakedown_evidence::{End, Evidence};
 
 /// How long what is left may go on after the command has ended: a `tee` has lines to write.
@@ -134,6 +135,7 @@ impl Watch<'_> {
         if member.is_some_and(|member| std::mem::take(&mut member.awaits_emulator)) {
             return thread.resume();
         }
+        static_runtime::on_exec(&thread, &mut self.run);
         let started = Startup::read(&thread).and_then(|mut startup| {
             if let Some(guard) = &mut self.guard {
                 guard.on_start(pid, &mut startup);

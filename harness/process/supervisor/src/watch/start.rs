@@ -19,7 +19,7 @@ use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::run_state::RunState;
 use crate::tree::Tree;
-use crate::{Coordinator, Error, Job, Streams, room, signals};
+use crate::{Coordinator, Error, Job, Streams, room, signals, static_runtime};
 use shakedown_evidence::Evidence;
 
 /// Why a run gave no evidence.
@@ -136,6 +136,7 @@ fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
     if job.libraries.is_some() {
         traps.extend(loader_opens());
     }
+    traps.extend(static_runtime::traps(job));
     if gates.iter().any(Gate::awaits_line) {
         traps.extend(LineBuffering::traps());
     }

@@ -86,8 +86,8 @@ views! {
         | copy_file_range(from, from_offset, to, _, length);
     TransferTo { offset: Remote } = splice(_, _, _, offset) | copy_file_range(_, _, _, offset);
 
-    Map { address: u64, length: u64, protection: i32, flags: i32 } =
-        mmap(address, length, protection, flags);
+    Map { address: u64, length: u64, protection: i32, flags: i32, fd: i32, offset: u64 } =
+        mmap(address, length, protection, flags, fd, offset);
     Protect { address: u64, length: u64, protection: i32 } = mprotect(address, length, protection);
     Remap { address: u64, old_length: u64, length: u64 } = mremap(address, old_length, length);
     Break { end: u64 } = brk(end);
