@@ -21,3 +21,9 @@ setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
 command: ./prog careful
 faults: [{ launch-resources: { max-threads: 512 } }]
 expect: { outcome: not-triggered }
+---
+name: launch-resources/shape-set-earlier
+setup: cc -w -o prog "$SCENARIO_DIR/staged.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog
+faults: [{ launch-resources: { max-threads: 128 } }]
+expect: { outcome: clear-error, message: cuLaunchGrid }

@@ -1,4 +1,4 @@
-//! Launches, and the names of their kernels.
+//! Launches, and what earlier calls have said of their kernels.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -12,15 +12,19 @@ use crate::layer::{Hook, Layer, hooks};
 /// Drivers before 12.3 cannot be asked for a name, so names are noted as handles are made.
 static NAMES: Mutex<BTreeMap<Handle, String>> = Mutex::new(BTreeMap::new());
 
-pub struct KernelNames;
+/// The shapes that `cuFuncSetBlockShape` has set, for which no driver can be asked.
+static BLOCKS: Mutex<BTreeMap<Handle, [u32; 3]>> = Mutex::new(BTreeMap::new());
 
-impl Layer for KernelNames {
+pub struct Kernels;
+
+impl Layer for Kernels {
     fn hook(&'static self, signature: &Signature) -> Option<Hook> {
         let given = |name: Text| Some(name.get().ok()?.to_string_lossy().into_owned());
         hooks!(signature, |call| {
             cuModuleGetFunction: { hfunc, name } => note(call, hfunc, || given(name)),
             cuLibraryGetKernel: { p_kernel, name } => note(call, p_kernel, || given(name)),
             cuKernelGetFunction: { p_func, kernel } => note(call, p_func, || name_of(kernel)),
+            cuFuncSetBlockShape: { hfunc, x, y, z } => note_block(call, hfunc, [x, y, z]),
         })
     }
 }
@@ -30,6 +34,13 @@ fn note(call: &Call, made: Out<Handle>, name: impl FnOnce() -> Option<String>) -
     if let Some(name) = name() {
         NAMES.locked().insert(made.get()?, name);
     }
+    Ok(())
+}
+
+fn note_block(call: &Call, function: Handle, shape: [i32; 3]) -> Result {
+    call.proceed()?;
+    let shape = shape.map(i32::unsigned_abs);
+    BLOCKS.locked().insert(function, shape);
     Ok(())
 }
 
@@ -56,7 +67,8 @@ impl LaunchRequest {
                 stream = config.stream;
                 (f, Some(config.block))
             }),
-            cuLaunch | cuLaunchGrid | cuLaunchGridAsync: { f } => (f, None),
+            cuLaunch | cuLaunchGrid | cuLaunchGridAsync: { f }
+                => (f, BLOCKS.locked().get(&f).copied()),
             _ => (Handle::NULL, None),
         });
         Self {

@@ -8,7 +8,7 @@ use shakedown_wire::{Plan, Request};
 use crate::abi::Call;
 use crate::contexts::Contexts;
 use crate::driver::Context;
-use crate::kernels::KernelNames;
+use crate::kernels::Kernels;
 use crate::work::Work;
 use crate::{effects, fault, lookup, queue};
 
@@ -56,7 +56,7 @@ static LAYERS: LazyLock<Vec<Box<dyn Layer>>> = LazyLock::new(|| {
 
     let mut layers: Vec<Box<dyn Layer>> = vec![Box::new(Work), Box::new(Contexts::default())];
     if !plan.effects.is_empty() {
-        layers.push(Box::new(KernelNames));
+        layers.push(Box::new(Kernels));
     }
     layers.extend(effects::layers(&plan));
     layers

@@ -1,8 +1,7 @@
 //! Every kernel needs so many registers that only small blocks fit.
 //!
 //! A kernel's attributes and the occupancy calculator agree. The device's own limit stays, as it
-//! does on hardware. Kernels in graphs that were not captured from a stream are not seen, and
-//! neither is a block's shape that `cuFuncSetBlockShape` has set.
+//! does on hardware. Kernels in graphs that were not captured from a stream are not seen.
 
 use shakedown_cuda::{Kind, Out, Result, Signature, Status};
 

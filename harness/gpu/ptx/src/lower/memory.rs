@@ -295,9 +295,13 @@ impl<'a> Lowering<'a> {
         {
             return Ok(());
         }
+        let operands = match form.operands {
+            [operands @ .., _policy] if form.has("L2::cache_hint") => operands,
+            operands => operands,
+        };
         form.ignore(HINTS);
         form.ignore(&["cg", "shared", "global"]);
-        let size = match form.operands {
+        let size = match operands {
             [_, _, Operand::Number(size)] => size.bits_as(Type::U32),
             [_, _, Operand::Number(size), Operand::Number(read)] if read == size => {
                 size.bits_as(Type::U32)
@@ -312,6 +316,14 @@ impl<'a> Lowering<'a> {
         let values = self.load_values(from, Type::B32, size as usize / 4, false);
         self.store_values(to, Type::B32, &values);
         Ok(())
+    }
+
+    /// A cache policy is opaque, and the accesses that are given one ignore it.
+    pub fn create_policy(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.require(&["fractional", "range", "cvt"])?;
+        form.ignore(&["global", "L2"]);
+        let ((to, _), ty) = (form.split()?, form.ty()?);
+        self.write(to, ZERO, ty)
     }
 
     pub fn allocate(&mut self, form: &mut Form<'a>) -> Lowered {

@@ -49,6 +49,7 @@ impl<'a> Lowering<'a> {
             ("Memory", Any, Self::store, &["st"]),
             ("Memory", Any, Self::copy_async, &["cp"]),
             ("Memory", Any, Self::allocate, &["alloca"]),
+            ("Memory", Any, Self::create_policy, &["createpolicy"]),
             ("Memory", Any, Self::convert_address, &["cvta"]),
             ("Memory", Any, Self::is_in_space, &["isspacep"]),
             ("Control", Any, Self::go_to, &["bra"]),
@@ -64,7 +65,9 @@ impl<'a> Lowering<'a> {
             ("Warps", Any, Self::combine, &["match", "redux"]),
             ("Warps", Any, Self::shuffle, &["shfl"]),
             ("Warps", Any, Self::vote, &["vote"]),
-            ("No effect", Any, Self::hint, &["griddepcontrol", "pmevent", "prefetch", "prefetchu"]),
+            ("No effect", Any, Self::hint, &[
+                "applypriority", "discard", "griddepcontrol", "pmevent", "prefetch", "prefetchu",
+            ]),
         ]
     };
 

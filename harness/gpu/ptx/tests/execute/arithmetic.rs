@@ -302,6 +302,35 @@ fn bit_fields() {
 }
 
 #[test]
+fn accesses_with_a_cache_policy_move_the_same_values() {
+    let policies = [
+        "fractional.L2::evict_last.b64 policy, 1.0",
+        "fractional.L2::evict_first.L2::evict_unchanged.b64 policy",
+        "range.global.L2::evict_last.L2::evict_first.b64 policy, [row], 16, 32",
+        "cvt.L2.b64 policy, row",
+    ];
+    for policy in policies {
+        let code = format!(
+            ".reg .b64 policy; .reg .b32 slot; .shared .b32 slots[{THREADS}];
+            createpolicy.{policy};
+            applypriority.global.L2::evict_normal [row], 128;
+            st.global.L1::no_allocate.L2::cache_hint.b32 [row+24], a, policy;
+            red.global.add.L2::cache_hint.u32 [row+24], b, policy;
+            atom.global.xor.L2::cache_hint.b32 d, [row+24], c, policy;
+            mov.u32 slot, slots; mad.lo.u32 slot, t, 4, slot;
+            cp.async.ca.shared.global.L2::cache_hint [slot], [row+24], 4, policy;
+            cp.async.wait_all;
+            ld.shared.b32 d, [slot];
+            ld.global.L1::evict_last.L2::cache_hint.L2::128B.b32 t, [row], policy;
+            sub.u32 d, d, t"
+        );
+        check(&code, |a: u32, b, c: u32| {
+            (a.wrapping_add(b) ^ c).wrapping_sub(a)
+        });
+    }
+}
+
+#[test]
 fn exp2_is_within_two_units_in_the_last_place() {
     let code = "ex2.approx.f32 t, a; sad.s32 t, t, b, 0; setp.le.u32 p, t, 2";
     for power in (-1600..1300).step_by(37).map(|tenths| tenths as f32 / 10.0) {

@@ -38,6 +38,18 @@ pub fn cuParamSetv(function: Handle, offset: i32, value: Address, bytes: u32) ->
     Ok(())
 }
 
+pub fn cuParamSeti(function: Handle, offset: i32, value: u32) -> Result {
+    cuParamSetv(function, offset, &raw const value as Address, 4)
+}
+
+pub fn cuParamSetf(function: Handle, offset: i32, value: f32) -> Result {
+    cuParamSeti(function, offset, value.to_bits())
+}
+
+pub fn cuLaunch(function: Handle) -> Result {
+    cuLaunchGrid(function, 1, 1)
+}
+
 pub fn cuLaunchGrid(function: Handle, width: i32, height: i32) -> Result {
     cuLaunchGridAsync(function, width, height, Handle::NULL)
 }

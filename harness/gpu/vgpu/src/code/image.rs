@@ -14,8 +14,8 @@ const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 const MAX_FILE_BYTES: u64 = 4 << 30;
 
-/// The newest PTX that a driver of our version accepts.
-const MAX_PTX_VERSION: (u32, u32) = (9, 0);
+/// The PTX of CUDA 13. A minor version only adds instructions, and an unknown one is refused by name.
+const MAX_PTX_MAJOR: u32 = 9;
 
 /// The linker's output is the PTX of its inputs, each after this line.
 const PART: &str = "\n// virtual GPU: linked part\n";
@@ -160,8 +160,8 @@ impl Sources {
         }
         let unit = self.add_ptx(text)?;
         let ((major, minor), target) = (unit.version(), unit.target());
-        if (major, minor) > MAX_PTX_VERSION {
-            let text = format!("PTX {major}.{minor}, which is newer than CUDA 13.0's");
+        if major > MAX_PTX_MAJOR {
+            let text = format!("PTX {major}.{minor}, which is newer than CUDA 13's");
             report::lacks(text.clone());
             return Err(LoadError {
                 status: Status::UNSUPPORTED_PTX_VERSION,

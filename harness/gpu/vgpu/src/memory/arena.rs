@@ -14,6 +14,9 @@ use crate::report;
 
 const ALIGNMENT: u64 = 512;
 
+/// A card gives a large block pages of its own, and programs have come to rely on that.
+const PAGE: u64 = 4096;
+
 /// After each block comes a gap of its own size, up to this, so that an overrun hits nothing.
 const MAX_GAP: u64 = 1 << 20;
 
@@ -78,9 +81,10 @@ impl Arena {
             .filter(|&size| size <= self.capacity - state.used)
             .ok_or(Status::OUT_OF_MEMORY)?;
         let length = size + size.min(MAX_GAP);
+        let alignment = if size < PAGE { ALIGNMENT } else { PAGE };
         let offset = [state.cursor, 0]
             .into_iter()
-            .find_map(|from| state.room(from..self.span(), length))
+            .find_map(|from| state.room(from..self.span(), length, alignment))
             .ok_or(Status::OUT_OF_MEMORY)?;
         let ranges = match &mut state.ranges {
             Some(ranges) => ranges,
@@ -125,16 +129,16 @@ impl Ranges {
 }
 
 impl State {
-    /// The first place in `within` that has `length` free bytes.
-    fn room(&self, within: Range<u64>, length: u64) -> Option<u64> {
-        let mut candidate = within.start;
+    /// The first aligned place in `within` that has `length` free bytes.
+    fn room(&self, within: Range<u64>, length: u64, alignment: u64) -> Option<u64> {
+        let mut candidate = within.start.next_multiple_of(alignment);
         for (&start, &end) in self.taken.range(within.start..) {
-            if start - candidate >= length {
+            if candidate + length <= start {
                 break;
             }
-            candidate = end;
+            candidate = end.next_multiple_of(alignment);
         }
-        (within.end - candidate >= length).then_some(candidate)
+        (candidate + length <= within.end).then_some(candidate)
     }
 }
 

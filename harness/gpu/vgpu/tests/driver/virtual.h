@@ -212,6 +212,35 @@ CASE(a_staged_launch_has_the_block_shape_that_was_set) {
   EXPECT(0, peek(values + 8 * 4));
 }
 
+CASE(a_staged_launch_takes_integers_and_floats) {
+  Gpu gpu;
+  CUdeviceptr values = zeros(2);
+  CUfunction add = staged_add(gpu, values, 5);
+  OK(cuParamSeti(add, sizeof values, 7));
+  OK(cuLaunch(add));
+  EXPECT(7, peek(values));
+  OK(cuParamSetf(add, sizeof values, 1.0f));
+  OK(cuLaunch(add));
+  EXPECT(0x3f800007, peek(values));
+  EXPECT(0, peek(values + 4));
+}
+
+CASE(large_allocations_begin_at_a_page) {
+  Gpu gpu;
+  for (size_t size : {4096, 5000, 1 << 20, (1 << 20) + 1}) {
+    zeros(1);
+    CUdeviceptr large;
+    OK(cuMemAlloc(&large, size));
+    EXPECT(0, large % 4096);
+  }
+}
+
+CASE(ptx_of_a_later_toolkit_of_the_same_major_version_loads) {
+  Gpu gpu;
+  CUmodule module;
+  OK(cuModuleLoadData(&module, ".version 9.5\n.target sm_75\n.address_size 64\n"));
+}
+
 CASE(missing_call) {
   Gpu gpu;
   CUgraph graph;
