@@ -54,6 +54,8 @@ NAMED_TYPES = {
     "CUDA_ARRAY3D_DESCRIPTOR(_v2)?": "ArrayShape<3>",
     "CUDA_MEMCPY2D(_v2)?": "Copy2D",
     "CUDA_MEMCPY3D(_v2|_PEER|_PEER_v1)?": "Copy3D",
+    "CUDA_RESOURCE_DESC(_v1)?": "Resource",
+    "CUDA_TEXTURE_DESC(_v1)?": "Sampling",
 }
 RUST_KEYWORDS = {"fn": "function", "mod": "module", "type": "kind"}
 DESCRIBE_TYPE = r"""

@@ -185,6 +185,55 @@ pub struct ArrayShape<const DIMENSIONS: usize> {
     pub channels: u32,
 }
 
+/// The plain values of `CUarray_format`.
+pub mod array_format {
+    pub const U8: u32 = 0x01;
+    pub const U16: u32 = 0x02;
+    pub const U32: u32 = 0x03;
+    pub const S8: u32 = 0x08;
+    pub const S16: u32 = 0x09;
+    pub const S32: u32 = 0x0a;
+    pub const F16: u32 = 0x10;
+    pub const F32: u32 = 0x20;
+}
+
+/// `CUDA_RESOURCE_DESC`, with the fields that it has for linear memory.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Resource {
+    pub kind: u32,
+    pub address: Address,
+    pub format: u32,
+    pub channels: u32,
+    pub bytes: usize,
+    pub reserved: [u64; 14],
+}
+
+impl Resource {
+    pub const LINEAR: u32 = 2;
+}
+
+/// `CUDA_TEXTURE_DESC`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Sampling {
+    pub address_modes: [u32; 3],
+    pub filter: u32,
+    pub flags: u32,
+    /// The fields from `maxAnisotropy` to `maxMipmapLevelClamp`.
+    pub mipmapping: [u32; 5],
+    pub border: [f32; 4],
+    pub reserved: [u32; 12],
+}
+
+impl Sampling {
+    pub const READ_AS_INTEGER: u32 = 0x01;
+    pub const NORMALISED_COORDINATES: u32 = 0x02;
+    pub const SRGB: u32 = 0x10;
+    pub const EXACT_TRILINEAR: u32 = 0x20;
+    pub const SEAMLESS_CUBEMAP: u32 = 0x40;
+}
+
 /// `CUctxCreateParams`.
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -20,6 +20,7 @@ mod lower;
 mod module;
 mod registers;
 mod syntax;
+mod texture;
 mod trap;
 mod window;
 
@@ -29,4 +30,5 @@ pub use link::{Program, Variable, VariableKind, link};
 pub use lower::instructions;
 pub use module::{Kernel, Module, Resources};
 pub use syntax::{Parameter, Unit, parse};
+pub use texture::{Conversion, Texture};
 pub use trap::{Access, SourceLine, Space, Trap, TrapKind};

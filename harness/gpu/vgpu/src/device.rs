@@ -10,6 +10,9 @@ pub const MULTIPROCESSORS: u32 = 4;
 pub const MAX_THREADS: u32 = 1024;
 pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+/// This and the next are for textures over linear memory.
+pub const MAX_TEXELS: u32 = 1 << 28;
+pub const TEXTURE_ALIGNMENT: u32 = 512;
 /// What a block may have without asking for more.
 pub const SHARED_PER_BLOCK: u32 = 48 << 10;
 pub const REGISTERS: u32 = 65536;
@@ -92,7 +95,7 @@ impl Device {
         unit.shared - unit.reserved
     }
 
-    /// The value of a `CUdevice_attribute`. What the card lacks, such as textures, is zero.
+    /// The value of a `CUdevice_attribute`. What the card lacks, such as CUDA arrays, is zero.
     pub fn attribute(&self, attribute: u32) -> Option<i32> {
         let unit = self.multiprocessor();
         let value = match attribute {
@@ -104,8 +107,8 @@ impl Device {
             10 => WARP,
             11 => i32::MAX as u32, // pitch
             12 | 82 => REGISTERS,
-            13 | 36 => 1_000_000, // core and memory clocks, in kHz
-            14 | 30 => 512,       // texture and surface alignment
+            13 | 36 => 1_000_000,         // core and memory clocks, in kHz
+            14 | 30 => TEXTURE_ALIGNMENT, // also that of surfaces
             16 => MULTIPROCESSORS,
             33 => self.pci_bus(),
             37 => 128,     // memory bus width
@@ -113,6 +116,7 @@ impl Device {
             39 => unit.threads,
             40 => 2,  // copy engines
             51 => 32, // texture pitch alignment
+            69 => MAX_TEXELS,
             75 => self.capability / 10,
             76 => self.capability % 10,
             81 => unit.shared,

@@ -70,6 +70,7 @@ forward! { bind:
     cudaCtxResetPersistingL2Cache => cuCtxResetPersistingL2Cache;
     cudaProfilerStart => cuProfilerStart;
     cudaProfilerStop => cuProfilerStop;
+    cudaDestroyTextureObject => cuTexObjectDestroy;
 
     cudaStreamCreateWithFlags => cuStreamCreate;
     cudaStreamCreateWithPriority => cuStreamCreateWithPriority;

@@ -35,10 +35,6 @@ struct PointerAttributes {
     host_pointer: u64,
 }
 
-/// `cudaChannelFormatDesc`.
-#[repr(C)]
-struct ChannelFormat([i32; 5]);
-
 entry_points!(
     fn cudaMalloc(address: Out<u64>, size: usize) -> Result {
         session::bind()?;
@@ -137,10 +133,4 @@ pub fn prefetch(address: u64, size: usize, to: Location, flags: u32, stream: Han
 pub fn advise(address: u64, size: usize, hint: u32, place: Location) -> Result {
     session::bind()?;
     Libcuda.cuMemAdvise_v2(address, size, hint, place)
-}
-
-/// Textures are missing, but headers call this before a program finds that out.
-#[unsafe(no_mangle)]
-extern "C" fn cudaCreateChannelDesc(x: i32, y: i32, z: i32, w: i32, kind: i32) -> ChannelFormat {
-    ChannelFormat([x, y, z, w, kind])
 }

@@ -8,5 +8,6 @@ mod kernel;
 mod memory;
 mod missing;
 mod registration;
+mod texture;
 
 pub use memory::{advise, prefetch};

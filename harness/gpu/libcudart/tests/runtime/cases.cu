@@ -164,6 +164,56 @@ CASE(devices) {
   EXPECT(8, result);
 }
 
+template <class Result> __global__ void fetch(cudaTextureObject_t texture, Result* to) {
+  to[threadIdx.x] = tex1Dfetch<Result>(texture, int(threadIdx.x) - 1);
+}
+
+// Fetches from one texel before the start to one past the end, in a texture of two.
+template <class Result, class Texel>
+Result* fetch_around(Texel first, Texel second, cudaTextureReadMode mode = cudaReadModeElementType,
+                     cudaChannelFormatDesc format = cudaCreateChannelDesc<Texel>()) {
+  Texel texels[] = {first, second, second};
+  cudaResourceDesc resource = {cudaResourceTypeLinear}, kept;
+  auto& linear = resource.res.linear;
+  OK(cudaMalloc(&linear.devPtr, sizeof texels));
+  OK(cudaMemcpy(linear.devPtr, texels, sizeof texels, cudaMemcpyDefault));
+  linear.desc = format;
+  linear.sizeInBytes = 2 * sizeof first;
+  cudaTextureDesc sampling = {};
+  sampling.readMode = mode;
+  cudaTextureObject_t texture;
+  OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+  OK(cudaGetTextureObjectResourceDesc(&kept, texture));
+  OK(memcmp(&kept.res.linear.desc, &format, sizeof format));
+  EXPECT(linear.sizeInBytes, kept.res.linear.sizeInBytes);
+
+  Result *results, zero = {};
+  OK(cudaMallocManaged(&results, 4 * sizeof zero));
+  memset(results, 1, 4 * sizeof zero);
+  fetch<<<1, 4>>>(texture, results);
+  OK(cudaDeviceSynchronize());
+  OK(cudaDestroyTextureObject(texture));
+  OK(memcmp(&results[0], &zero, sizeof zero) || memcmp(&results[3], &zero, sizeof zero));
+  return results + 1;
+}
+
+CASE(textures) {
+  EXPECT(-70000, fetch_around<int>(5, -70000)[1]);
+  CHECK(fetch_around<float>(1.5f, 2.f)[0] == 1.5f);
+  float4 four = fetch_around<float4>(float4{}, float4{1, 2, 3, 4})[1];
+  CHECK(four.x == 1 && four.y == 2 && four.z == 3 && four.w == 4);
+  short2 two = fetch_around<short2>(short2{}, short2{-3, 300})[1];
+  CHECK(two.x == -3 && two.y == 300);
+  EXPECT(200, fetch_around<uchar4>(uchar4{}, uchar4{1, 2, 3, 200})[1].w);
+
+  auto normalised = cudaReadModeNormalizedFloat;
+  CHECK((fetch_around<float, unsigned char>(0, 255, normalised)[1] == 1));
+  float* ends = fetch_around<float, short>(-32768, 32767, normalised);
+  CHECK(ends[0] == -1 && ends[1] == 1);
+  auto half = cudaCreateChannelDescHalf();
+  CHECK((fetch_around<float, short>(0, 0x3e00, cudaReadModeElementType, half)[1] == 1.5f));
+}
+
 CASE(missing) {
   cudaGraph_t graph;
   EXPECT(cudaErrorNotSupported, cudaGraphCreate(&graph, 0));

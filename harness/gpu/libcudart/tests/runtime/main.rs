@@ -76,7 +76,7 @@ fn said(stdout: &str, stderr: &str) -> (String, String) {
     (stdout.into(), stderr.into())
 }
 
-const QUIET_CASES: [&str; 7] = [
+const QUIET_CASES: [&str; 8] = [
     "variables",
     "managed",
     "last_error",
@@ -84,6 +84,7 @@ const QUIET_CASES: [&str; 7] = [
     "streams",
     "cooperation",
     "devices",
+    "textures",
 ];
 
 #[test]
@@ -136,7 +137,7 @@ fn separately_compiled_debug_objects_are_linked() {
 }
 
 #[test]
-fn a_static_runtime_names_the_flag() {
+fn a_static_runtime_that_nobody_has_redirected_names_the_flag() {
     let mut program = program("versions.cpp", &["-cudart=static"]);
     program.env("LD_LIBRARY_PATH", testkit::virtual_gpu());
     let stderr = String::from_utf8(program.output().unwrap().stderr).unwrap();

@@ -52,6 +52,7 @@ impl<'a> Lowering<'a> {
             ("Memory", Any, Self::create_policy, &["createpolicy"]),
             ("Memory", Any, Self::convert_address, &["cvta"]),
             ("Memory", Any, Self::is_in_space, &["isspacep"]),
+            ("Memory", Any, Self::fetch_texel, &["tex"]),
             ("Control", Any, Self::go_to, &["bra"]),
             ("Control", Any, Self::go_to_indexed, &["brx"]),
             ("Control", Any, Self::call, &["call"]),

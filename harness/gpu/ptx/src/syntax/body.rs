@@ -47,7 +47,9 @@ pub enum Operand<'a> {
     Address(Option<&'a str>, u64),
     /// `{a, b}` or `(a, b)`
     List(Vec<Operand<'a>>),
-    /// A form that only unsupported instructions have, such as `[texture, {x, y}]`.
+    /// `[texture, {x, y}]`
+    Texel(&'a str, Vec<Operand<'a>>),
+    /// A form that only unsupported instructions have, such as `[texture, sampler, {x}]`.
     Other,
 }
 
@@ -150,7 +152,13 @@ fn read_operand<'a>(lexer: &mut Lexer<'a>) -> Result<Operand<'a>> {
     if lexer.eat(b']') {
         return Ok(address);
     }
-    lexer.skip_past(b']').map(|()| Operand::Other)
+    let operand = match address {
+        Operand::Address(Some(texture), 0) if lexer.eat(b',') && lexer.eat(b'{') => {
+            Operand::Texel(texture, lexer.list(b'}', read_scalar)?)
+        }
+        _ => Operand::Other,
+    };
+    lexer.skip_past(b']').map(|()| operand)
 }
 
 fn read_scalar<'a>(lexer: &mut Lexer<'a>) -> Result<Operand<'a>> {

@@ -24,8 +24,10 @@ mod pointer;
 mod pool;
 mod staged_launch;
 mod stream;
+mod texture;
 
 pub use self::{
     context::*, copy::*, device::*, event::*, fill::*, function::*, jit::*, launch::*, library::*,
     lookup::*, managed::*, memory::*, module::*, pointer::*, pool::*, staged_launch::*, stream::*,
+    texture::*,
 };

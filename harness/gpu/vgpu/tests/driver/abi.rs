@@ -6,7 +6,7 @@ use std::mem::offset_of;
 
 use shakedown_cuda::types::{
     Access, AllocationProperties, ArrayShape, ContextParameters, Copy2D, Copy3D, LaunchAttribute,
-    LaunchConfig, PoolProperties,
+    LaunchConfig, PoolProperties, Resource, Sampling,
 };
 
 /// Gives C++ source that includes `cuda.h` to the compiler.
@@ -88,6 +88,10 @@ fn structs_match_the_header() {
     mirror!(CUmemAllocationProp = AllocationProperties { location = location });
     mirror!(CUDA_ARRAY_DESCRIPTOR = ArrayShape<2> { Format = format, NumChannels = channels });
     mirror!(CUDA_ARRAY3D_DESCRIPTOR = ArrayShape<3> { Format = format, NumChannels = channels });
+    mirror!(CUDA_RESOURCE_DESC = Resource { res = address });
+    mirror!(CUDA_TEXTURE_DESC = Sampling {
+        flags = flags, maxAnisotropy = mipmapping, borderColor = border, reserved = reserved
+    });
     mirror!(CUctxCreateParams = ContextParameters {
         numExecAffinityParams = affinity_count, cigParams = graphics
     });
