@@ -65,7 +65,7 @@ name: managed-access/variable
 about: A __managed__ variable is fenced too, through the runtime.
 tags: [virtual-only]
 requires: [{ gpu: virtual }]
-setup: nvcc -cudart shared -DVARIABLE -o prog "$SCENARIO_DIR/runtime.cu"
+setup: nvcc -DVARIABLE -o prog "$SCENARIO_DIR/runtime.cu"
 command: ./prog 0 early
 faults: [managed-access]
 expect: { outcome: crash, signal: SIGBUS }

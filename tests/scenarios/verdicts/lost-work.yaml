@@ -1,24 +1,25 @@
 name: a program that checks no call gives a wrong result
-setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
 command: ./prog $HABIT
 matrix: {HABIT: [prints, dumps, times]}
 faults: [ecc-error]
 expect: wrong-result
 ---
 name: work that fails in the runtime is lost too
-setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+setup: nvcc -cudart $LINK -o prog "$SCENARIO_DIR/estimate.cu"
 command: ./prog times
+matrix: {LINK: [static, shared]}
 faults: [no-gpu]
 expect: wrong-result
 ---
 name: lost work that the output does not show is no recovery
-setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
 command: ./prog counts
 faults: [gpu-lost]
 expect: unverified
 ---
 name: a program that turns to the CPU or to smaller blocks has lost nothing
-setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
 command: ./prog adapts
 matrix: {FAULT: [no-gpu, gpu-lost, launch-resources, driver-mismatch]}
 faults: [$FAULT]
@@ -79,14 +80,14 @@ faults: [read-only-dir]
 expect: wrong-result
 ---
 name: words about the CPU do not make lost work good
-setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
 command: ./prog times "$WORDS"
 matrix: {WORDS: ["warning: no CPU fallback", "warning: cpu 3 is idle", "warning: the copy to the host failed"]}
 faults: [ecc-error]
 expect: wrong-result
 ---
 name: a turn to the CPU needs a result to show for it
-setup: nvcc -cudart shared -o prog "$SCENARIO_DIR/estimate.cu"
+setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
 command: ./prog times "falling back to the CPU"
 faults: [ecc-error]
 expect: unverified

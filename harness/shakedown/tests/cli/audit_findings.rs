@@ -25,9 +25,7 @@ fn with_outcome<'a>(report: &'a Value, outcome: &str) -> Vec<&'a str> {
 }
 
 fn cuda(source: &str) -> String {
-    testkit::compile("nvcc", source, &["-cudart", "shared"])
-        .display()
-        .to_string()
+    testkit::compile("nvcc", source, &[]).display().to_string()
 }
 
 #[test]

@@ -15,4 +15,5 @@ mod record;
 mod reports;
 mod slurm;
 mod start_up;
+mod static_runtime;
 mod users_files;

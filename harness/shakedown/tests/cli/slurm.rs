@@ -7,6 +7,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::project::Project;
+use crate::static_runtime;
 
 const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/slurm");
 const SRUN: &str = "srun -K -p gpu -N 2 -n $RANKS";
@@ -18,6 +19,7 @@ testkit::tests_in_namespaces![
     ctrl_c_cancels_the_step,
     ranks_on_two_nodes_share_one_private_copy,
     what_no_agent_saw_is_unsupported,
+    agents_redirect_a_static_runtime,
     a_command_above_the_directives_sends_the_job_to_a_node_with_no_gpu,
 ];
 
@@ -76,6 +78,20 @@ fn mini_pic_meets_a_fault_in_one_rank_of_the_second_node() {
         has_frame(&unguarded["backtrace"], "mini_pic"),
         "{unguarded:#}"
     );
+}
+
+fn agents_redirect_a_static_runtime() {
+    let project = Project::new();
+    let scenario = format!(
+        "{{ranks: 2, launcher: '{SRUN}', command: {}, faults: [no-gpu: {{rank: 1}}]}}",
+        static_runtime::program(&[])
+    );
+    project.write("static.yaml", &scenario);
+    let script = "shakedown run static.yaml --json out.json || test $? = 1";
+    on_cluster(&project, None, script);
+    let result = &json(&project, "out.json")["scenarios"][0];
+    assert_eq!(result["outcome"], "wrong-result", "{result:#}");
+    assert_eq!(result["faults"][0]["first_hit"]["rank"], 1);
 }
 
 fn verdicts_are_those_of_one_machine() {
