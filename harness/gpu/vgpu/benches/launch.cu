@@ -1,6 +1,6 @@
 // Times an empty launch with its synchronisation, on whatever driver the loader finds.
 //
-//   nvcc -O2 -cudart shared harness/gpu/vgpu/benches/launch.cu -o launch && shakedown exec -- ./launch
+//   nvcc -O2 harness/gpu/vgpu/benches/launch.cu -o launch && shakedown exec -- ./launch
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
