@@ -38,6 +38,7 @@ with_no_executable_folder() {
 
   shakedown exec -- cc -g solver.c -I../cuda/include -lcuda -o solver
   shakedown exec -- cc runtime.c -I../cuda/include -l:libcudart.so.13 -o runtime
+  shakedown exec -- nvidia-smi -L | grep 'GPU 0: Virtual GPU'
   shakedown run --no-skip installed/five.yaml installed/runtime.yaml
 
   shakedown init first

@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-/// Each package, and the stem of its library.
-const LIBRARIES: [(&str, &str); 4] = [
-    ("shakedown-libcuda", "libshakedown_cuda"),
-    ("shakedown-vgpu", "libshakedown_vgpu"),
-    ("shakedown-libcudart12", "libshakedown_cudart12"),
-    ("shakedown-libcudart13", "libshakedown_cudart13"),
+/// Each package, and a file that it builds.
+const LIBRARIES: &[(&str, &str)] = &[
+    ("shakedown-libcuda", "libshakedown_cuda.so"),
+    ("shakedown-vgpu", "libshakedown_vgpu.so"),
+    ("shakedown-libcudart12", "libshakedown_cudart12.so"),
+    ("shakedown-libcudart13", "libshakedown_cudart13.so"),
+    ("shakedown-nvml", "libshakedown_nvml.so"),
+    ("shakedown-nvml", "shakedown-smi"),
 ];
 
 /// That of CUDA programs, whatever the binary is built for.
@@ -24,9 +26,8 @@ fn main() {
     let prebuilt = env::var_os("SHAKEDOWN_PREBUILT_LIBRARIES").map(PathBuf::from);
     prebuilt.iter().for_each(|dir| watch(dir));
     let built = prebuilt.unwrap_or_else(|| build(&target_dir(&out)));
-    for (_, stem) in LIBRARIES {
-        let file = format!("{stem}.so");
-        if let Err(error) = fs::copy(built.join(&file), out.join(&file)) {
+    for (_, file) in LIBRARIES {
+        if let Err(error) = fs::copy(built.join(file), out.join(file)) {
             panic!("cannot copy {file} from {}: {error}", built.display());
         }
     }
@@ -64,8 +65,8 @@ fn build(target: &Path) -> PathBuf {
     let built = target.join(PLATFORM).join("release");
     watch(&root.join("Cargo.toml"));
     watch(&root.join("Cargo.lock"));
-    for (_, stem) in LIBRARIES {
-        watch_sources(&built.join(format!("{stem}.d")), target);
+    for (_, file) in LIBRARIES {
+        watch_sources(&built.join(file).with_extension("d"), target);
     }
     built
 }

@@ -10,6 +10,7 @@ mod calls;
 mod driver;
 pub mod fatbin;
 mod lock;
+pub mod machine;
 mod pointers;
 pub mod report;
 mod status;

@@ -9,7 +9,7 @@ use shakedown_wire::{Event, FaultId, Request, ask, tell};
 use crate::abi::Call;
 
 /// Long C++ kernel names must not push a message past its limit.
-const LONGEST_OBJECT: usize = 2000;
+const LONGEST_OBJECT: usize = 50_000;
 
 /// Asks and tells the supervisor about one fault of the plan.
 #[derive(Clone, Copy)]

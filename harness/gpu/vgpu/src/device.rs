@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use shakedown_cuda::machine;
+
 use crate::context::Context;
 use crate::memory::{Arena, Pool};
 
@@ -44,12 +46,6 @@ pub struct Multiprocessor {
     pub reserved: u32,
 }
 
-pub fn uuid(index: u32) -> [u8; 16] {
-    let mut uuid = *b"\0virtual-cuda-gp";
-    uuid[0] = 0xa0 + index as u8;
-    uuid
-}
-
 impl Device {
     pub fn new(ordinal: i32, index: u32, capability: u32, memory: u64) -> Self {
         let default_pool = Pool::create(ordinal, u64::MAX);
@@ -62,10 +58,6 @@ impl Device {
             current_pool: Mutex::new(default_pool.clone()),
             default_pool,
         }
-    }
-
-    pub fn pci_bus(&self) -> u32 {
-        self.index + 1
     }
 
     pub fn multiprocessor(&self) -> Multiprocessor {
@@ -104,11 +96,11 @@ impl Device {
             10 => WARP,
             11 => i32::MAX as u32, // pitch
             12 | 82 => REGISTERS,
-            13 | 36 => 1_000_000, // core and memory clocks, in kHz
-            14 | 30 => 512,       // texture and surface alignment
+            13 | 36 => machine::CLOCK_MHZ * 1000, // core and memory clocks, in kHz
+            14 | 30 => 512,                       // texture and surface alignment
             16 => MULTIPROCESSORS,
-            33 => self.pci_bus(),
-            37 => 128,     // memory bus width
+            33 => machine::pci_bus(self.index),
+            37 => machine::MEMORY_BUS_BITS,
             38 => 1 << 20, // L2 cache
             39 => unit.threads,
             40 => 2,  // copy engines

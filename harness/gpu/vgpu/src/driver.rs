@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
+use shakedown_cuda::machine::Machine;
+pub use shakedown_cuda::machine::VERSION;
 use shakedown_cuda::{Result, Status};
 
 use crate::config::Config;
 use crate::device::Device;
 use crate::{host, report};
-
-pub const VERSION: i32 = 13000;
 
 static DEVICES: OnceLock<Result<Vec<Device>>> = OnceLock::new();
 
@@ -25,8 +25,10 @@ pub fn initialise() -> Result {
             return Err(Status::INVALID_DEVICE);
         }
         host::watch_forks();
-        let device =
-            |(ordinal, &index)| Device::new(ordinal, index, config.capability, config.memory);
+        let Machine {
+            capability, memory, ..
+        } = config.machine;
+        let device = |(ordinal, &index)| Device::new(ordinal, index, capability, memory);
         Ok((0..).zip(&config.visible).map(device).collect())
     });
     devices.as_ref().map_err(|&status| status)?;

@@ -58,6 +58,11 @@ impl<'a, 'job> FaultHandle<'a, 'job> {
         self.rank_of(pid).is_some_and(|rank| self.gate.is_due(rank))
     }
 
+    pub fn has_happened(&self, pid: Pid) -> bool {
+        self.rank_of(pid)
+            .is_some_and(|rank| self.gate.has_happened(rank))
+    }
+
     pub fn is_real(&self) -> bool {
         !self.run.job.rehearsal
     }

@@ -130,6 +130,11 @@ impl Gate {
         self.is_open(rank) && self.reached(rank) >= self.spared()
     }
 
+    /// Whether the fault is due, and has either struck or had a moment of its own to begin at.
+    pub fn has_happened(&self, rank: u32) -> bool {
+        self.is_due(rank) && (self.schedule.when.is_some() || self.reached(rank) > self.spared())
+    }
+
     /// Counts a call that reached the fault, and returns whether it is struck.
     pub fn admit(&mut self, rank: u32) -> bool {
         let due = self.is_due(rank);

@@ -13,6 +13,7 @@ mod fault_handle;
 mod gate;
 mod inject;
 mod job;
+mod kernel_names;
 mod leftovers;
 mod output;
 mod overlay;

@@ -1,6 +1,7 @@
 //! Answers the libraries in the program: see [`shakedown_wire`].
 
 use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::ops::Range;
 
 use serde_json::{Value, json};
@@ -10,6 +11,7 @@ use shakedown_wire::{Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, Request};
 
 use crate::fault_handle::FaultHandle;
 use crate::gate::Gate;
+use crate::kernel_names::readable;
 use crate::run_state::RunState;
 use shakedown_evidence::{GpuWork, Role};
 
@@ -75,11 +77,19 @@ impl Requests {
                 call,
                 object,
             } => {
-                json!(FaultHandle::of(fault, gates, run)?.strikes(thread, &call, object))
+                json!(FaultHandle::of(fault, gates, run)?.strikes(
+                    thread,
+                    &call,
+                    lazily_readable(&object)
+                ))
             }
             Request::Active { fault } => {
                 let fault = FaultHandle::of(fault, gates, run)?;
                 json!(fault.is_open(pid) && fault.is_real())
+            }
+            Request::Happened { fault } => {
+                let fault = FaultHandle::of(fault, gates, run)?;
+                json!(fault.has_happened(pid) && fault.is_real())
             }
             Request::Event(event) => json!(self.hear(event, thread, gates, run)?),
         })
@@ -99,14 +109,14 @@ impl Requests {
                 call,
                 object,
             } => {
-                FaultHandle::of(fault, gates, run)?.hits(thread, &call, object);
+                FaultHandle::of(fault, gates, run)?.hits(thread, &call, lazily_readable(&object));
             }
             Event::Notice {
                 fault,
                 call,
                 object,
             } => {
-                FaultHandle::of(fault, gates, run)?.answers(pid, &call, object);
+                FaultHandle::of(fault, gates, run)?.answers(pid, &call, lazily_readable(&object));
             }
             Event::Fence {
                 fault,
@@ -134,8 +144,8 @@ impl Requests {
                 let tallies = self.tallies.entry(pid).or_default();
                 tallies.push((Remote(address), [0; 4]));
             }
-            Event::Unsupported { what, tolerable } => run.gap(what, tolerable),
-            Event::Diagnostic { text } => run.diagnose(text),
+            Event::Unsupported { what, tolerable } => run.gap(readable(&what), tolerable),
+            Event::Diagnostic { text } => run.diagnose(readable(&text)),
         }
         Some(())
     }
@@ -188,6 +198,11 @@ impl Requests {
         self.fences.remove(&pid);
         self.tallies.remove(&pid);
     }
+}
+
+/// Every launch may come here, and only the first hit's object is written down.
+fn lazily_readable(object: &str) -> impl Display {
+    fmt::from_fn(move |f| f.write_str(&readable(object)))
 }
 
 fn plan_for(pid: Pid, gates: &[Gate], run: &RunState<'_>) -> Option<Plan> {

@@ -18,6 +18,9 @@ pub enum Request {
     /// Has the fault begun? The reply is a `bool`, and nothing is counted. In a control it is
     /// always `false`.
     Active { fault: FaultId },
+    /// Has a fault of the mid-run happened, and is it still in force? It has once it has struck, or
+    /// once its `when` has come. The reply is as for `Active`.
+    Happened { fault: FaultId },
     /// The reply is `null`.
     Event(Event),
 }

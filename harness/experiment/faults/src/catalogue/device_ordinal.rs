@@ -7,7 +7,7 @@ pub const FAULT: Definition = Definition {
     modelled: "`$DEVICE_ORDINAL` names a device that is not there; if the command never uses it, \
         the devices that the control opened are refused instead. Or only some devices are visible. \
         The driver answers 101.",
-    not_modelled: "NVML and `nvidia-smi` still show every device.",
+    not_modelled: "On a real GPU, NVML and `nvidia-smi` still show every device.",
     remedy: "Count devices from 0 within `CUDA_VISIBLE_DEVICES`, and ask for enough GPUs.",
     advice: "Compare the ordinal with the device count, and print both.",
     group: Group::Gpu,

@@ -4,7 +4,7 @@ pub const FAULT: Definition = Definition {
     name: "ecc-error",
     summary: "The device's memory has an error that cannot be corrected.",
     modelled: "Calls that give the device work or wait for it give 214, sticky.",
-    not_modelled: "Wrong data, page retirement, and the counters in NVML.",
+    not_modelled: "Wrong data, page retirement, and the counters of a real GPU.",
     remedy: "Restart on another GPU, and report this one.",
     advice: "Print the error's name, and trust no result since the last checkpoint.",
     group: Group::Gpu,

@@ -3,8 +3,8 @@ use super::*;
 pub const FAULT: Definition = Definition {
     name: "gpu-busy",
     summary: "The device is in exclusive mode, and another process has it.",
-    modelled: "Opening a context gives 46.",
-    not_modelled: "The other process, in `nvidia-smi`.",
+    modelled: "Opening a context gives 46. The compute mode agrees, which is a notice.",
+    not_modelled: "The other process, in the `nvidia-smi` of a real GPU.",
     remedy: "Give each rank a GPU of its own, or share one through MPS.",
     advice: "Say that the device is taken, or try the next one.",
     group: Group::Gpu,

@@ -14,7 +14,7 @@ pub const FAULT: Definition = Definition {
         "kernel",
         Kind::Text,
         Optional,
-        "Only kernels whose name contains this.",
+        "Only kernels whose name, as the compiler mangles it, contains this.",
     )],
     effects: |fault, _| {
         gpu(GpuEffect::KernelFails {

@@ -3,8 +3,9 @@ use super::*;
 pub const FAULT: Definition = Definition {
     name: "no-gpu",
     summary: "The job runs on a node with no GPU.",
-    modelled: "`cuInit` gives 100, or the driver library cannot be loaded.",
-    not_modelled: "NVML, `nvidia-smi` and `/dev/nvidia*` stay as they are.",
+    modelled: "`cuInit` gives 100 and NVML finds no driver, or the driver's libraries and \
+        `nvidia-smi` are missing.",
+    not_modelled: "`/dev/nvidia*` stays as it is, and so does the NVML of a real GPU.",
     remedy: "Ask for a GPU (`--gres=gpu:1`) in a partition that has them.",
     advice: "Check the first CUDA call, and say that no GPU or no driver was found. With `-lcuda` \
         the loader stops the program first, so use the runtime or `dlopen`.",
@@ -17,9 +18,17 @@ pub const FAULT: Definition = Definition {
         "Whether the node has the driver library.",
     )],
     effects: |fault, _| match fault.text("driver") {
-        Some("absent") => vec![Effect::HideLibrary {
-            name: "libcuda".into(),
-        }],
+        Some("absent") => vec![
+            Effect::HideLibrary {
+                name: "libcuda".into(),
+            },
+            Effect::HideLibrary {
+                name: "libnvidia-ml".into(),
+            },
+            Effect::HideExecutables {
+                names: vec!["nvidia-smi".into()],
+            },
+        ],
         _ => fail(Calls::Init, 100),
     },
     audit: |run, fault| {

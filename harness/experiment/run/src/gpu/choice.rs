@@ -217,10 +217,19 @@ impl Driver {
         }
     }
 
-    /// Lets linkers, and programs that search for libraries themselves, find ours.
+    /// Lets linkers, and programs that search for libraries or tools themselves, find ours.
     pub fn expose(&self, env: &mut Env) -> Result<()> {
-        for name in ["LD_LIBRARY_PATH", "LIBRARY_PATH"] {
-            let mut search = OsString::from(self.libraries()?);
+        let libraries = self.libraries()?;
+        let mut folders = vec![
+            ("LD_LIBRARY_PATH", libraries.to_owned()),
+            ("LIBRARY_PATH", libraries.to_owned()),
+        ];
+        // With no `PATH`, programs have a default one that ours would replace.
+        if self.library.is_none() && env.contains_key(OsStr::new("PATH")) {
+            folders.push(("PATH", libraries.join(libraries::TOOLS)));
+        }
+        for (name, folder) in folders {
+            let mut search = OsString::from(folder);
             if let Some(rest) = env.get(OsStr::new(name)).filter(|rest| !rest.is_empty()) {
                 search.extend([OsStr::new(":"), rest]);
             }

@@ -32,6 +32,11 @@ static FAULT_LAYER: Embedded = embedded!("libshakedown_cuda.so");
 static VIRTUAL_DRIVER: Embedded = embedded!("libshakedown_vgpu.so");
 static RUNTIME_12: Embedded = embedded!("libshakedown_cudart12.so");
 static RUNTIME_13: Embedded = embedded!("libshakedown_cudart13.so");
+static NVML: Embedded = embedded!("libshakedown_nvml.so");
+static NVIDIA_SMI: Embedded = embedded!("shakedown-smi");
+
+/// The subfolder that goes on a program's `PATH`.
+pub const TOOLS: &str = "bin";
 
 impl Embedded {
     /// A path that other processes can open while this one lives.
@@ -72,6 +77,13 @@ pub fn link_into(folder: &Path, driver: Option<&Path>, runtime: bool) -> io::Res
     if runtime {
         link(&RUNTIME_12.path()?, "libcudart.so.12")?;
         link(&RUNTIME_13.path()?, "libcudart.so.13")?;
+    }
+    if driver.is_none() {
+        for name in ["libnvidia-ml.so", "libnvidia-ml.so.1"] {
+            link(&NVML.path()?, name)?;
+        }
+        std::fs::create_dir_all(folder.join(TOOLS))?;
+        symlink(NVIDIA_SMI.path()?, folder.join(TOOLS).join("nvidia-smi"))?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::abi::Call;
 use crate::driver::{self, Context};
 use crate::fault::{self, FaultHandle};
 use crate::kernels::LaunchRequest;
-use crate::layer::{Hook, Layer, hook};
+use crate::layer::{Hook, Layer, hook, hooks};
 use crate::queue::context_of;
 
 pub struct Fail {
@@ -23,6 +23,9 @@ pub struct Fail {
 
 impl Layer for Fail {
     fn hook(&'static self, signature: &Signature) -> Option<Hook> {
+        if self.calls == Calls::OpenContext && signature.id == Id::cuDeviceGetAttribute {
+            return self.report_exclusive_mode(signature);
+        }
         let selected = self.selects(signature);
         let may_follow_init =
             self.selects(Id::cuInit.signature()) && signature.needs != Needs::Nothing;
@@ -66,6 +69,22 @@ impl Fail {
             sticky,
             init_refused: AtomicBool::new(false),
         }
+    }
+
+    /// A device that refuses contexts is in exclusive mode, as NVML says too.
+    fn report_exclusive_mode(&'static self, signature: &Signature) -> Option<Hook> {
+        const COMPUTE_MODE: u32 = 20;
+        const EXCLUSIVE_PROCESS: i32 = 3;
+        hooks!(signature, |call| {
+            cuDeviceGetAttribute: { pi, attrib } => {
+                call.proceed()?;
+                if attrib == COMPUTE_MODE && self.fault.is_active() {
+                    pi.set(EXCLUSIVE_PROCESS)?;
+                    self.fault.notice(call, "exclusive mode");
+                }
+                Ok(())
+            },
+        })
     }
 
     fn selects(&self, signature: &Signature) -> bool {

@@ -16,7 +16,7 @@ int main() {
   OK(cudaGetDeviceProperties(&card, 1));
   EXPECT(77, read.after);
   OK(strcmp(card.name, "Virtual GPU"));
-  EXPECT(1 << 30, card.totalGlobalMem);
+  EXPECT(3ull << 30, card.totalGlobalMem);
   EXPECT(65535, card.maxGridSize[2]);
   EXPECT(65536, card.totalConstMem);
   CHECK(card.major == 8 && card.minor == 6 && card.multiProcessorCount == 4);

@@ -1,9 +1,8 @@
 //! Devices, and access between them.
 
-use shakedown_cuda::{Handle, Lock, Out, Result, Status, Text, require};
+use shakedown_cuda::{Handle, Lock, Out, Result, Status, Text, machine, require};
 
 use crate::context;
-use crate::device::uuid;
 use crate::driver::{device, devices};
 
 pub use cuDeviceGetUuid_v2 as cuDeviceGetUuid;
@@ -18,11 +17,11 @@ pub fn cuDeviceGet(result: Out<i32>, ordinal: i32) -> Result {
 
 pub fn cuDeviceGetName(name: Out<u8>, capacity: i32, ordinal: i32) -> Result {
     device(ordinal)?;
-    set_text(&name, capacity, "Virtual GPU")
+    set_text(&name, capacity, machine::NAME)
 }
 
 pub fn cuDeviceGetUuid_v2(result: Out<[u8; 16]>, ordinal: i32) -> Result {
-    result.set(uuid(device(ordinal)?.index))
+    result.set(machine::uuid(device(ordinal)?.index))
 }
 
 pub fn cuDeviceTotalMem_v2(bytes: Out<usize>, ordinal: i32) -> Result {
@@ -44,22 +43,13 @@ pub fn cuDeviceComputeCapability(major: Out<i32>, minor: Out<i32>, ordinal: i32)
 }
 
 pub fn cuDeviceGetPCIBusId(id: Out<u8>, capacity: i32, ordinal: i32) -> Result {
-    set_text(
-        &id,
-        capacity,
-        &format!("0000:{:02X}:00.0", device(ordinal)?.pci_bus()),
-    )
+    set_text(&id, capacity, &machine::pci_id(device(ordinal)?.index))
 }
 
 pub fn cuDeviceGetByPCIBusId(result: Out<i32>, id: Text) -> Result {
     let mut devices = devices()?.iter();
-    let bus = id
-        .name()?
-        .rsplit(':')
-        .nth(1)
-        .and_then(|bus| u32::from_str_radix(bus, 16).ok());
-    let bus = bus.ok_or(Status::INVALID_VALUE)?;
-    let found = devices.find(|device| device.pci_bus() == bus);
+    let bus = machine::bus_in(id.name()?).ok_or(Status::INVALID_VALUE)?;
+    let found = devices.find(|device| machine::pci_bus(device.index) == bus);
     result.set(found.ok_or(Status::INVALID_DEVICE)?.ordinal)
 }
 
