@@ -119,7 +119,12 @@ impl Experiment<'_> {
     /// A control that has failed, with hints at why, unless the harness is to blame.
     fn failed(&self, mut run: Run, stage: &Stage) -> Arc<Run> {
         if self.unhealthy(&run) == Some(Outcome::ControlFailed) {
-            hints::add(&mut run.trace, stage.scenario, &stage.workspace);
+            hints::add(
+                &mut run.trace,
+                stage.scenario,
+                &stage.workspace,
+                self.driver,
+            );
         }
         run.into()
     }

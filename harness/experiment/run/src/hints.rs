@@ -1,11 +1,13 @@
-//! Explains a failure without any fault, where the cause may be the folders that the run was given.
+//! Explains a failure without any fault, where the cause may be what the run was given.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use shakedown_evidence::Evidence;
+use shakedown_faults::Words;
 use shakedown_scenario::Scenario;
 
+use crate::gpu::{Driver, Gpu};
 use crate::paths::stays_below;
 use crate::temp_root;
 use crate::workspace::Workspace;
@@ -14,11 +16,30 @@ use crate::workspace::Workspace;
 const LAST_LINES: usize = 20;
 
 /// Adds the hints to the diagnostics of a failed setup command or control.
-pub fn add(trace: &mut Evidence, scenario: &Scenario, workspace: &Workspace) {
+pub fn add(trace: &mut Evidence, scenario: &Scenario, workspace: &Workspace, driver: &Driver) {
     let noexec = workspace.root().parent().and_then(temp_root::obstacle);
     let noexec = noexec.map(|why| format!("{why}: if that matters, {}", temp_root::REMEDY));
     let missing = missing_file(trace, scenario, workspace);
-    trace.diagnostics.extend(noexec.into_iter().chain(missing));
+    let small = small_device(trace).filter(|_| driver.gpu == Gpu::Virtual);
+    trace
+        .diagnostics
+        .extend(noexec.into_iter().chain(missing).chain(small));
+}
+
+/// The driver tells of an allocation that it refused, but a program may ask first and give up.
+fn small_device(trace: &Evidence) -> Option<String> {
+    const KEY: &str = "devices.memory";
+    let words = Words::distinctive(shakedown_faults::find("device-memory")?);
+    let is_short = trace
+        .lines
+        .iter()
+        .rev()
+        .take(LAST_LINES)
+        .any(|line| words.mentions(&line.text));
+    let is_known = trace.diagnostics.iter().any(|it| it.contains(KEY));
+    (is_short && !is_known).then(|| {
+        format!("it speaks of the device's memory: if the virtual GPU has too little, raise {KEY} (--devices)")
+    })
 }
 
 /// Names a file that the run mentions and lacks, and that is here or beside the scenario.

@@ -100,7 +100,7 @@ impl<'a> Stage<'a> {
             if let Some(gap) = gaps.find(|gap| !gap.tolerable || failure.is_some()) {
                 return Ok(Some(Obstacle::new(Outcome::Unsupported, &gap.what)));
             } else if let Some(how) = failure {
-                hints::add(&mut evidence, self.scenario, &self.workspace);
+                hints::add(&mut evidence, self.scenario, &self.workspace, self.driver);
                 let reason = format!("the setup command `{command}` {how}");
                 return Ok(Some(Obstacle {
                     trace: Some(evidence.into()),

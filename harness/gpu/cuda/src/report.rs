@@ -34,6 +34,11 @@ pub fn diagnose(text: String) {
     send(Event::Diagnostic { text }, &line);
 }
 
+/// Offers a possible cause for the report. The program may well carry on, so nothing is printed.
+pub fn hint(text: String) {
+    tell(Event::Diagnostic { text });
+}
+
 fn unsupported(what: String, tolerable: bool) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if SAID.locked().insert(what.clone()) {

@@ -95,6 +95,8 @@ pub enum Action {
     Allocate {
         align: u32,
     },
+    /// The input is true where a divisor is zero, which the device is told of.
+    CheckDivisor,
     Fence,
     /// Gives other threads a turn soon.
     Sleep,

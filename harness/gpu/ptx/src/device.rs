@@ -38,6 +38,9 @@ pub unsafe trait Device: Sync {
         false
     }
 
+    /// Hears of a launch's first integer division by zero. The kernel goes on, as it does on a card.
+    fn divided_by_zero(&self, _division: crate::Trap) {}
+
     /// Polled now and then: `true` ends the launch with [`TrapKind::Cancelled`].
     ///
     /// [`TrapKind::Cancelled`]: crate::TrapKind::Cancelled

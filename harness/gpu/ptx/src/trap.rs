@@ -29,6 +29,9 @@ pub enum TrapKind {
     },
     #[error("trap instruction")]
     Trap,
+    /// It stops no launch: see [`Device::divided_by_zero`](crate::Device::divided_by_zero).
+    #[error("integer division by zero")]
+    DivisionByZero,
     #[error("stack overflow")]
     StackOverflow,
     #[error("call of {0:#x}, which is not a function of that signature")]

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use shakedown_cuda::{Handle, Lock, Result, Status};
+use shakedown_ptx::Trap;
 
 use crate::device::Device;
 use crate::event::EVENTS;
@@ -54,6 +55,8 @@ pub struct Settings {
     pub cache_preference: u32,
     pub peers: BTreeSet<Handle>,
     pub heap_used: u64,
+    /// The latest, which may explain a later failure.
+    pub division_by_zero: Option<Trap>,
 }
 
 struct Member {
@@ -119,6 +122,7 @@ impl Settings {
             cache_preference: 0,
             peers: BTreeSet::new(),
             heap_used: 0,
+            division_by_zero: None,
         }
     }
 }

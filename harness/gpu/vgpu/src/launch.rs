@@ -53,7 +53,9 @@ impl KernelRun {
         match &trap.kind {
             TrapKind::Unsupported(_) | TrapKind::OutOfHostMemory => {
                 let text = trap.to_string();
-                report::cannot_run(text.strip_prefix("unsupported ").unwrap_or(&text).into());
+                return report::cannot_run(
+                    text.strip_prefix("unsupported ").unwrap_or(&text).into(),
+                );
             }
             TrapKind::IllegalAddress(access) if access.space == Space::Global => {
                 report::diagnose(format!("{trap}: the address is {}", self.locate(access)));
@@ -72,6 +74,12 @@ impl KernelRun {
             }
             _ => report::diagnose(trap.to_string()),
         }
+        if let Some(division) = &self.context.settings.locked().division_by_zero {
+            report::diagnose(format!(
+                "before that came an {division}, which is no error on a GPU"
+            ));
+        }
+        self.context.device.arena.explain_if_crowded();
     }
 
     fn locate(&self, access: &Access) -> String {
@@ -146,6 +154,10 @@ unsafe impl Device for Reach<'_> {
                 settings.heap_used -= block.length;
             })
             .is_some()
+    }
+
+    fn divided_by_zero(&self, division: Trap) {
+        self.context.settings.locked().division_by_zero = Some(division);
     }
 
     fn cancelled(&self) -> bool {

@@ -5,6 +5,7 @@ mod audit_findings;
 mod authoring;
 mod clean_up;
 mod commands;
+mod device;
 mod endurance;
 mod explain_and_lint;
 mod findings;

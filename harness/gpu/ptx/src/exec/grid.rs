@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Once, OnceLock};
 
 use super::float_mode::DefaultFloatMode;
 use super::pool;
@@ -29,6 +29,7 @@ pub struct Grid<'a> {
     pub thread_indices: Vec<[[u32; LANES]; 3]>,
     /// Indexed by [`Class`].
     pub merges: [MergeFn; 3],
+    pub divided_by_zero: Once,
     parameters: Vec<Line>,
     workspace: Workspace,
     blocks: u64,
@@ -125,6 +126,7 @@ impl<'a> Grid<'a> {
             workers: blocks.min(pool::cores() as u64),
             claimed: AtomicU64::new(0),
             trap: OnceLock::new(),
+            divided_by_zero: Once::new(),
         })
     }
 

@@ -261,6 +261,17 @@ impl Runner<'_, '_> {
         )
     }
 
+    /// Tells the device of a launch's first division by zero.
+    #[cold]
+    pub fn note_division(&self, lane: usize, frame: u32, location: LocationId) {
+        let grid = self.worker.grid;
+        grid.divided_by_zero.call_once(|| {
+            let division = LaneTrap::new(TrapKind::DivisionByZero, lane);
+            let division = self.trap(division, Some((frame, location)));
+            grid.launch.device.divided_by_zero(*division);
+        });
+    }
+
     #[cold]
     fn trap(&self, LaneTrap(trap): LaneTrap, mut place: Option<(u32, LocationId)>) -> Box<Trap> {
         let (grid, (kind, lane)) = (self.worker.grid, *trap);

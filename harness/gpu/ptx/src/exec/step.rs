@@ -64,6 +64,12 @@ impl Runner<'_, '_> {
                         Ok(fill(out, u64::from(part.start)))
                     })?;
                 }
+                Action::CheckDivisor => {
+                    let by_zero = active.file.get(op.inputs.all[0]).mask() & active.lanes;
+                    if by_zero != 0 {
+                        self.note_division(lanes::first(by_zero), active.frame as u32, op.location);
+                    }
+                }
                 Action::Fence => atomic::fence(Ordering::SeqCst),
                 Action::Sleep => self.note_poll(true),
             }

@@ -239,6 +239,14 @@ impl Emitter {
         self.apply(add, [a, b])
     }
 
+    pub fn check_divisor(&mut self, class: Class, divisor: Value) {
+        if !matches!(divisor, Value::Const(1..)) {
+            let is_zero = self.apply(equal(class), [divisor, ZERO, ZERO]);
+            let inputs = Regs::from_iter([self.register(is_zero, Class::Pred)]);
+            self.push(Action::CheckDivisor, Regs::default(), inputs);
+        }
+    }
+
     pub fn not(&mut self, class: Class, value: Value) -> Value {
         self.apply(logic::xor(class), [value, ONES])
     }

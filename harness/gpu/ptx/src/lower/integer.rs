@@ -32,6 +32,9 @@ impl<'a> Lowering<'a> {
             }
             ("div" | "rem" | "min" | "max", [a, b]) => {
                 let inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
+                if matches!(form.name, "div" | "rem") {
+                    self.emit.check_divisor(ty.class(), inputs[1]);
+                }
                 let op = match form.name {
                     "div" => divide(ty),
                     "rem" => remainder(ty),
