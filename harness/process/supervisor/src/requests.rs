@@ -1,6 +1,7 @@
 //! Answers the libraries in the program: see [`shakedown_wire`].
 
 use std::collections::HashMap;
+use std::fmt::{self, Display};
 use std::mem::offset_of;
 use std::ops::Range;
 
@@ -11,6 +12,7 @@ use shakedown_wire::{Binding, Event, FaultId, IOCTL_REQUEST, MAX_MESSAGE, Plan, 
 
 use crate::fault_handle::FaultHandle;
 use crate::gate::Gate;
+use crate::kernel_names::readable;
 use crate::run_state::RunState;
 use shakedown_evidence::{GpuWork, Role};
 
@@ -76,11 +78,19 @@ impl Requests {
                 call,
                 object,
             } => {
-                json!(FaultHandle::of(fault, gates, run)?.strikes(thread, &call, object))
+                json!(FaultHandle::of(fault, gates, run)?.strikes(
+                    thread,
+                    &call,
+                    lazily_readable(&object)
+                ))
             }
             Request::Active { fault } => {
                 let fault = FaultHandle::of(fault, gates, run)?;
                 json!(fault.is_open(pid) && fault.is_real())
+            }
+            Request::Happened { fault } => {
+                let fault = FaultHandle::of(fault, gates, run)?;
+                json!(fault.has_happened(pid) && fault.is_real())
             }
             Request::Event(event) => json!(self.hear(event, thread, gates, run)?),
         })
@@ -100,14 +110,14 @@ impl Requests {
                 call,
                 object,
             } => {
-                FaultHandle::of(fault, gates, run)?.hits(thread, &call, object);
+                FaultHandle::of(fault, gates, run)?.hits(thread, &call, lazily_readable(&object));
             }
             Event::Notice {
                 fault,
                 call,
                 object,
             } => {
-                FaultHandle::of(fault, gates, run)?.answers(pid, &call, object);
+                FaultHandle::of(fault, gates, run)?.answers(pid, &call, lazily_readable(&object));
             }
             Event::Fence {
                 fault,
@@ -143,8 +153,8 @@ impl Requests {
                     .patch(field(offset_of!(Binding, is_set)), &[1])
                     .ok()?;
             }
-            Event::Unsupported { what, tolerable } => run.gap(what, tolerable),
-            Event::Diagnostic { text } => run.diagnose(text),
+            Event::Unsupported { what, tolerable } => run.gap(readable(&what), tolerable),
+            Event::Diagnostic { text } => run.diagnose(readable(&text)),
         }
         Some(())
     }
@@ -197,6 +207,11 @@ impl Requests {
         self.fences.remove(&pid);
         self.tallies.remove(&pid);
     }
+}
+
+/// Every launch may come here, and only the first hit's object is written down.
+fn lazily_readable(object: &str) -> impl Display {
+    fmt::from_fn(move |f| f.write_str(&readable(object)))
 }
 
 fn plan_for(pid: Pid, gates: &[Gate], run: &RunState<'_>) -> Option<Plan> {
