@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use shakedown_cuda::machine;
+
 use crate::context::Context;
 use crate::memory::{Arena, Pool};
 
@@ -10,6 +12,9 @@ pub const MULTIPROCESSORS: u32 = 4;
 pub const MAX_THREADS: u32 = 1024;
 pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+/// This and the next are for textures over linear memory.
+pub const MAX_TEXELS: u32 = 1 << 28;
+pub const TEXTURE_ALIGNMENT: u32 = 512;
 /// What a block may have without asking for more.
 pub const SHARED_PER_BLOCK: u32 = 48 << 10;
 pub const REGISTERS: u32 = 65536;
@@ -44,12 +49,6 @@ pub struct Multiprocessor {
     pub reserved: u32,
 }
 
-pub fn uuid(index: u32) -> [u8; 16] {
-    let mut uuid = *b"\0virtual-cuda-gp";
-    uuid[0] = 0xa0 + index as u8;
-    uuid
-}
-
 impl Device {
     pub fn new(ordinal: i32, index: u32, capability: u32, memory: u64) -> Self {
         let default_pool = Pool::create(ordinal, u64::MAX);
@@ -62,10 +61,6 @@ impl Device {
             current_pool: Mutex::new(default_pool.clone()),
             default_pool,
         }
-    }
-
-    pub fn pci_bus(&self) -> u32 {
-        self.index + 1
     }
 
     pub fn multiprocessor(&self) -> Multiprocessor {
@@ -92,7 +87,7 @@ impl Device {
         unit.shared - unit.reserved
     }
 
-    /// The value of a `CUdevice_attribute`. What the card lacks, such as textures, is zero.
+    /// The value of a `CUdevice_attribute`. What the card lacks, such as CUDA arrays, is zero.
     pub fn attribute(&self, attribute: u32) -> Option<i32> {
         let unit = self.multiprocessor();
         let value = match attribute {
@@ -104,15 +99,16 @@ impl Device {
             10 => WARP,
             11 => i32::MAX as u32, // pitch
             12 | 82 => REGISTERS,
-            13 | 36 => 1_000_000, // core and memory clocks, in kHz
-            14 | 30 => 512,       // texture and surface alignment
+            13 | 36 => machine::CLOCK_MHZ * 1000, // core and memory clocks, in kHz
+            14 | 30 => TEXTURE_ALIGNMENT,         // also that of surfaces
             16 => MULTIPROCESSORS,
-            33 => self.pci_bus(),
-            37 => 128,     // memory bus width
+            33 => machine::pci_bus(self.index),
+            37 => machine::MEMORY_BUS_BITS,
             38 => 1 << 20, // L2 cache
             39 => unit.threads,
             40 => 2,  // copy engines
             51 => 32, // texture pitch alignment
+            69 => MAX_TEXELS,
             75 => self.capability / 10,
             76 => self.capability % 10,
             81 => unit.shared,

@@ -18,6 +18,9 @@ pub enum Request {
     /// Has the fault begun? The reply is a `bool`, and nothing is counted. In a control it is
     /// always `false`.
     Active { fault: FaultId },
+    /// Has a fault of the mid-run happened, and is it still in force? It has once it has struck, or
+    /// once its `when` has come. The reply is as for `Active`.
+    Happened { fault: FaultId },
     /// The reply is `null`.
     Event(Event),
 }
@@ -48,6 +51,8 @@ pub enum Event {
     Context { ordinal: i32 },
     /// A library keeps its [`Tally`](crate::Tally) at this address.
     Tally { address: u64 },
+    /// The [`Binding`](crate::Binding) at this address is to lead to `target`.
+    Bind { binding: u64, target: u64 },
     /// Something that the harness cannot do, by name, with the remedy if there is one.
     /// With `tolerable`, programs are known to carry on without it, so it matters only if the
     /// program then fails. Without, the run proves nothing: a kernel could not run.
