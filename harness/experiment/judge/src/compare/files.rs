@@ -68,6 +68,12 @@ pub fn compare(healthy: &[&Run], run: &Run, standard: &Standard) -> io::Result<V
                     None if is_restart && !was_begun_anew && !LOG.is_in(name) => {
                         seam(&all, &got.content)?
                     }
+                    // A log's unlabelled figures may be timings, which a few runs agree on by chance.
+                    Some(found)
+                        if is_restart && LOG.is_in(name) && has_a_result(healthy[0], name) =>
+                    {
+                        Some(found).filter(|it| it.is_certain || RESULT.is_in(&it.what))
+                    }
                     difference => difference,
                 }
             }
