@@ -69,6 +69,13 @@ command: |
 faults: [gpu-busy]
 expect: { outcome: recovered }
 ---
+name: nvidia-smi/its-table-is-no-result
+requires: [{ gpu: virtual }]
+setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
+command: nvidia-smi; ./prog frugal
+faults: [{ device-memory: { free: 1MiB } }]
+expect: { outcome: recovered }
+---
 name: nvidia-smi/tells-of-the-lost-gpu
 about: The GPU is still there before the program, and gone after it.
 requires: [{ gpu: virtual }]

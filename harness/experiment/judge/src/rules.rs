@@ -1,5 +1,7 @@
 //! The table of outcomes, row by row.
 
+use std::collections::HashSet;
+
 use shakedown_evidence::{
     Applied, Evidence, Expectation, Gap, Hazard, Outcome, Role, Run, Runs, Trial,
 };
@@ -24,6 +26,7 @@ pub struct Case<'a> {
     pub said: Vec<Said<'a>>,
     /// The texts of the lines that the control has none like.
     pub new: Vec<String>,
+    pub status_lines: HashSet<&'a str>,
 }
 
 pub fn judge(trial: &Trial) -> Result<Verdict, Pending> {
@@ -51,6 +54,7 @@ pub fn judge(trial: &Trial) -> Result<Verdict, Pending> {
         .collect();
     let words = met.map(|(applied, _)| applied.fault.words()).collect();
     Case {
+        status_lines: speech::status_lines(controls.iter().copied().chain([run]), control),
         expectation,
         faults: &trial.faults,
         runs,

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use shakedown_evidence::{Line, Process, Run};
 
 use crate::compare::tokens::digest;
+use crate::ending::programs;
 
 #[derive(Clone, Debug)]
 pub struct Said<'a> {
@@ -39,6 +40,25 @@ pub fn of<'a>(run: &'a Run, control: &Run) -> Vec<Said<'a>> {
             })
         });
     said.collect()
+}
+
+/// What `nvidia-smi` printed, if it is only a job's chore. A bare number may equal a result, so
+/// those are left out.
+pub fn status_lines<'a>(runs: impl Iterator<Item = &'a Run>, control: &Run) -> HashSet<&'a str> {
+    let is_program = programs(&control.trace);
+    let mut lines = HashSet::new();
+    for Run { trace, .. } in runs {
+        let is_status = |it: &Process| it.name == "nvidia-smi" && !is_program(it);
+        let own = trace
+            .lines
+            .iter()
+            .filter(|line| trace.process(line.process).is_some_and(is_status));
+        lines.extend(
+            own.map(|line| line.text.trim())
+                .filter(|text| text.parse::<f64>().is_err()),
+        );
+    }
+    lines
 }
 
 pub fn without_colours(text: &str) -> Cow<'_, str> {

@@ -149,6 +149,7 @@ impl Case<'_> {
             duration: runs.map(|run| run.trace.duration).max().unwrap_or_default(),
             words: &self.words,
             said: &self.new,
+            status_lines: &self.status_lines,
         }
     }
 

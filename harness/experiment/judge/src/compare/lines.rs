@@ -1,6 +1,6 @@
 //! Reads several runs' texts side by side, and pairs their lines by shape.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 use std::rc::Rc;
 
@@ -32,11 +32,18 @@ pub enum Extent {
 
 type Lines<'a> = Box<dyn Iterator<Item = io::Result<Line>> + 'a>;
 
-fn read<'a>(content: &Content, words: &'a Vocabulary, extent: Extent) -> io::Result<Lines<'a>> {
+fn read<'a>(
+    content: &Content,
+    words: &'a Vocabulary,
+    extent: Extent,
+    ignored: &'a HashSet<&str>,
+) -> io::Result<Lines<'a>> {
     let mut heading = Rc::<str>::from("");
-    let lines = content
-        .lines()
-        .filter(|line| !line.as_ref().is_ok_and(String::is_empty));
+    let lines = content.lines().filter(|line| {
+        !line
+            .as_ref()
+            .is_ok_and(|it| it.is_empty() || ignored.contains(it.trim()))
+    });
     let lines = lines.enumerate().map(move |(number, text)| {
         // A progress bar redraws itself as often as the machine's speed allows.
         let text = text?.rsplit('\r').next().unwrap_or_default().to_owned();
@@ -75,9 +82,10 @@ pub fn pair(
     texts: &[&Content],
     words: &Vocabulary,
     extent: Extent,
+    ignored: &HashSet<&str>,
     mut visit: impl FnMut(&[Option<Line>]),
 ) -> io::Result<bool> {
-    let readers = texts.iter().map(|text| read(text, words, extent));
+    let readers = texts.iter().map(|text| read(text, words, extent, ignored));
     let mut readers = readers.collect::<io::Result<Vec<_>>>()?;
     let mut waiting = HashMap::<u64, Vec<VecDeque<Line>>>::new();
     let weight = |line: &Line| line.text.len() + size_of::<Line>();

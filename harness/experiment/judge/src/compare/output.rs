@@ -1,5 +1,6 @@
 //! The whole output: both streams and every file.
 
+use std::collections::HashSet;
 use std::io;
 use std::time::Duration;
 
@@ -24,6 +25,8 @@ pub struct Standard<'a> {
     pub words: &'a [Words],
     /// The run's lines that the control lacks.
     pub said: &'a [String],
+    /// These describe the machine, so they change with a fault and are no result.
+    pub status_lines: &'a HashSet<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

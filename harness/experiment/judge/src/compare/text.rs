@@ -58,7 +58,7 @@ fn pass(
 ) -> io::Result<(usize, Option<Difference>)> {
     let (mut values, mut surplus) = (Values::default(), HashMap::new());
     let mut unpaired = HashSet::new();
-    let is_paired = pair(texts, words, extent, |row| {
+    let is_paired = pair(texts, words, extent, standard.status_lines, |row| {
         let healthy = Vec::from_iter(row[..row.len() - 1].iter().flatten());
         let got = row.last().and_then(Option::as_ref);
         if let Some(got) = got.filter(|_| healthy.len() == row.len() - 1) {
