@@ -128,12 +128,12 @@ fn the_environment_describes_the_machine() {
         testkit::succeed(case("describe").envs(variables.iter().copied()))
     };
     let visible = |list| describe(&[("VGPU_DEVICES", "3"), ("CUDA_VISIBLE_DEVICES", list)]);
-    assert_eq!(describe(&[]), "0000:01:00.0 1073741824 8\n");
+    assert_eq!(describe(&[]), "0000:01:00.0 3221225472 8\n");
     let other = [("VGPU_MEMORY", "4096"), ("VGPU_CAPABILITY", "12.0")];
     assert_eq!(describe(&other), "0000:01:00.0 4096 12\n");
     assert_eq!(
         visible("2,0,5,1"),
-        "0000:03:00.0 1073741824 8\n0000:01:00.0 1073741824 8\n"
+        "0000:03:00.0 3221225472 8\n0000:01:00.0 3221225472 8\n"
     );
     assert_eq!(visible(""), "error 100\n");
     assert_eq!(visible("1,1"), "error 101\n");
