@@ -85,6 +85,7 @@ const SIGNS: &[Sign] = &[
                 r"(gpu|cuda|device).{0,40}\bnone (is |are |was |were )?(available|found",
                 "|present|visible|detected)"
             ),
+            r"\bno (capable|usable|compatible) (\w+ ){1,2}devices? (detected|found|available)",
             r"(device|gpu) count (is|was|returned) (0|zero)\b",
             r"(not|n.t|<cannot>) (find|see|detect|have) (any|an?) (\S+ ){0,2}(gpu|device)",
         ])
