@@ -8,9 +8,10 @@ use std::process::Command;
 use std::{env, fs};
 
 /// Each package, and the stem of its library.
-const LIBRARIES: [(&str, &str); 4] = [
+const LIBRARIES: [(&str, &str); 5] = [
     ("shakedown-libcuda", "libshakedown_cuda"),
     ("shakedown-vgpu", "libshakedown_vgpu"),
+    ("shakedown-libjit", "libshakedown_jit"),
     ("shakedown-libcudart12", "libshakedown_cudart12"),
     ("shakedown-libcudart13", "libshakedown_cudart13"),
 ];

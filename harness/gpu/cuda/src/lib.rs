@@ -7,6 +7,7 @@
 mod table;
 
 mod calls;
+pub mod cubin;
 mod driver;
 pub mod fatbin;
 mod lock;

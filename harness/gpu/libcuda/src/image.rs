@@ -8,10 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::{fs, slice};
 
 use object::LittleEndian as LE;
-use object::elf::{ELFMAG, FileHeader64, SHT_SYMTAB, STT_OBJECT, SectionHeader64};
+use object::elf::{ELFMAG, FileHeader64, SHT_SYMTAB, STT_OBJECT};
 use object::read::elf::FileHeader;
-use shakedown_cuda::Text;
 use shakedown_cuda::fatbin::{self, Kind, Wrapper};
+use shakedown_cuda::{Text, cubin};
 
 use crate::abi::{Call, match_call};
 
@@ -108,7 +108,10 @@ unsafe fn measure<'a>(address: u64) -> Option<&'a [u8]> {
                 let header = bytes_at(address, fatbin::HEADER as u64)?;
                 bytes_at(address, fatbin::length(header).ok()? as u64)
             }
-            ELF => bytes_at(address, elf_length(bytes_at(address, 64)?)?),
+            ELF => bytes_at(
+                address,
+                cubin::length(bytes_at(address, cubin::HEADER as u64)?)? as u64,
+            ),
             _ => Some(CStr::from_ptr(address as _).to_bytes()),
         }
     }
@@ -121,13 +124,6 @@ fn declared_version(text: &[u8]) -> Option<PtxVersion> {
     let version = lines.find_map(|line| line.trim_start().strip_prefix(".version"))?;
     let mut parts = version.trim_start().split(|c: char| !c.is_ascii_digit());
     Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
-}
-
-/// The length of a cubin up to the end of its section headers, which is all that is read here.
-fn elf_length(header: &[u8]) -> Option<u64> {
-    let header = FileHeader64::<LE>::parse(header).ok()?;
-    let sections = u64::from(header.e_shnum(LE)) * size_of::<SectionHeader64<LE>>() as u64;
-    header.e_shoff(LE).checked_add(sections)
 }
 
 fn has_managed_symbol(elf: &[u8]) -> Option<bool> {

@@ -12,6 +12,7 @@ mod error;
 mod fault_handle;
 mod gate;
 mod inject;
+mod jit;
 mod job;
 mod leftovers;
 mod output;

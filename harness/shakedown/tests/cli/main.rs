@@ -9,6 +9,7 @@ mod endurance;
 mod explain_and_lint;
 mod findings;
 mod full_disk;
+mod jit;
 mod keys;
 mod project;
 mod record;

@@ -30,6 +30,7 @@ macro_rules! embedded {
 
 static FAULT_LAYER: Embedded = embedded!("libshakedown_cuda.so");
 static VIRTUAL_DRIVER: Embedded = embedded!("libshakedown_vgpu.so");
+static COMPILER_HOOKS: Embedded = embedded!("libshakedown_jit.so");
 static RUNTIME_12: Embedded = embedded!("libshakedown_cudart12.so");
 static RUNTIME_13: Embedded = embedded!("libshakedown_cudart13.so");
 
@@ -59,7 +60,8 @@ impl Embedded {
     }
 }
 
-/// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too.
+/// `driver` is `None` for the virtual one. With `runtime`, programs get our libcudart too, and
+/// the cubins that they compile keep their PTX.
 pub fn link_into(folder: &Path, driver: Option<&Path>, runtime: bool) -> io::Result<()> {
     let link = |target: &Path, name| symlink(target, folder.join(name));
     for name in ["libcuda.so", "libcuda.so.1"] {
@@ -70,6 +72,7 @@ pub fn link_into(folder: &Path, driver: Option<&Path>, runtime: bool) -> io::Res
         "libshakedown-driver.so",
     )?;
     if runtime {
+        link(&COMPILER_HOOKS.path()?, "libshakedown-jit.so")?;
         link(&RUNTIME_12.path()?, "libcudart.so.12")?;
         link(&RUNTIME_13.path()?, "libcudart.so.13")?;
     }

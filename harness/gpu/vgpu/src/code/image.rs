@@ -5,14 +5,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::{fs, slice};
 
 use shakedown_cuda::fatbin::{self, Entry, Kind, Wrapper};
-use shakedown_cuda::{Status, Text};
+use shakedown_cuda::{Status, Text, cubin};
 use shakedown_ptx::{Error, Program, Unit};
 
+use crate::host::copy_readable;
 use crate::report;
 
-const ELF_MAGIC: &[u8] = b"\x7fELF";
-
 const MAX_FILE_BYTES: u64 = 4 << 30;
+
+const MAX_DEPTH: u32 = 32;
 
 /// The PTX of CUDA 13. A minor version only adds instructions, and an unknown one is refused by name.
 const MAX_PTX_MAJOR: u32 = 9;
@@ -43,11 +44,11 @@ impl LoadError {
 
     fn no_ptx() -> Self {
         let text = "device code without PTX: build with -arch=sm_75, not -arch=native, -cubin or \
-                    code=sm_75, and ask NVRTC or nvJitLink for PTX";
+                    code=sm_75, and empty any kernel cache that was filled without shakedown";
         Self::unsupported(Status::NO_BINARY_FOR_GPU, text.into())
     }
 
-    fn too_new(status: Status, target: u32, capability: u32) -> Self {
+    fn other_target(status: Status, target: u32, capability: u32) -> Self {
         let (major, minor) = (capability / 10, capability % 10);
         let text = format!(
             "the code is for sm_{target} and the device has capability {major}.{minor}: \
@@ -72,6 +73,12 @@ impl From<fatbin::Error> for LoadError {
     }
 }
 
+impl From<cubin::Damaged> for LoadError {
+    fn from(error: cubin::Damaged) -> Self {
+        Self::refused(Status::INVALID_IMAGE, error.to_string())
+    }
+}
+
 impl From<Error> for LoadError {
     fn from(error: Error) -> Self {
         match error {
@@ -86,6 +93,8 @@ impl From<Error> for LoadError {
 pub struct Sources {
     capability: u32,
     parts: Vec<(String, Unit)>,
+    /// How many images enclose the one that is being added.
+    depth: u32,
 }
 
 impl Sources {
@@ -93,6 +102,7 @@ impl Sources {
         Self {
             capability,
             parts: Vec::new(),
+            depth: 0,
         }
     }
 
@@ -120,6 +130,8 @@ impl Sources {
             } else if starts_with(&fatbin::MAGIC) {
                 let length = fatbin::length(slice::from_raw_parts(image, fatbin::HEADER))?;
                 self.add(slice::from_raw_parts(image, length))
+            } else if starts_with(&cubin::MAGIC) {
+                self.add(&cubin_at(image.addr()))
             } else {
                 self.add(CStr::from_ptr(image.cast()).to_bytes())
             }
@@ -142,8 +154,8 @@ impl Sources {
     }
 
     pub fn add(&mut self, image: &[u8]) -> Result {
-        if image.starts_with(ELF_MAGIC) {
-            return Err(LoadError::no_ptx());
+        if image.starts_with(&cubin::MAGIC) {
+            return self.add_cubin(image);
         }
         if image.starts_with(&fatbin::MAGIC) {
             return self.add_fat_binary(&fatbin::read(image)?);
@@ -169,7 +181,7 @@ impl Sources {
             });
         }
         if target > self.capability {
-            return Err(LoadError::too_new(
+            return Err(LoadError::other_target(
                 Status::INVALID_PTX,
                 target,
                 self.capability,
@@ -182,14 +194,47 @@ impl Sources {
         if entries.is_empty() {
             return Ok(());
         }
-        let entry = choose(entries, self.capability)?;
-        let text = text_of(&entry.unpack()?);
-        // nvcc checked this PTX when it built the image, so an error in it is ours.
+        self.add_compiled(&choose(entries, self.capability)?.unpack()?, "fat binary")
+    }
+
+    fn add_cubin(&mut self, image: &[u8]) -> Result {
+        let sources = cubin::sources(image)?;
+        let target = cubin::architecture(image).filter(|_| !sources.is_empty());
+        let target = target.ok_or_else(LoadError::no_ptx)?;
+        if !runs_cubin(self.capability, target) {
+            let status = Status::NO_BINARY_FOR_GPU;
+            return Err(LoadError::other_target(status, target, self.capability));
+        }
+        sources
+            .iter()
+            .try_for_each(|source| self.add_compiled(source, "cubin"))
+    }
+
+    /// Adds what a `container` holds. NVIDIA's tools have checked it, so an error in its PTX is ours.
+    fn add_compiled(&mut self, code: &[u8], container: &str) -> Result {
+        if code.starts_with(&cubin::MAGIC) || code.starts_with(&fatbin::MAGIC) {
+            return self.add_nested(code);
+        }
+        let text = text_of(code);
         let unit = shakedown_ptx::parse(&text).map_err(|error| {
-            LoadError::unsupported(Status::INVALID_PTX, format!("PTX in a fat binary: {error}"))
+            LoadError::unsupported(
+                Status::INVALID_PTX,
+                format!("PTX in a {container}: {error}"),
+            )
         })?;
         self.parts.push((text, unit));
         Ok(())
+    }
+
+    /// A damaged image may go on nesting until the stack ends.
+    fn add_nested(&mut self, image: &[u8]) -> Result {
+        if self.depth == MAX_DEPTH {
+            return Err(fatbin::Error::Damaged.into());
+        }
+        self.depth += 1;
+        let added = self.add(image);
+        self.depth -= 1;
+        added
     }
 
     fn add_ptx(&mut self, text: String) -> Result<Unit> {
@@ -211,28 +256,42 @@ impl Sources {
 }
 
 /// The newest PTX that the device can run. Where hardware would run a cubin instead, any PTX
-/// stands in for that, as with `-arch=all-major`.
+/// stands in for that, as with `-arch=all-major`, or else the PTX that the cubin keeps.
 fn choose<'a>(entries: &'a [Entry<'a>], capability: u32) -> Result<&'a Entry<'a>> {
-    let ptx = || entries.iter().filter(|entry| entry.kind == Kind::Ptx);
-    let fits = |entry: &&Entry<'_>| entry.architecture <= capability;
-    if let Some(best) = ptx().filter(fits).max_by_key(|entry| entry.architecture) {
+    let of_kind = |kind| entries.iter().filter(move |entry| entry.kind == kind);
+    let target = |entry: &&Entry<'_>| entry.architecture;
+    let ptx = of_kind(Kind::Ptx).filter(|entry| entry.architecture <= capability);
+    if let Some(best) = ptx.max_by_key(target) {
         return Ok(best);
     }
-    let oldest = ptx()
-        .min_by_key(|entry| entry.architecture)
-        .ok_or_else(LoadError::no_ptx)?;
-    let mut cubins = entries
-        .iter()
-        .filter(|entry| entry.kind == Kind::Cubin)
-        .filter(fits);
-    if cubins.any(|cubin| cubin.architecture / 10 == capability / 10) {
-        return Ok(oldest);
+    let cubins = of_kind(Kind::Cubin).filter(|entry| runs_cubin(capability, entry.architecture));
+    match (
+        of_kind(Kind::Ptx).min_by_key(target),
+        cubins.max_by_key(target),
+    ) {
+        (Some(entry), Some(_)) | (None, Some(entry)) => Ok(entry),
+        (Some(oldest), None) => Err(LoadError::other_target(
+            Status::NO_BINARY_FOR_GPU,
+            oldest.architecture,
+            capability,
+        )),
+        (None, None) => Err(LoadError::no_ptx()),
     }
-    Err(LoadError::too_new(
-        Status::NO_BINARY_FOR_GPU,
-        oldest.architecture,
-        capability,
-    ))
+}
+
+fn runs_cubin(capability: u32, target: u32) -> bool {
+    target <= capability && target / 10 == capability / 10
+}
+
+/// A cubin with its trailer. Whether it has one shows only beyond its end, where memory may end too.
+fn cubin_at(address: usize) -> Vec<u8> {
+    let header = copy_readable(address, cubin::HEADER);
+    let Some(length) = cubin::length(&header) else {
+        return header;
+    };
+    let trailer = copy_readable(address.saturating_add(length), cubin::TRAILER_HEADER);
+    let trailer_length = cubin::trailer_length(&trailer).unwrap_or(0);
+    copy_readable(address, length.saturating_add(trailer_length))
 }
 
 fn text_of(bytes: &[u8]) -> String {

@@ -6,8 +6,10 @@
 
 mod heap;
 mod mapping;
+mod readable;
 mod threads;
 
 pub use heap::{is_forked_child, watch_forks};
 pub use mapping::{Mapping, Protection, page_size};
+pub use readable::copy_readable;
 pub use threads::spawn;

@@ -35,13 +35,23 @@ pub fn finds<'a>(
     run: &RunState<'_>,
     wanted: impl Fn(&str) -> bool,
 ) -> Option<&'a Path> {
+    let member = run.tree.get(call.thread.pid());
+    member.filter(|member| member.role() != Role::Wrapper)?;
+    let exists =
+        || call.target().is_some_and(|it| it.is_file()) || replacement(call, run).is_some();
+    opens(call, run, wanted).filter(|_| exists())
+}
+
+/// The path at which the loader is looking for a library that `wanted` accepts by file name.
+pub fn opens<'a>(
+    call: &'a Call<'_>,
+    run: &RunState<'_>,
+    wanted: impl Fn(&str) -> bool,
+) -> Option<&'a Path> {
     let path = opened(call)
         .filter(|path| wanted(&path.file_name().unwrap_or_default().to_string_lossy()))?;
     let member = run.tree.get(call.thread.pid())?;
-    let by_loader = member.role() != Role::Wrapper && member.is_in_loader(call.thread);
-    let exists =
-        || call.target().is_some_and(|it| it.is_file()) || replacement(call, run).is_some();
-    (by_loader && exists()).then_some(path)
+    member.is_in_loader(call.thread).then_some(path)
 }
 
 fn opened<'a>(call: &'a Call<'_>) -> Option<&'a Path> {

@@ -168,7 +168,9 @@ impl Watch<'_> {
                 }
             }
         }
-        if let Some(replacement) = loader::replacement(call, &self.run) {
+        let replacement = loader::replacement(call, &self.run)
+            .or_else(|| self.compiler_hooks.wrapper(call, &mut self.run));
+        if let Some(replacement) = replacement {
             decision.edits.extend(redirect(call, &replacement));
         }
         decision

@@ -12,6 +12,7 @@ use crate::changes::Changes;
 use crate::fault_handle::FaultHandle;
 use crate::gate::{Gate, Occasion};
 use crate::inject::{Armed, Injector, Start};
+use crate::jit::CompilerHooks;
 use crate::leftovers::Leftovers;
 use crate::output::{LineBuffering, LineClassifier, Lines, StandardStreams};
 use crate::overlay::{self, Guard};
@@ -33,6 +34,7 @@ pub struct Watch<'a> {
     pub lines: Lines,
     pub classifier: LineClassifier,
     pub requests: Requests,
+    pub compiler_hooks: CompilerHooks,
     pub crash_signals: CrashSignals,
     pub relay: Option<Relay>,
     /// For each thread, who waits for its call to return.
@@ -146,6 +148,7 @@ impl Watch<'_> {
             if self.gates.iter().any(Gate::awaits_line) {
                 LineBuffering::on_start(&mut startup);
             }
+            CompilerHooks::on_start(pid, &mut startup, &self.run);
             let mut start = Start {
                 pid,
                 startup: &mut startup,

@@ -110,6 +110,7 @@ pub fn watch<'a>(
         streams: standard,
         classifier: LineClassifier::default(),
         requests: Requests::default(),
+        compiler_hooks: Default::default(),
         crash_signals: Default::default(),
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
         awaited: HashMap::new(),
