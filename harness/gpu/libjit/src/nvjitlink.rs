@@ -42,7 +42,8 @@ impl Input {
         if let Ok(entries) = fatbin::read(&self.bytes) {
             return entries.iter().any(|it| it.kind == fatbin::Kind::Other);
         }
-        let is_code = || self.bytes.starts_with(&cubin::MAGIC) || self.bytes.is_ascii();
+        let is_code =
+            || self.bytes.starts_with(&cubin::MAGIC) || str::from_utf8(&self.bytes).is_ok();
         self.kind == LTO_IR || self.kind == ANY && !is_code()
     }
 }

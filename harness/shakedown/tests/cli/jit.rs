@@ -14,7 +14,11 @@ const TO_PTX: &str = "nvcc -ptx fill.cu -o fill.ptx";
 fn project() -> Project {
     let (project, cuda) = (Project::new(), testkit::cuda_home());
     let include = format!("-I{}/include", cuda.display());
-    let nvrtc = format!("-L{0}/lib64 -Wl,-rpath,{0}/lib64 -lnvrtc", cuda.display());
+    // NVRTC finds its built-in functions through an old-style RPATH only.
+    let nvrtc = format!(
+        "-L{0}/lib64 -Wl,--disable-new-dtags,-rpath,{0}/lib64 -lnvrtc",
+        cuda.display()
+    );
     let driver = format!("-L{} -lcuda", testkit::virtual_gpu().display());
     for (name, libraries) in [("load", &*driver), ("nvrtc", &nvrtc), ("nvjitlink", "-ldl")] {
         let flags = Vec::from_iter(libraries.split(' ').chain([&*include]));
@@ -140,4 +144,34 @@ fn a_cubin_that_a_card_would_refuse_is_refused() {
         assert!(ran.stderr.contains(error), "{script}: {}", ran.stderr);
         assert_eq!(ran.code, Some(1), "{script}: {}", ran.stderr);
     }
+}
+
+/// Runs a program that uses a library from PyPI, as it is shipped, and returns its output.
+#[track_caller]
+fn output_of(script: &str) -> String {
+    let (project, script) = (Project::new(), testkit::root().join(HERE).join(script));
+    let mut exec = project.command("exec --");
+    testkit::succeed(exec.arg(testkit::python()).arg(script))
+}
+
+#[test]
+fn numba_gives_the_right_answer() {
+    assert_eq!(output_of("with_numba.py"), "sum of squares 332833500\n");
+}
+
+#[test]
+fn taichi_gives_the_right_answer() {
+    let output = output_of("with_taichi.py");
+    assert!(
+        output.ends_with("arch=cuda\nsum of squares 332833500\n"),
+        "{output}"
+    );
+}
+
+#[test]
+fn cupy_gives_the_right_answers() {
+    assert_eq!(
+        output_of("with_cupy.py"),
+        "sum of squares 41654167500\nsorted True\n"
+    );
 }

@@ -78,6 +78,9 @@ impl Interface {
 
         let (mut definitions, _) = sections.gnu_verdef(LE, data).ok()??;
         while let Some((definition, mut names)) = definitions.next().ok()? {
+            if definition.vd_flags.get(LE) & elf::VER_FLG_BASE != 0 {
+                continue;
+            }
             let hash = place((&raw const *definition).cast()) + offset_of!(Verdef<LE>, vd_hash);
             let name: &Verdaux<LE> = names.next().ok()??;
             write(hash, &elf::hash(&self.version).to_le_bytes());
