@@ -11,6 +11,7 @@ use std::{env, fs};
 const LIBRARIES: &[(&str, &str)] = &[
     ("shakedown-libcuda", "libshakedown_cuda.so"),
     ("shakedown-vgpu", "libshakedown_vgpu.so"),
+    ("shakedown-libjit", "libshakedown_jit.so"),
     ("shakedown-libcudart12", "libshakedown_cudart12.so"),
     ("shakedown-libcudart13", "libshakedown_cudart13.so"),
     ("shakedown-nvml", "libshakedown_nvml.so"),
