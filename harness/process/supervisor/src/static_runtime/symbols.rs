@@ -15,6 +15,10 @@ const VERSIONS: [(u32, &str); 2] = [
     (12, "cudaGetDeviceProperties_v2"),
 ];
 
+/// A library may define a function that its runtime lacks, to return an error. Such a stub lies
+/// among the library's own code, and so does not tell where the runtime is.
+const MAX_STUB_BYTES: u64 = 32;
+
 /// Its addresses are those in the file's headers.
 pub struct StaticRuntime {
     /// The file name of the shared runtime of the same major version.
@@ -63,6 +67,7 @@ impl StaticRuntime {
         // ours lacks. The runtime is one piece of code, so their addresses tell the two apart.
         let ours = exports(&served.join(&library))?;
         let known = hidden.iter().filter(|(name, _)| ours.contains(*name));
+        let known = known.filter(|(_, symbol)| symbol.st_size(LE) > MAX_STUB_BYTES);
         let known = known.map(|(_, symbol)| symbol.st_value(LE));
         let extent = known.clone().min()?..=known.max()?;
         let mut functions = BTreeMap::new();
