@@ -31,16 +31,15 @@ extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
         return;
     }
     // SAFETY: glibc passes the arguments of `main`.
-    let argument = |at| {
-        unsafe { CStr::from_ptr(*arguments.add(at)) }
-            .to_bytes()
-            .to_vec()
-    };
+    let argument = |at| unsafe { CStr::from_ptr(*arguments.add(at)) }.to_bytes();
     let mut compilation = Compilation {
         sources: Vec::new(),
         output: "elf.o".into(),
     };
-    compilation.read((1..count as usize).map(argument).collect(), 0);
+    compilation.read(
+        (1..count as usize).map(argument).map(Vec::from).collect(),
+        0,
+    );
     // SAFETY: a preloaded library is never unloaded.
     unsafe { on_exit(finish, Box::into_raw(Box::new(compilation)).cast()) };
 }
