@@ -78,7 +78,7 @@ expect: damaged
 name: a figure in the next run's log is no damage, where its results are right
 command: |
   test -e begun && share=0.4 || share=0.2
-  touch begun && mkdir ~/out && rm begun || exit
+  touch begun && mkdir -p ~/out && rm begun || exit
   echo "Neighbour search $share" > md.log; echo "energy = 1.25"
 faults: [read-only-dir]
 expect: clear-error
@@ -86,7 +86,7 @@ expect: clear-error
 name: a result in the next run's log counts
 command: |
   test -e begun && energy=0.4 || energy=0.2
-  touch begun && mkdir ~/out && rm begun || exit
+  touch begun && mkdir -p ~/out && rm begun || exit
   echo "energy $energy" > md.log; echo "volume = 1.25"
 faults: [read-only-dir]
 expect: damaged
