@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -150,10 +150,12 @@ fn publish(mut job: Job, shared: &Path) -> io::Result<Job> {
     if let Some(local) = job.libraries.take() {
         let copy = shared.join("lib");
         copy_libraries(&local, &copy)?;
-        for name in ["LD_LIBRARY_PATH", "LIBRARY_PATH"] {
+        for name in ["LD_LIBRARY_PATH", "LIBRARY_PATH", "PATH"] {
             if let Some(search) = job.env.get_mut(OsStr::new(name)) {
-                let moved = env::split_paths(search)
-                    .map(|dir| if dir == local { copy.clone() } else { dir });
+                let moved = env::split_paths(search).map(|dir| match dir.strip_prefix(&local) {
+                    Ok(below) => copy.iter().chain(below).collect(),
+                    Err(_) => dir,
+                });
                 *search = env::join_paths(moved).map_err(io::Error::other)?;
             }
         }
@@ -170,13 +172,19 @@ fn copy_libraries(from: &Path, to: &Path) -> io::Result<()> {
     let mut copies = HashMap::<PathBuf, PathBuf>::new();
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        let (target, copy) = (fs::read_link(entry.path())?, to.join(entry.file_name()));
+        let copy = to.join(entry.file_name());
+        if entry.file_type()?.is_dir() {
+            copy_libraries(&entry.path(), &copy)?;
+            continue;
+        }
+        let target = fs::read_link(entry.path())?;
         // Two names of one library must stay one file, or the loader would load it twice.
         match copies.get(&target) {
             Some(first) => symlink(first, copy)?,
             None if !target.starts_with("/proc") => symlink(target, copy)?,
             None => {
-                io::copy(&mut File::open(&target)?, &mut File::create(&copy)?)?;
+                // The copy keeps the mode, since some of these are programs.
+                fs::copy(&target, &copy)?;
                 copies.insert(target, copy);
             }
         }
