@@ -30,23 +30,30 @@ impl Mapping {
         Self::new(length, PROT_READ | PROT_WRITE, MAP_PRIVATE)
     }
 
+    /// Memory that can have an [alias](Self::alias). The pages that are touched through this view
+    /// count as resident.
+    pub fn view(length: u64) -> Result<Self> {
+        Self::new(length, PROT_READ | PROT_WRITE, MAP_SHARED)
+    }
+
     /// Memory that no limit of the program's counts.
     pub fn shared(length: u64) -> Result<Self> {
-        Self::new(length, PROT_READ | PROT_WRITE, MAP_SHARED)
+        Self::view(length).map(Self::marked)
     }
 
     /// Like [`Mapping::shared`], for a range that stays mostly untouched.
     pub fn sparse(length: u64) -> Result<Self> {
-        let mapping = Self::new(length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE)?;
-        // SAFETY: it changes no contents. A core dump would otherwise touch every page.
-        unsafe {
-            libc::madvise(
-                mapping.start as *mut c_void,
-                mapping.length,
-                libc::MADV_DONTDUMP,
-            )
-        };
-        Ok(mapping)
+        Self::new(length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE).map(Self::marked)
+    }
+
+    /// The supervisor knows the device's memory by these two flags in `smaps`. The first also
+    /// keeps a core dump from touching every page.
+    fn marked(self) -> Self {
+        for advice in [libc::MADV_DONTDUMP, libc::MADV_RANDOM] {
+            // SAFETY: it changes no contents.
+            unsafe { libc::madvise(self.start as *mut c_void, self.length, advice) };
+        }
+        self
     }
 
     /// Private memory that `RLIMIT_DATA` does not count.
@@ -65,7 +72,7 @@ impl Mapping {
         // SAFETY: with an old size of zero the original stays, and the copy goes to a free place.
         let start =
             unsafe { libc::mremap(pages.start as *mut c_void, 0, length, libc::MREMAP_MAYMOVE) };
-        Self::adopt(start, length)
+        Self::adopt(start, length).map(Self::marked)
     }
 
     fn new(length: u64, protection: c_int, flags: c_int) -> Result<Self> {

@@ -1,8 +1,8 @@
 //! What the virtual GPU takes from the host, kept out of the program's memory account.
 //!
 //! A real card's memory and processors cost the host nothing, so ours must not bring a program
-//! nearer to `RLIMIT_DATA` or to a limit on resident anonymous memory. Shared mappings count
-//! towards neither. Private mappings that are marked as stacks escape the first.
+//! nearer to `RLIMIT_DATA` or to a limit on resident memory. Shared mappings escape the first, and
+//! with a mark the second too. So do private mappings that are marked as stacks.
 
 mod heap;
 mod mapping;

@@ -92,7 +92,7 @@ impl Allocation {
     /// Pages of its own, which devices reach through a second view. The host's view can thus be
     /// taken away while kernels run.
     pub fn managed(owner: Owner, length: u64) -> Result<Self> {
-        let view = Mapping::shared(length.max(1))?;
+        let view = Mapping::view(length.max(1))?;
         let address = view.start();
         let alias = Mapping::alias(address..address + length.max(1))?;
         let (kind, host) = (Kind::Managed(Mutex::default()), alias.start());
