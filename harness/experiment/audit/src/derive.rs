@@ -17,10 +17,12 @@ use crate::survey::{DRIVER_CALLS, Probe, Survey, file_call};
 const LEAST_GROWTH: u64 = 16 << 20;
 
 const MOST_REWRITTEN: usize = 5;
+const MOST_PORTS: usize = 3;
 
 /// The device's memory is rehearsed at each of these powers of two, which brackets its peak.
 const DEVICE_MEMORY_STEPS: std::ops::Range<u32> = 0..40;
 
+const PORTS: Effect = Effect::TakePort { port: None };
 const LARGE_BLOCKS: Effect = Effect::Gpu(GpuEffect::MaxThreads { per_block: 32 });
 const MANAGED_ACCESS: Effect = Effect::Gpu(GpuEffect::NoConcurrentManaged {
     signal: libc::SIGBUS,
@@ -41,7 +43,9 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
     effects.extend(measures.map(|measure| Effect::MemoryLimit { bytes, measure }));
     effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
     effects.extend(DEVICE_MEMORY_STEPS.map(|step| device_memory(1 << step)));
-    effects.into_iter().map(|effect| (effect, false)).collect()
+    effects.push(Effect::CutNetwork);
+    let counted = effects.into_iter().map(|effect| (effect, false));
+    counted.chain([(PORTS, true)]).collect()
 }
 
 /// With several ranks, each fault is also tried on the last of them alone.
@@ -65,12 +69,15 @@ fn summarise(survey: &Survey, ranks: u32) -> HealthyRun {
     let mut sizes = DEVICE_MEMORY_STEPS.map(|step| 1 << step);
     let opens_context = !trace.devices.is_empty();
     let two_thirds = |calls: u64| calls / u64::from(ranks) * 2 / 3 + 1;
+    let ports = BTreeSet::from_iter(survey.sites(&PORTS).iter().map(|it| it.object.clone()));
     HealthyRun {
         folders: written_folders(survey),
         rewritten: rewritten_files(survey),
         tools: tools(trace),
         takes_locks: survey.would_hit(&locks()),
         looks_up_user: survey.would_hit(&Effect::UnknownUser),
+        ports: Vec::from_iter(ports.into_iter().take(MOST_PORTS)),
+        uses_network: survey.would_hit(&Effect::CutNetwork),
         too_little_allocated: after_start_up(trace, Allocated),
         too_little_resident: after_start_up(trace, ResidentPerRank),
         initialises_gpu: opens_context || called("cuInit"),

@@ -2,7 +2,7 @@
 //!
 //! Times count from the run's start.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,11 @@ impl Evidence {
     pub fn process(&self, id: usize) -> Option<&Process> {
         let place = self.processes.binary_search_by_key(&id, |it| it.id);
         place.ok().map(|place| &self.processes[place])
+    }
+
+    /// The ranks that a launcher started.
+    pub fn ranks(&self) -> BTreeSet<u32> {
+        self.processes.iter().filter_map(|it| it.rank).collect()
     }
 
     pub fn first_hit(&self) -> Option<&Encounter> {

@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_wire::GpuEffect;
 
+use crate::Race;
+
 /// One fault, ready to apply: paths are absolute and sizes are bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Injection {
@@ -64,6 +66,12 @@ pub enum Effect {
         path: PathBuf,
         delay: Option<Duration>,
     },
+    /// Whoever fills a file in the cache is held in mid-file while the others look.
+    RaceForCache(Race),
+    /// This port cannot be bound, or with `None` any that is asked for by number.
+    TakePort { port: Option<u16> },
+    /// Other hosts and name servers cannot be reached.
+    CutNetwork,
     /// The loader cannot find a library of this name: `libz`, `libz.so` or `libz.so.1`.
     HideLibrary { name: String },
     /// The loader finds the library without the symbol versions that programs ask for.
@@ -136,6 +144,9 @@ impl Effect {
             Self::ReadOnly { .. } | Self::LimitSpace { .. } => (Refusal, true, None),
             Self::MemoryLimit { bytes, measure } => (MemoryLimit(bytes, measure), true, None),
             Self::HidePath { .. } | Self::FailSyscall { .. } => (Withholds, false, None),
+            Self::RaceForCache(ref race) => (Refusal, true, Some(race.longest_wait())),
+            Self::TakePort { .. } => (Refusal, false, None),
+            Self::CutNetwork => (Withholds, false, None),
             Self::Delay { delay, .. } => (Refusal, false, delay),
             Self::Signal { grace, .. } => (Stops, false, Some(grace)),
             Self::SetVariable { .. } => (Variable, false, None),

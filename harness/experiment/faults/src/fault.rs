@@ -62,6 +62,8 @@ impl TryFrom<Stored> for Fault {
 pub struct Setting<'a> {
     /// Turns a path as the user wrote it into an absolute one.
     pub resolve: &'a dyn Fn(&str) -> PathBuf,
+    /// A folder for the harness's own files, which every node sees.
+    pub scratch: PathBuf,
     /// Devices on a node.
     pub devices: u32,
     /// The command passes `$DEVICE_ORDINAL` on.
@@ -74,6 +76,8 @@ pub struct Setting<'a> {
 pub struct Baseline<'a> {
     pub peak_memory: &'a dyn Fn(MemoryMeasure) -> u64,
     pub devices_opened: &'a [i32],
+    pub ranks: u32,
+    pub duration: Duration,
 }
 
 impl Fault {
@@ -144,6 +148,7 @@ impl Fault {
     pub fn pins_managed_memory(&self) -> bool {
         let anywhere = Setting {
             resolve: &|path| path.into(),
+            scratch: PathBuf::new(),
             devices: 1,
             uses_ordinal: true,
             control: None,

@@ -15,6 +15,9 @@ pub struct HealthyRun {
     pub tools: BTreeSet<String>,
     pub takes_locks: bool,
     pub looks_up_user: bool,
+    /// The first few ports that it bound by number.
+    pub ports: Vec<String>,
+    pub uses_network: bool,
     /// A percentage of its peak allocation that holds its start-up and not its data.
     pub too_little_allocated: Option<f64>,
     /// Such a percentage of a rank's peak resident memory.

@@ -13,6 +13,7 @@ mod fault;
 mod from_log;
 mod healthy_run;
 mod option;
+mod race;
 mod syscall;
 pub mod units;
 pub mod words;
@@ -25,6 +26,7 @@ pub use fault::{Baseline, Fault, Setting};
 pub use from_log::FromLog;
 pub use healthy_run::HealthyRun;
 pub use option::{Kind, OptionSpec, Presence, Value, signal_name};
+pub use race::Race;
 pub use syscall::calls_named;
 pub use words::{Code, Family, Matcher, Sign, Weight, Words};
 

@@ -49,7 +49,11 @@ pub fn exec(
     }
     known.extend(env.clone());
     let names_ordinal = |word: &OsString| word.to_string_lossy().contains(DEVICE_ORDINAL);
+    let libraries = driver.libraries()?;
+    // Most commands need none, so it is made on demand, and removed with the libraries.
+    let scratch = libraries.join("var");
     let setting = Setting {
+        scratch: scratch.clone(),
         resolve: &|path| normalise(&dir.join(Template::new(path).expand(&known))),
         devices: present.unwrap_or(devices.count()),
         uses_ordinal: command.iter().any(names_ordinal),
@@ -65,14 +69,12 @@ pub fn exec(
         _ => word.clone(),
     };
 
-    let libraries = driver.libraries()?;
     let job = Job {
         argv: command.iter().enumerate().map(expand).collect(),
         env,
         dir: dir.into(),
         streams: Streams::Inherit,
-        // Most commands need none, so it is made on demand, and removed with the libraries.
-        scratch: libraries.join("var"),
+        scratch,
         libraries: Some(libraries.into()),
         stand_in_managed: faults().any(|fault| fault.pins_managed_memory()),
         faults: injections,

@@ -16,7 +16,7 @@ use crate::outputs::gather;
 use crate::stage::Stage;
 use crate::trial::{expectation, trial};
 use crate::workspace::Folders;
-use crate::{Env, hints, nodes, program};
+use crate::{Env, hints, nodes, program, rival};
 
 const LEAST_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -199,14 +199,40 @@ impl Experiment<'_> {
     /// Makes the faulted run, and then whichever runs the judge asks for.
     pub fn faulted(&self, index: usize, control: &Control) -> Result<Judged> {
         let started = Instant::now();
-        let scenario = self.scenarios[index];
-        let mut stage = self.stage(scenario)?;
-        let mut trial = trial(scenario, self.driver);
-        trial.runs.controls.push(control.run.clone());
-        trial.obstacle = stage.prepare()?;
-        if trial.obstacle.is_none() {
-            run_faulted(&stage, control, &control.rehearsed[index], &mut trial)?;
+        let prepare = || -> Result<_> {
+            let stage = self.stage(self.scenarios[index])?;
+            let mut trial = trial(stage.scenario, self.driver);
+            trial.runs.controls.push(control.run.clone());
+            trial.obstacle = stage.prepare()?;
+            let job = faulted_job(&stage, control, &control.rehearsed[index], &mut trial)?;
+            Ok((stage, trial, job))
+        };
+        let (stage, mut trial, mut job) = prepare()?;
+        let is_alone = control.run.trace.ranks().len() < 2;
+        if trial.obstacle.is_none() && is_alone && rival::races(&mut job).next().is_some() {
+            let (rival, mut rival_trial, rival_job) = prepare()?;
+            let [first, second] = rival::run_both((&stage, job), (&rival, rival_job))?;
+            trial.runs.faulted = Some(gather(&stage, first)?.into());
+            rival_trial.runs.faulted = Some(gather(&rival, second)?.into());
+            return Ok(rival::worse(
+                self.conclude(stage, trial, control, started)?,
+                self.conclude(rival, rival_trial, control, started)?,
+            ));
         }
+        if trial.obstacle.is_none() {
+            trial.runs.faulted = Some(run(&stage, &job)?.into());
+        }
+        self.conclude(stage, trial, control, started)
+    }
+
+    fn conclude(
+        &self,
+        mut stage: Stage,
+        mut trial: Trial,
+        control: &Control,
+        started: Instant,
+    ) -> Result<Judged> {
+        let scenario = stage.scenario;
         let verdict = loop {
             match judge::judge(&trial) {
                 Ok(verdict) => break verdict,
@@ -317,12 +343,13 @@ impl Judged {
     }
 }
 
-fn run_faulted(
+/// Returns the job of the faulted run, and tells the trial what its faults are made of.
+fn faulted_job(
     stage: &Stage,
     control: &Control,
     rehearsed: &[u64],
     trial: &mut Trial,
-) -> Result<()> {
+) -> Result<Job> {
     let spec = stage.spec();
     let injection = |entry: &FaultEntry| stage.injection(&entry.0, Some(&control.run.trace));
     let injections: Vec<_> = spec.faults.iter().map(injection).collect::<Result<_>>()?;
@@ -331,9 +358,11 @@ fn run_faulted(
         applied.rehearsed_hits = hits;
     }
     trial.expectation = expectation(stage.scenario, &stage.env_under(&injections));
-    let job = timed(stage, stage.launch(&spec.command, injections)?, control);
-    trial.runs.faulted = Some(run(stage, &job)?.into());
-    Ok(())
+    Ok(timed(
+        stage,
+        stage.launch(&spec.command, injections)?,
+        control,
+    ))
 }
 
 fn restart(stage: &Stage, control: &Control) -> Result<Run> {

@@ -119,11 +119,14 @@ impl<'a> Stage<'a> {
         let peak_memory = |measure| control.map_or(0, |control| control.peak_memory.by(measure));
         let mut injection = fault.injection(&Setting {
             resolve: &|path| self.resolve(&Template::new(path)),
+            scratch: self.workspace.private(),
             devices: spec.devices.count(),
             uses_ordinal: spec.mentions(DEVICE_ORDINAL),
             control: control.map(|control| Baseline {
                 peak_memory: &peak_memory,
                 devices_opened: &control.devices,
+                ranks: control.ranks().len() as u32,
+                duration: control.duration,
             }),
         });
         if let Some(folder) = control.and_then(|it| self.written_elsewhere(it)) {

@@ -1,7 +1,8 @@
 //! A run's own folders. Their names are neutral, so that no path in a message names a cause.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 use std::{fs, io};
 
 use shakedown_supervisor::Overlay;
@@ -71,14 +72,11 @@ impl Workspace {
                 overlay,
                 keep: false,
             };
-            [
-                workspace.root.join("work"),
-                workspace.home(),
-                workspace.tmp(),
-                workspace.private(),
-            ]
-            .iter()
-            .try_for_each(fs::create_dir)?;
+            workspace
+                .own_folders()
+                .iter()
+                .try_for_each(fs::create_dir)?;
+            fs::create_dir(workspace.private())?;
             std::io::Result::Ok(workspace)
         };
         create().cannot(format!("make a run's folders in {}", temp_root.display()))
@@ -105,6 +103,11 @@ impl Workspace {
         self.root.join("var")
     }
 
+    /// The folders that are made for the program.
+    pub fn own_folders(&self) -> [PathBuf; 3] {
+        [self.root.join("work"), self.home(), self.tmp()]
+    }
+
     pub fn folders(&self) -> Folders {
         let named = [
             (".", self.run_dir()),
@@ -119,24 +122,11 @@ impl Workspace {
 
     /// Copies the folders as they are now, to be kept whatever a further run does in them.
     pub fn set_aside(&self) -> Result<()> {
-        let folders = [
-            self.root.join("work"),
-            self.home(),
-            self.tmp(),
-            self.overlay.upper.clone(),
-        ];
         let aside = self.root.join(ASIDE);
         fs::create_dir(&aside).cannot(format!("make {}", aside.display()))?;
-        let mut copy = Command::new("cp");
-        copy.arg("-at")
-            .arg(&aside)
-            .args(folders.iter().filter(|it| it.exists()));
-        let failure = |done: Output| io::Error::other(String::from_utf8_lossy(&done.stderr).trim());
-        let copied = copy.output().and_then(|done| match done.status.success() {
-            true => Ok(()),
-            false => Err(failure(done)),
-        });
-        copied.cannot("keep what the faulted run left")
+        let folders = self.own_folders().into_iter();
+        let folders = folders.chain([self.overlay.upper.clone()]);
+        copy_into(&aside, folders.filter(|it| it.exists())).cannot("keep what the faulted run left")
     }
 
     /// Leaves the folders in place. Returns the one with what the run wrote to its directory.
@@ -147,6 +137,21 @@ impl Workspace {
         let root = root.unwrap_or_else(|| self.root.clone());
         let written = written.strip_prefix(&self.root).map(|it| root.join(it));
         written.ok().filter(|it| it.exists()).unwrap_or(root)
+    }
+}
+
+/// Copies whole folders into `place`, with their links, modes and times.
+pub fn copy_into(place: &Path, folders: impl IntoIterator<Item: AsRef<OsStr>>) -> io::Result<()> {
+    let done = Command::new("cp")
+        .arg("-at")
+        .arg(place)
+        .args(folders)
+        .output()?;
+    match done.status.success() {
+        true => Ok(()),
+        false => Err(io::Error::other(
+            String::from_utf8_lossy(&done.stderr).trim(),
+        )),
     }
 }
 

@@ -87,6 +87,9 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
         | Effect::HidePath { .. }
         | Effect::NoLocks { .. }
         | Effect::Delay { .. }
+        | Effect::RaceForCache(_)
+        | Effect::TakePort { .. }
+        | Effect::CutNetwork
         | Effect::HideLibrary { .. }
         | Effect::OutdateLibrary { .. }
         | Effect::OlderCpu { .. }

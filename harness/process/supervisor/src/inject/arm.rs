@@ -15,8 +15,10 @@ use super::hide_path::HidePath;
 use super::locks::NoLocks;
 use super::memory::{Allocated, Published, Resident};
 use super::mpi_transport::NoMpiTransport;
+use super::network::{CutNetwork, TakePort};
 use super::older_cpu::OlderCpu;
 use super::outdate_library::OutdateLibrary;
+use super::race::RaceForCache;
 use super::read_only::ReadOnly;
 use super::signal::SendSignal;
 use super::space::LimitSpace;
@@ -77,6 +79,9 @@ fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Stag
         }
         Effect::NoLocks { path } => (Call, Box::new(NoLocks::new(path))),
         Effect::Delay { path, delay } => (Mount, Box::new(Delay::new(path, *delay))),
+        Effect::RaceForCache(race) => (Mount, Box::new(RaceForCache::new(race))),
+        Effect::TakePort { port } => (Call, Box::new(TakePort(*port))),
+        Effect::CutNetwork => (Call, Box::new(CutNetwork::new(job.local_ranks.is_some())?)),
         Effect::HideLibrary { name } => (Lookup, Box::new(HideLibrary::new(name))),
         Effect::OutdateLibrary { name } => (Call, Box::new(OutdateLibrary::new(name))),
         Effect::OlderCpu { model } => (Call, Box::new(OlderCpu::new(model, job))),

@@ -24,6 +24,11 @@ pub trait Injector {
     /// A call that the injector watched or edited is about to return.
     fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {}
 
+    /// Whether a call that got [`Action::Hold`] has to wait on. This is asked after each tick.
+    fn holds(&self, thread: Pid) -> bool {
+        false
+    }
+
     /// A process has loaded a program, and its role is known.
     fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {}
 
@@ -48,6 +53,8 @@ pub enum Action {
     Watch,
     /// The call goes on with other arguments, and is watched.
     Edit(Vec<Edit>),
+    /// So it does, but only when [`Injector::holds`] lets it.
+    Hold(Vec<Edit>),
 }
 
 /// Returns the edit that sends a call to another path.

@@ -164,6 +164,11 @@ impl Watch<'_> {
                     return decision;
                 }
                 Some(Action::Delay(delay)) => decision.delay = decision.delay.max(Some(delay)),
+                Some(Action::Hold(edits)) => {
+                    decision.delay = decision.delay.max(Some(Duration::ZERO));
+                    decision.edits.extend(edits);
+                    decision.watchers.push(index);
+                }
                 Some(Action::Watch) => decision.watchers.push(index),
                 Some(Action::Edit(edits)) => {
                     decision.edits.extend(edits);
@@ -244,9 +249,12 @@ impl Watch<'_> {
         let now = Instant::now();
         let mut next = None;
         for mut held in std::mem::take(&mut self.held) {
-            if held.until.is_none_or(|until| until > now) {
-                if !signals::is_doomed(held.entry.tid()) {
-                    next = earliest(next, earliest(held.until, Some(now + SIGNAL_CHECK)));
+            let thread = held.entry.tid();
+            let is_kept = self.injectors.iter().any(|it| it.injector.holds(thread));
+            if is_kept || held.until.is_none_or(|until| until > now) {
+                if !signals::is_doomed(thread) {
+                    let until = held.until.filter(|_| !is_kept);
+                    next = earliest(next, earliest(until, Some(now + SIGNAL_CHECK)));
                     self.held.push(held);
                     continue;
                 }

@@ -225,7 +225,7 @@ impl Watch<'_> {
     /// Does whatever is due, and works out when something next will be.
     pub fn tick(&mut self) {
         let elapsed = self.run.now();
-        let mut next = self.release_held();
+        let mut next = None;
         for gate in &mut self.gates {
             gate.observe(Occasion::Elapsed(elapsed));
             let time = gate.awaited_time();
@@ -235,7 +235,7 @@ impl Watch<'_> {
             );
         }
         self.each_injector(|injector, fault| next = earliest(next, injector.on_tick(fault)));
-        self.next_tick = next;
+        self.next_tick = earliest(next, self.release_held());
     }
 
     fn each_injector(

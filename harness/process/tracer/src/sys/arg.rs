@@ -80,6 +80,10 @@ impl Arg<Remote> {
     pub fn point_at(self, bytes: Vec<u8>) -> Edit {
         Edit::Data(self.1, bytes)
     }
+
+    pub fn advance(self, bytes: u64) -> Edit {
+        Edit::Value(self.1, (self.0 + bytes).0)
+    }
 }
 
 impl Arg<i32> {

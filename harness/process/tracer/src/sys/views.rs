@@ -62,6 +62,8 @@ views! {
         readlink(_, buffer, capacity) | readlinkat(_, _, buffer, capacity);
     SocketAddress { address: Remote, length: i32 } = bind(_, address, length)
         | connect(_, address, length) | sendto(_, _, _, _, address, length);
+    /// `header` points at a struct that begins with an address and its length.
+    SendMessage { header: Remote } = sendmsg(_, header) | sendmmsg(_, header);
 
     /// These act on a descriptor and have no [`Operation`](super::Operation), unless they lock it.
     OnDescriptor { fd: i32 } = close(fd) | dup(fd) | fadvise64(fd) | fchdir(fd) | fcntl(fd)
