@@ -14,6 +14,7 @@ mod lock;
 pub mod machine;
 mod pointers;
 pub mod report;
+pub mod routine;
 mod status;
 pub mod types;
 

@@ -1,0 +1,4 @@
+//! cuBLASLt's calls.
+
+mod descriptors;
+mod matmul;
