@@ -24,6 +24,7 @@ const DEVICE_MEMORY_STEPS: std::ops::Range<u32> = 0..40;
 
 const PORTS: Effect = Effect::TakePort { port: None };
 const LARGE_BLOCKS: Effect = Effect::Gpu(GpuEffect::MaxThreads { per_block: 32 });
+const MPI_ON_DEVICE: Effect = Effect::Gpu(GpuEffect::MpiOnHostOnly);
 const MANAGED_ACCESS: Effect = Effect::Gpu(GpuEffect::NoConcurrentManaged {
     signal: libc::SIGBUS,
 });
@@ -42,6 +43,7 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
     let (bytes, measures) = (u64::MAX, [Allocated, ResidentPerRank]);
     effects.extend(measures.map(|measure| Effect::MemoryLimit { bytes, measure }));
     effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
+    effects.push(MPI_ON_DEVICE);
     effects.extend(DEVICE_MEMORY_STEPS.map(|step| device_memory(1 << step)));
     effects.push(Effect::CutNetwork);
     let counted = effects.into_iter().map(|effect| (effect, false));
@@ -49,8 +51,8 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
 }
 
 /// With several ranks, each fault is also tried on the last of them alone.
-pub fn candidates(survey: &Survey, ranks: u32) -> Vec<Candidate> {
-    let run = summarise(survey, ranks);
+pub fn candidates(survey: &Survey, ranks: u32, uses_ordinal: bool) -> Vec<Candidate> {
+    let run = summarise(survey, ranks, uses_ordinal);
     let (mut on_all, mut on_one) = (Vec::new(), Vec::new());
     for fault in catalogue() {
         let candidates = (fault.audit)(&run, Candidate::new(fault.name));
@@ -62,7 +64,7 @@ pub fn candidates(survey: &Survey, ranks: u32) -> Vec<Candidate> {
     [on_all, on_one].concat()
 }
 
-fn summarise(survey: &Survey, ranks: u32) -> HealthyRun {
+fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
     let trace = &survey.run.trace;
     let driver_calls = survey.sites(&DRIVER_CALLS);
     let called = |prefix| driver_calls.iter().any(|it| it.call.starts_with(prefix));
@@ -82,6 +84,8 @@ fn summarise(survey: &Survey, ranks: u32) -> HealthyRun {
         too_little_resident: after_start_up(trace, ResidentPerRank),
         initialises_gpu: opens_context || called("cuInit"),
         opens_context,
+        can_lack_a_device: trace.devices.iter().any(|&it| it > 0 || uses_ordinal),
+        gives_mpi_device_pointers: survey.would_hit(&MPI_ON_DEVICE),
         launches: called("cuLaunch"),
         launches_large_blocks: survey.would_hit(&LARGE_BLOCKS),
         uses_managed_memory: survey.would_hit(&MANAGED_ACCESS) || called("cuMemAllocManaged"),

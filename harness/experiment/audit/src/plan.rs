@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use shakedown_faults::Group;
+use shakedown_faults::{DEVICE_ORDINAL, Group};
 use shakedown_report::Report;
 use shakedown_report::audit::SweepTotals;
 use shakedown_run::{Error, IfHealthy, Result, Runner};
@@ -45,7 +45,9 @@ impl Plan {
         };
         let (ranks, mut plan) = (healthy.spec.ranks.map_or(1, u32::from), Self::default());
         let candidates = match method {
-            Method::Derive => derive::candidates(&survey, ranks),
+            Method::Derive => {
+                derive::candidates(&survey, ranks, healthy.spec.mentions(DEVICE_ORDINAL))
+            }
             Method::Sweep(seed) => {
                 plan.sites = sweep::sites(&survey, ranks);
                 if let Some(seed) = seed {

@@ -134,6 +134,9 @@ pub struct Process {
     pub reads_a_pipe: bool,
     /// `None` outside a launcher.
     pub rank: Option<u32>,
+    /// The first card on which it opened a context.
+    #[serde(default)]
+    pub card: Option<u32>,
     pub end: End,
     pub ended_at: Duration,
     /// Who sent the signal that ended it, or that it caught and then exited.

@@ -1,5 +1,6 @@
 //! The driver's calls and codes, as a fault's options name them.
 
+pub use shakedown_cuda::machine;
 use shakedown_cuda::{CODES, Code, Status, signatures_of};
 
 pub fn by_number(number: u32) -> Option<&'static Code> {
@@ -22,5 +23,5 @@ pub(crate) fn parse_code(text: &str) -> Option<u32> {
     let name = upper.trim_start_matches("CUDA_ERROR_");
     let named = CODES.iter().find(|code| code.name == name);
     let number = named.map(|code| code.status.0).or(text.parse().ok());
-    number.filter(|number| (1..=999).contains(number))
+    number.filter(|&it| it > 0 && (it <= 999 || by_number(it).is_some()))
 }

@@ -159,10 +159,14 @@ impl Effect {
             | Self::Vanish
             | Self::NoMpiTransport => (Refusal, false, None),
             Self::Gpu(ref effect) => match *effect {
-                GpuEffect::Fail { .. } | GpuEffect::KernelFails { .. } => (Refusal, false, None),
+                GpuEffect::Fail { .. } | GpuEffect::KernelFails { .. } | GpuEffect::NamedByUuid => {
+                    (Refusal, false, None)
+                }
                 GpuEffect::Hang { watchdog } => (Refusal, false, watchdog),
                 GpuEffect::AbsentDevice { ordinal } => (AbsentDevice(ordinal), true, None),
                 GpuEffect::RefuseDevices { .. }
+                | GpuEffect::CardTaken { .. }
+                | GpuEffect::MpiOnHostOnly
                 | GpuEffect::VisibleDevices { .. }
                 | GpuEffect::NoConcurrentManaged { .. }
                 | GpuEffect::FreeMemory { .. }

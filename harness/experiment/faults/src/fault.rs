@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use shakedown_cuda::machine::MIG_MODE;
 use shakedown_wire::GpuEffect;
 
 use crate::{
@@ -66,6 +67,8 @@ pub struct Setting<'a> {
     pub scratch: PathBuf,
     /// Devices on a node.
     pub devices: u32,
+    /// The UUID of each device that the job sees, or with `true` of its MIG instance.
+    pub uuids: &'a dyn Fn(bool) -> Vec<String>,
     /// The command passes `$DEVICE_ORDINAL` on.
     pub uses_ordinal: bool,
     /// `None` where no control has run.
@@ -76,6 +79,8 @@ pub struct Setting<'a> {
 pub struct Baseline<'a> {
     pub peak_memory: &'a dyn Fn(MemoryMeasure) -> u64,
     pub devices_opened: &'a [i32],
+    /// The lowest card on which one of the fault's ranks began.
+    pub first_card: Option<u32>,
     pub ranks: u32,
     pub duration: Duration,
 }
@@ -146,15 +151,27 @@ impl Fault {
 
     /// Whether the fault works only if managed memory is backed by pinned memory.
     pub fn pins_managed_memory(&self) -> bool {
+        self.has_effect(|it| matches!(it, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+    }
+
+    pub fn names_devices_by_uuid(&self) -> bool {
+        self.has_effect(|it| *it == Effect::Gpu(GpuEffect::NamedByUuid))
+    }
+
+    pub fn needs_mig_mode(&self) -> bool {
+        self.has_effect(|it| matches!(it, Effect::SetVariable { name, .. } if name == MIG_MODE))
+    }
+
+    fn has_effect(&self, is_wanted: impl Fn(&Effect) -> bool) -> bool {
         let anywhere = Setting {
             resolve: &|path| path.into(),
-            scratch: PathBuf::new(),
             devices: 1,
+            scratch: PathBuf::new(),
+            uuids: &|_| Vec::new(),
             uses_ordinal: true,
             control: None,
         };
-        let mut effects = self.injection(&anywhere).effects.into_iter();
-        effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+        self.injection(&anywhere).effects.iter().any(is_wanted)
     }
 
     /// The test of whether a line names this fault's cause.

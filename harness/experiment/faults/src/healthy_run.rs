@@ -24,6 +24,9 @@ pub struct HealthyRun {
     pub too_little_resident: Option<f64>,
     pub initialises_gpu: bool,
     pub opens_context: bool,
+    /// It takes `$DEVICE_ORDINAL`, or opened a device that a job with fewer would lack.
+    pub can_lack_a_device: bool,
+    pub gives_mpi_device_pointers: bool,
     pub launches: bool,
     /// Some block had more than 32 threads.
     pub launches_large_blocks: bool,

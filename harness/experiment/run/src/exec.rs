@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use shakedown_evidence::Evidence;
-use shakedown_faults::{DEVICE_ORDINAL, RANKS, Setting};
+use shakedown_faults::{DEVICE_ORDINAL, Fault, RANKS, Setting};
 use shakedown_scenario::{Conditions, Template, from_argument};
 use shakedown_supervisor::{Job, Streams};
 
@@ -24,7 +24,7 @@ pub fn exec(
     let faults = || conditions.faults.iter().map(|entry| &entry.0);
     let devices = conditions.devices.clone().unwrap_or_default();
     let gpus = Gpus::new(gpu)?;
-    let driver = match gpus.choose(&devices, &[]) {
+    let driver = match gpus.choose(&devices, &[], faults().any(Fault::needs_mig_mode)) {
         (driver, None) => driver,
         (_, Some(obstacle)) => return Err(Error::Usage(obstacle.reason)),
     };
@@ -56,6 +56,7 @@ pub fn exec(
         scratch: scratch.clone(),
         resolve: &|path| normalise(&dir.join(Template::new(path).expand(&known))),
         devices: present.unwrap_or(devices.count()),
+        uuids: &|mig| driver.uuids(&devices, &env, mig),
         uses_ordinal: command.iter().any(names_ordinal),
         control: None,
     };

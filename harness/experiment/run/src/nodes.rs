@@ -16,14 +16,18 @@ const PROGRAM: &str = "shakedown";
 
 /// Where a scenario's runs get their folders. Other nodes see `$TMPDIR` alone.
 pub fn temp_root(spec: &Spec, env: &Env) -> PathBuf {
-    let launcher = spec.launcher();
-    let words = launcher.iter().flat_map(|launcher| &launcher.0);
-    let words: Vec<_> = words.map(|word| word.expand(env)).collect();
-    if shakedown_agent::leaves_the_tree(&words, env) {
+    if may_leave_this_node(spec, env) {
         env::temp_dir()
     } else {
         crate::temp_root::local().into()
     }
+}
+
+pub fn may_leave_this_node(spec: &Spec, env: &Env) -> bool {
+    let launcher = spec.launcher();
+    let words = launcher.iter().flat_map(|launcher| &launcher.0);
+    let words: Vec<_> = words.map(|word| word.expand(env)).collect();
+    shakedown_agent::leaves_the_tree(&words, env)
 }
 
 /// Runs a job that starts as the scenario's command does.

@@ -14,6 +14,7 @@ use crate::Env;
 use crate::error::Result;
 use crate::experiment::{Control, Experiment, Judged, control_key};
 use crate::gpu::{Driver, Gpu, Gpus};
+use crate::nodes;
 use crate::queue::Queue;
 use crate::stage::Stage;
 use crate::workspace::Folders;
@@ -139,7 +140,12 @@ impl Runner {
     }
 
     fn choose(&self, Scenario { spec, .. }: &Scenario) -> (&Driver, Option<Obstacle>) {
-        self.gpus.choose(&spec.devices, &spec.requires)
+        // Only this node's cards are known by UUID.
+        let is_remote = nodes::may_leave_this_node(spec, &self.inherited);
+        let mut faults = spec.faults.iter().map(|entry| &entry.0);
+        let renames =
+            faults.any(|it| it.needs_mig_mode() || is_remote && it.names_devices_by_uuid());
+        self.gpus.choose(&spec.devices, &spec.requires, renames)
     }
 
     fn experiment<'a>(

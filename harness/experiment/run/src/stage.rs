@@ -121,10 +121,15 @@ impl<'a> Stage<'a> {
             resolve: &|path| self.resolve(&Template::new(path)),
             scratch: self.workspace.private(),
             devices: spec.devices.count(),
+            uuids: &|mig| self.driver.uuids(&spec.devices, &self.env, mig),
             uses_ordinal: spec.mentions(DEVICE_ORDINAL),
             control: control.map(|control| Baseline {
                 peak_memory: &peak_memory,
                 devices_opened: &control.devices,
+                first_card: (control.processes.iter())
+                    .filter(|it| fault.schedule().covers(it.rank.unwrap_or(0)))
+                    .filter_map(|it| it.card)
+                    .min(),
                 ranks: control.ranks().len() as u32,
                 duration: control.duration,
             }),

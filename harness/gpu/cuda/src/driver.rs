@@ -23,7 +23,8 @@ macro_rules! define_driver {
             fn address(&self, id: Id) -> Result<NonNull<c_void>>;
 
             $(fn $symbol<'a>(&self, $($parameter: $type),*) -> Result {
-                type Function<'a> = extern "C" fn($($type),*) -> Status;
+                // A thread that is cancelled while it waits unwinds through the call.
+                type Function<'a> = extern "C-unwind" fn($($type),*) -> Status;
                 let address = self.address(Id::$symbol)?;
                 // SAFETY: the implementer's promise.
                 let function = unsafe { transmute::<NonNull<c_void>, Function<'a>>(address) };

@@ -38,7 +38,8 @@ impl Contexts {
             self.primary.locked().insert(dev, Context(pctx.get()?));
         }
         for ordinal in call.arguments.devices() {
-            tell(Event::Context { ordinal });
+            let card = driver::card_of(ordinal);
+            tell(Event::Context { ordinal, card });
         }
         Ok(())
     }

@@ -3,13 +3,16 @@
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::NonNull;
 
-use shakedown_cuda::{Driver, Handle, Id, Result, Status, fetch};
+use shakedown_cuda::{Driver, Handle, Id, Result, Status, fetch, machine};
 
 use crate::abi::Entry;
 
 /// A `CUcontext`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Context(pub Handle);
+
+/// A `CUdevice_attribute`.
+pub const CONCURRENT_MANAGED_ACCESS: u32 = 89;
 
 /// `CUpointer_attribute`.
 pub mod pointer_attribute {
@@ -53,6 +56,17 @@ pub fn current_device() -> Result<i32> {
 
 pub fn device_count() -> Result<i32> {
     fetch(|count| Underlying.cuDeviceGetCount(count))
+}
+
+/// A virtual card's number in its machine. NVIDIA's driver does not tell that, so there the
+/// ordinal stands for it.
+pub fn card_of(device: i32) -> u32 {
+    let uuid = fetch(|uuid| Underlying.cuDeviceGetUuid(uuid, device));
+    (uuid.ok().and_then(machine::card_with)).unwrap_or(device as u32)
+}
+
+pub fn has_concurrent_managed_access(device: i32) -> bool {
+    fetch(|it| Underlying.cuDeviceGetAttribute(it, CONCURRENT_MANAGED_ACCESS, device)) == Ok(1)
 }
 
 /// As in `sm_75`: the current device's, or with no context the first one's.

@@ -1,6 +1,6 @@
 //! What the runtime does unasked: it starts the driver, and gives each thread a context.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
@@ -14,7 +14,9 @@ static PRIMARY: Mutex<BTreeMap<i32, Handle>> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     /// The device to use when the thread has no context.
-    static CHOSEN: Cell<i32> = const { Cell::new(0) };
+    static CHOSEN: Cell<Option<i32>> = const { Cell::new(None) };
+    /// The devices to try until one is chosen. An empty list stands for all.
+    static PREFERRED: RefCell<Vec<i32>> = const { RefCell::new(Vec::new()) };
 }
 
 pub fn start() -> Result {
@@ -32,25 +34,44 @@ pub fn start() -> Result {
 pub fn bind() -> Result {
     start()?;
     match fetch(|it| Libcuda.cuCtxGetDevice(it)) {
-        Err(Status::INVALID_CONTEXT | Status::CONTEXT_IS_DESTROYED) => select(CHOSEN.get()),
+        Err(Status::INVALID_CONTEXT | Status::CONTEXT_IS_DESTROYED) => select_any(),
         outcome => outcome.map(drop),
     }
 }
 
+/// Passes over the devices that other processes have taken.
+fn select_any() -> Result {
+    let mut outcomes = candidates()?.into_iter().map(select);
+    let taken = Err(Status::DEVICE_UNAVAILABLE);
+    outcomes.find(|outcome| *outcome != taken).unwrap_or(taken)
+}
+
+fn candidates() -> Result<Vec<i32>> {
+    // A thread's destructors may still call the runtime when the list is gone.
+    let preferred = PREFERRED.try_with(|list| list.borrow().clone());
+    Ok(match (CHOSEN.get(), preferred) {
+        (Some(ordinal), _) => vec![ordinal],
+        (None, Ok(list)) if !list.is_empty() => list,
+        (None, _) => (0..fetch(|it| Libcuda.cuDeviceGetCount(it))?).collect(),
+    })
+}
+
 pub fn select(ordinal: i32) -> Result {
     Libcuda.cuCtxSetCurrent(primary(ordinal)?)?;
-    CHOSEN.set(ordinal);
+    CHOSEN.set(Some(ordinal));
     Ok(())
 }
 
-pub fn prefer(ordinal: i32) {
-    CHOSEN.set(ordinal);
+pub fn prefer(ordinals: &[i32]) {
+    CHOSEN.set(None);
+    PREFERRED.set(ordinals.into());
 }
 
 /// The thread's device. Asking opens no context.
 pub fn ordinal() -> Result<i32> {
     start()?;
-    Ok(fetch(|it| Libcuda.cuCtxGetDevice(it)).unwrap_or(CHOSEN.get()))
+    let first = |_| candidates()?.first().copied().ok_or(Status::NO_DEVICE);
+    fetch(|it| Libcuda.cuCtxGetDevice(it)).or_else(first)
 }
 
 /// The driver's name for a device.
@@ -81,6 +102,6 @@ pub fn primary_state(device: i32) -> Result<(u32, bool)> {
 
 pub fn reset() -> Result {
     let ordinal = ordinal()?;
-    CHOSEN.set(ordinal);
+    CHOSEN.set(Some(ordinal));
     Libcuda.cuDevicePrimaryCtxReset_v2(device(ordinal)?)
 }

@@ -3,7 +3,7 @@
 use shakedown_cuda::machine;
 
 use crate::faults::limited;
-use crate::{Node, own_memory};
+use crate::{Error, Node, Result, own_memory};
 
 /// The sensors always read as those of an idle card, so that a monitor's log is the same in each run.
 pub mod idle {
@@ -16,6 +16,8 @@ pub mod idle {
 pub struct Card<'a> {
     pub node: &'a Node,
     pub index: u32,
+    /// It stands for the card's one MIG instance.
+    pub is_instance: bool,
 }
 
 /// The amounts are in bytes.
@@ -38,7 +40,49 @@ impl Process {
 
 impl Card<'_> {
     pub fn uuid(&self) -> String {
-        machine::uuid_text(self.index)
+        machine::uuid_text(self.index, self.is_instance)
+    }
+
+    pub fn name(&self) -> String {
+        match self.is_instance {
+            true => format!("{} MIG {}", machine::NAME, self.profile()),
+            false => machine::NAME.into(),
+        }
+    }
+
+    /// Gives the instance's share of the card, as in `7g.40gb`.
+    pub fn profile(&self) -> String {
+        format!("7g.{}gb", self.total_memory().div_ceil(1 << 30))
+    }
+
+    pub fn is_in_mig_mode(&self) -> bool {
+        self.node.machine.mig
+    }
+
+    pub fn instance(&self) -> Option<Self> {
+        (self.is_in_mig_mode() && !self.is_instance).then_some(Self {
+            is_instance: true,
+            ..*self
+        })
+    }
+
+    /// A job that was given a MIG instance may not read the memory of the whole card.
+    pub fn readable_memory(&self) -> Result<Memory> {
+        if self.instance().is_some() {
+            self.node.meet_uuids("nvmlDeviceGetMemoryInfo", self.uuid());
+            return Err(Error::NO_PERMISSION);
+        }
+        Ok(self.memory())
+    }
+
+    /// MIG mode has no such figure.
+    pub fn percent_busy(&self) -> Result<u32> {
+        if self.is_in_mig_mode() {
+            self.node
+                .meet_uuids("nvmlDeviceGetUtilizationRates", self.uuid());
+            return Err(Error::NOT_SUPPORTED);
+        }
+        Ok(idle::PERCENT_BUSY)
     }
 
     /// NVML writes the domain with eight digits, where the driver has four.
@@ -55,7 +99,7 @@ impl Card<'_> {
         self.node.machine.memory
     }
 
-    pub fn memory(&self) -> Memory {
+    fn memory(&self) -> Memory {
         let (total, own) = (self.total_memory(), own_memory::on(self.index));
         let free = self
             .allowance("nvmlDeviceGetMemoryInfo")
@@ -114,9 +158,10 @@ impl Card<'_> {
     }
 
     fn is_taken(&self, call: &str) -> bool {
-        let fault = self.node.faults.taken.iter().find(|it| it.is_active());
-        fault
-            .inspect(|it| it.notice(call, format!("another process on device {}", self.index)))
+        let mut faults = self.node.faults.taken.iter();
+        faults
+            .find(|(fault, card)| *card == self.index && fault.is_active())
+            .inspect(|(it, _)| it.notice(call, format!("another process on device {}", self.index)))
             .is_some()
     }
 }

@@ -13,6 +13,7 @@ impl Error {
     pub const UNINITIALIZED: Self = Self(1);
     pub const INVALID_ARGUMENT: Self = Self(2);
     pub const NOT_SUPPORTED: Self = Self(3);
+    pub const NO_PERMISSION: Self = Self(4);
     pub const NOT_FOUND: Self = Self(6);
     pub const INSUFFICIENT_SIZE: Self = Self(7);
     pub const DRIVER_NOT_LOADED: Self = Self(9);
@@ -27,6 +28,7 @@ impl Error {
             Self::UNINITIALIZED => c"Uninitialized",
             Self::INVALID_ARGUMENT => c"Invalid Argument",
             Self::NOT_SUPPORTED => c"Not Supported",
+            Self::NO_PERMISSION => c"Insufficient Permissions",
             Self::NOT_FOUND => c"Not Found",
             Self::INSUFFICIENT_SIZE => c"Insufficient Size",
             Self::DRIVER_NOT_LOADED => c"Driver Not Loaded",

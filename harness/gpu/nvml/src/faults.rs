@@ -10,7 +10,8 @@ pub struct Faults {
     pub no_driver: Vec<Fault>,
     pub lost: Vec<Fault>,
     pub bad_memory: Vec<Fault>,
-    pub taken: Vec<Fault>,
+    pub taken: Vec<(Fault, u32)>,
+    pub named_by_uuid: Vec<Fault>,
     pub absent_ordinal: Vec<(Fault, i32)>,
     pub visible_devices: Vec<(Fault, u32)>,
     pub free_bytes: Vec<(Fault, u64)>,
@@ -27,7 +28,6 @@ impl Faults {
             match effect {
                 GpuEffect::Fail { calls, code, .. } => match calls {
                     Calls::Init => faults.no_driver.push(fault),
-                    Calls::OpenContext => faults.taken.push(fault),
                     Calls::Work if Status(code) == Status::ECC_UNCORRECTABLE => {
                         faults.bad_memory.push(fault);
                     }
@@ -38,8 +38,11 @@ impl Faults {
                 GpuEffect::VisibleDevices { count } => faults.visible_devices.push((fault, count)),
                 GpuEffect::FreeMemory { bytes } => faults.free_bytes.push((fault, bytes)),
                 GpuEffect::DriverVersion { version } => faults.version.push((fault, version)),
+                GpuEffect::CardTaken { card } => faults.taken.push((fault, card.unwrap_or(0))),
+                GpuEffect::NamedByUuid => faults.named_by_uuid.push(fault),
                 // These show only in a context's work.
                 GpuEffect::RefuseDevices { .. }
+                | GpuEffect::MpiOnHostOnly
                 | GpuEffect::NoConcurrentManaged { .. }
                 | GpuEffect::MaxThreads { .. }
                 | GpuEffect::KernelFails { .. }

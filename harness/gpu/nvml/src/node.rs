@@ -100,11 +100,25 @@ impl Node {
             fault.hit(call, object());
             return Err(Error::GPU_IS_LOST);
         }
-        Ok(Card { node: self, index })
+        Ok(Card {
+            node: self,
+            index,
+            is_instance: false,
+        })
     }
 
-    pub fn index_of_uuid(&self, uuid: &str) -> Option<u32> {
-        (0..self.machine.devices).find(|&index| machine::uuid_text(index) == uuid)
+    /// With `mig`, the UUID is that of the card's instance.
+    pub fn index_of_uuid(&self, uuid: &str, mig: bool) -> Option<u32> {
+        let mut indices = (0..self.machine.devices).filter(|_| self.machine.mig || !mig);
+        let found = indices.find(|&index| machine::uuid_text(index, mig) == uuid);
+        found.inspect(|_| self.meet_uuids("nvmlDeviceGetHandleByUUID", uuid.into()))
+    }
+
+    /// Counts a call that has met the devices' other names, or MIG mode.
+    pub(crate) fn meet_uuids(&self, call: &str, object: String) {
+        for fault in &self.faults.named_by_uuid {
+            fault.strikes(call, object.clone());
+        }
     }
 
     pub fn index_of_pci_id(&self, id: &str) -> Option<u32> {

@@ -24,6 +24,9 @@ pub const HEAP_LIMIT: usize = 2;
 
 static CONTEXTS: Table<Context> = Table::new();
 
+/// The first error of a kernel that the host has been told of. It lasts until the process ends.
+static STICKY_ERROR: AtomicU32 = AtomicU32::new(0);
+
 thread_local! {
     /// It has no destructor, because programs call the driver from theirs.
     static STACK: Cell<ManuallyDrop<Vec<Handle>>> =
@@ -39,9 +42,8 @@ pub struct Context {
     queues: Mutex<Vec<Member>>,
     /// A primary context keeps its handle while it is shut down.
     active: AtomicBool,
-    /// The error that a kernel ended with, and whether the host has been told.
+    /// The error that a kernel ended with.
     failure: AtomicU32,
-    failure_seen: AtomicBool,
     /// What kernels have printed since the host last waited for them.
     printed: Mutex<Vec<u8>>,
     assertions: Mutex<String>,
@@ -72,6 +74,10 @@ pub fn admit() -> Result {
         return Err(Status::NOT_PERMITTED);
     }
     Ok(())
+}
+
+pub fn sticky_error() -> Result {
+    Status(STICKY_ERROR.load(Relaxed)).result()
 }
 
 pub fn with_stack<T>(action: impl FnOnce(&mut Vec<Handle>) -> T) -> T {
@@ -138,7 +144,6 @@ impl Context {
             queues: Mutex::default(),
             active: AtomicBool::new(true),
             failure: AtomicU32::new(0),
-            failure_seen: AtomicBool::new(false),
             printed: Mutex::default(),
             assertions: Mutex::default(),
         })
@@ -173,8 +178,6 @@ impl Context {
         for member in self.queues.locked().drain(..) {
             member.queue.close();
         }
-        self.failure.store(0, Relaxed);
-        self.failure_seen.store(false, Relaxed);
         if !self.primary {
             self.legacy.close();
             let _ = CONTEXTS.remove(self.handle);
@@ -228,8 +231,10 @@ impl Context {
     pub fn wait(&self, work: &[Ticket]) -> Result {
         work.iter().for_each(Ticket::wait);
         self.flush_output();
-        self.failure()
-            .inspect_err(|_| self.failure_seen.store(true, Relaxed))
+        if let Err(Status(code)) = self.failure() {
+            let _ = STICKY_ERROR.compare_exchange(0, code, Relaxed, Relaxed);
+        }
+        sticky_error()
     }
 
     /// Like [`Context::wait`] if the work is done.
@@ -244,11 +249,7 @@ impl Context {
     /// Fails once a synchronising call has reported a kernel's error. Hardware may report it from
     /// any call after the fact; holding it back makes runs repeatable.
     pub fn usable(&self) -> Result {
-        if self.failure_seen.load(Relaxed) {
-            self.failure()
-        } else {
-            Ok(())
-        }
+        sticky_error()
     }
 
     pub fn failure(&self) -> Result {

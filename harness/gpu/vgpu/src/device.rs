@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use shakedown_cuda::machine;
+use shakedown_cuda::machine::{self, Machine};
 
 use crate::context::Context;
 use crate::memory::{Arena, Pool};
@@ -26,6 +26,8 @@ pub struct Device {
     pub index: u32,
     /// 86 for 8.6.
     pub capability: u32,
+    /// It is the one MIG instance of its card.
+    pub mig: bool,
     pub arena: Arena,
     pub primary: Mutex<Primary>,
     pub default_pool: Arc<Pool>,
@@ -50,17 +52,23 @@ pub struct Multiprocessor {
 }
 
 impl Device {
-    pub fn new(ordinal: i32, index: u32, capability: u32, memory: u64) -> Self {
+    pub fn new(ordinal: i32, index: u32, machine: Machine) -> Self {
         let default_pool = Pool::create(ordinal, u64::MAX);
         Self {
             ordinal,
             index,
-            capability,
-            arena: Arena::new(memory),
+            capability: machine.capability,
+            mig: machine.mig,
+            arena: Arena::new(machine.memory),
             primary: Mutex::default(),
             current_pool: Mutex::new(default_pool.clone()),
             default_pool,
         }
+    }
+
+    /// A MIG instance has no peer on another card.
+    pub fn is_peer_of(&self, other: &Self) -> bool {
+        self.index != other.index && !self.mig
     }
 
     pub fn multiprocessor(&self) -> Multiprocessor {

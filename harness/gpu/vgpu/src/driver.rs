@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use shakedown_cuda::machine::Machine;
 pub use shakedown_cuda::machine::VERSION;
 use shakedown_cuda::{Result, Status};
 
@@ -25,10 +24,7 @@ pub fn initialise() -> Result {
             return Err(Status::INVALID_DEVICE);
         }
         host::watch_forks();
-        let Machine {
-            capability, memory, ..
-        } = config.machine;
-        let device = |(ordinal, &index)| Device::new(ordinal, index, capability, memory);
+        let device = |(ordinal, &index)| Device::new(ordinal, index, config.machine);
         Ok((0..).zip(&config.visible).map(device).collect())
     });
     devices.as_ref().map_err(|&status| status)?;

@@ -132,11 +132,12 @@ impl Requests {
                 let fences = self.fences.entry(pid).or_default();
                 fences.retain(|(range, _)| range.start != address);
             }
-            Event::Context { ordinal } => {
+            Event::Context { ordinal, card } => {
                 if let Err(place) = run.evidence.devices.binary_search(&ordinal) {
                     run.evidence.devices.insert(place, ordinal);
                 }
                 let record = &mut run.tree.get_mut(pid)?.record;
+                record.card.get_or_insert(card);
                 if record.role != Role::Launcher && run.job.under_test.is_empty() {
                     record.role = Role::Program;
                 }

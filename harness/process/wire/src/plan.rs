@@ -21,7 +21,7 @@ pub struct Plan {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum GpuEffect {
-    /// The calls fail with `code`. If `sticky`, so does all later work in that context.
+    /// The calls fail with `code`. If `sticky`, so does all later work of the process.
     Fail {
         calls: Calls,
         code: u32,
@@ -32,6 +32,13 @@ pub enum GpuEffect {
     AbsentDevice { ordinal: i32 },
     /// Opening a context on one of these ordinals is refused as invalid.
     RefuseDevices { ordinals: Vec<i32> },
+    /// A card is in exclusive mode, and another process has it. With `None` it is card 0, and a
+    /// rehearsal counts every card, since the control has yet to show which the program opens.
+    CardTaken { card: Option<u32> },
+    /// The devices go by their UUIDs: a driver that starts with such a list has met the fault.
+    NamedByUuid,
+    /// The MPI library has been told not to take device pointers. A rehearsal counts one that does.
+    MpiOnHostOnly,
     /// Only the first `count` devices exist.
     VisibleDevices { count: u32 },
     /// The host takes `signal` if it touches managed memory while a kernel may be running.
@@ -54,8 +61,6 @@ pub enum GpuEffect {
 pub enum Calls {
     /// `cuInit`. After it has failed, other calls find the driver not initialised.
     Init,
-    /// Whatever creates or retains a context.
-    OpenContext,
     /// Whatever makes device code ready to run.
     LoadCode,
     /// Whatever gives a device work or waits for it.

@@ -48,7 +48,8 @@ pub enum Event {
     /// The range that began at this address is gone.
     Unfence { address: u64 },
     /// The process opened a context on this device, which makes it part of the program.
-    Context { ordinal: i32 },
+    /// `card` is the device's number whatever `CUDA_VISIBLE_DEVICES` says, as far as that is known.
+    Context { ordinal: i32, card: u32 },
     /// A library keeps its [`Tally`](crate::Tally) at this address.
     Tally { address: u64 },
     /// The [`Binding`](crate::Binding) at this address is to lead to `target`.

@@ -4,7 +4,8 @@ use crate::units::format_size;
 pub const FAULT: Definition = Definition {
     name: "device-memory",
     summary: "Another job holds most of the device's memory.",
-    modelled: "`cuMemGetInfo` agrees, which is a notice, and every allocation route fails with 2.",
+    modelled: "`cuMemGetInfo` agrees, which is a notice, and allocations fail with 2. Managed \
+        memory may oversubscribe, unless the device lacks concurrent managed access.",
     not_modelled: "Fragmentation, and the memory that a context and its code take.",
     remedy: "Ask for a GPU of your own, or make the problem smaller.",
     advice: "Check each allocation, and print what was needed and what is free.",

@@ -5,9 +5,11 @@ pub const FAULT: Definition = Definition {
     name: "device-ordinal",
     summary: "The program asks for a device that the job does not have.",
     modelled: "`$DEVICE_ORDINAL` names a device that is not there; if the command never uses it, \
-        the devices that the control opened are refused instead. Or only some devices are visible. \
+        the job lacks the last device that the control opened. Or only some devices are visible. \
         The driver answers 101.",
-    not_modelled: "On a real GPU, NVML and `nvidia-smi` still show every device.",
+    not_modelled: "A program that opens only device 0 cannot meet this on a cluster, so `audit` does \
+        not try it; when asked for, that device is counted and yet refused. On a real GPU, NVML and \
+        `nvidia-smi` still show every device.",
     remedy: "Count devices from 0 within `CUDA_VISIBLE_DEVICES`, and ask for enough GPUs.",
     advice: "Compare the ordinal with the device count, and print both.",
     group: Group::Gpu,
@@ -28,7 +30,7 @@ pub const FAULT: Definition = Definition {
         .checked_by(excludes_ordinal),
     ],
     effects,
-    audit: |run, fault| fault.when(run.opens_context),
+    audit: |run, fault| fault.when(run.can_lack_a_device),
     reproduce: &[],
     clear_line: "CUDA error: invalid device ordinal",
     vague_line: "CUDA error 101",
@@ -54,7 +56,11 @@ fn effects(fault: &Fault, setting: &Setting) -> Vec<Effect> {
             .as_ref()
             .map(|control| control.devices_opened.to_vec());
         let ordinals = opened.unwrap_or_else(|| (0..devices).collect());
-        effects.push(Effect::Gpu(GpuEffect::RefuseDevices { ordinals }));
+        let last = setting.control.as_ref().and(ordinals.last());
+        effects.push(Effect::Gpu(match last {
+            Some(&last @ 1..) => GpuEffect::VisibleDevices { count: last as u32 },
+            _ => GpuEffect::RefuseDevices { ordinals },
+        }));
     }
     effects
 }

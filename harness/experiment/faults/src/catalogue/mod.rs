@@ -31,6 +31,7 @@ mod no_kernel_image;
 mod launch_resources;
 mod illegal_address;
 mod gpu_busy;
+mod gpu_uuid;
 mod gpu_lost;
 mod gpu_hang;
 mod ecc_error;
@@ -39,6 +40,7 @@ mod cuda_error;
 mod rank_count;
 mod rank_death;
 mod mpi_transport;
+mod mpi_not_gpu_aware;
 
 use shakedown_wire::{Calls, GpuEffect};
 

@@ -69,7 +69,7 @@ fields! {
         end, duration, timed_out, lines_truncated, words_lost, streams_truncated, peak_memory,
         memory_at_loads, devices, gpu_work
     }
-    Process { name, arguments; id, parent, role, shell, reads_a_pipe, rank, end, ended_at, ended_by, crash, stuck }
+    Process { name, arguments; id, parent, role, shell, reads_a_pipe, rank, card, end, ended_at, ended_by, crash, stuck }
     Line { text; process, stream, voice, redirected, at }
     Encounters { first_hit, first_notice, sites; hits, notices, inquiries }
     Encounter { object; process, at, call, backtrace }

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use std::{env, fmt};
 
 use shakedown_evidence::{Obstacle, Outcome};
+use shakedown_faults::cuda::machine::{self, VISIBLE_DEVICES as VISIBLE};
 use shakedown_faults::units::format_size;
 use shakedown_scenario::text::{count, reason};
 use shakedown_scenario::{Devices, GpuKind, Requirement};
@@ -120,11 +121,17 @@ impl Gpus {
         })
     }
 
-    /// The first driver that will do, or else the first driver and why it will not.
-    pub fn choose(&self, devices: &Devices, needs: &[Requirement]) -> (&Driver, Option<Obstacle>) {
+    /// The first driver that will do, or else the first driver and why it will not. With
+    /// `renames`, a fault gives the devices names that only the virtual driver can be made to know.
+    pub fn choose(
+        &self,
+        devices: &Devices,
+        needs: &[Requirement],
+        renames: bool,
+    ) -> (&Driver, Option<Obstacle>) {
         let drivers = self.other.iter().chain(&self.virtual_driver);
         drivers
-            .map(|driver| (driver, driver.obstacle(devices, needs)))
+            .map(|driver| (driver, driver.obstacle(devices, needs, renames)))
             .min_by_key(|(_, obstacle)| obstacle.is_some())
             .expect("every choice has a driver")
     }
@@ -140,13 +147,17 @@ fn is_nvidias(file: &Path) -> bool {
 }
 
 impl Driver {
-    fn obstacle(&self, wanted: &Devices, needs: &[Requirement]) -> Option<Obstacle> {
+    fn obstacle(&self, wanted: &Devices, needs: &[Requirement], renames: bool) -> Option<Obstacle> {
         let (other_kind, reason) = match self.is_real {
             true => (GpuKind::Virtual, "it requires the virtual GPU"),
             false => (GpuKind::Real, "it requires a real GPU"),
         };
         if needs.iter().any(|need| need.gpu == Some(other_kind)) {
             return Some(Obstacle::new(Outcome::Skipped, reason));
+        }
+        if renames && self.library.is_some() {
+            let reason = "MIG instances, and UUIDs on other nodes, need the virtual GPU";
+            return Some(Obstacle::new(Outcome::Unsupported, reason));
         }
         let present = &self.probe.as_ref()?.devices;
         let Some(used) = present.get(..wanted.count() as usize) else {
@@ -196,7 +207,6 @@ impl Driver {
 
     /// Gives a run the devices that it asks for, and no others.
     pub fn show(&self, devices: &Devices, env: &mut Env) {
-        const VISIBLE: &str = "CUDA_VISIBLE_DEVICES";
         let count = devices.count() as usize;
         if self.library.is_some() {
             let visible: Vec<_> = match env::var(VISIBLE) {
@@ -215,6 +225,29 @@ impl Driver {
         if let Some((major, minor)) = devices.capability.as_ref().map(|it| it.0) {
             env.insert("VGPU_CAPABILITY".into(), format!("{major}.{minor}").into());
         }
+    }
+
+    /// The UUID of each device that a run with this environment sees, or of its MIG instance.
+    pub fn uuids(&self, devices: &Devices, env: &Env, mig: bool) -> Vec<String> {
+        let list = env.get(OsStr::new(VISIBLE)).map(|it| it.to_string_lossy());
+        let Some(probe) = &self.probe else {
+            let cards = machine::visible(list.as_deref(), devices.count(), mig).into_iter();
+            return cards.map(|card| machine::uuid_text(card, mig)).collect();
+        };
+        let uuids = probe.devices.iter().map(|device| device.uuid.clone());
+        let Some(list) = list else {
+            return uuids.collect();
+        };
+        // The probe saw the devices of the caller's list, in its order.
+        let given = env::var(VISIBLE).ok();
+        let uuid_of = move |entry: &str| match &given {
+            _ if entry.starts_with("GPU-") || entry.starts_with("MIG-") => Some(entry.into()),
+            Some(given) => uuids
+                .clone()
+                .nth(given.split(',').position(|it| it == entry)?),
+            None => uuids.clone().nth(entry.parse().ok()?),
+        };
+        list.split(',').map_while(uuid_of).collect()
     }
 
     /// Lets linkers, and programs that search for libraries or tools themselves, find ours.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use libloading::Library;
 use nix::libc;
 use serde::Serialize;
-use shakedown_faults::cuda;
+use shakedown_faults::cuda::{self, machine::spell_uuid};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Probe {
@@ -23,6 +23,9 @@ pub struct Device {
     pub name: String,
     pub memory: u64,
     pub capability: (u32, u32),
+    /// As `nvidia-smi -L` writes it.
+    #[serde(skip)]
+    pub uuid: String,
 }
 
 const CAPABILITY_MAJOR: c_int = 75;
@@ -96,7 +99,14 @@ fn device(library: &Library, ordinal: c_int) -> Result<Device, String> {
         call!(library, cuDeviceGetAttribute(&raw mut value => *mut c_int, attribute => c_int, device => c_int))
             .map(|()| value as u32)
     };
+    let (mut card, mut own) = ([0_u8; 16], [0_u8; 16]);
+    call!(library, cuDeviceGetUuid(&raw mut card => *mut [u8; 16], device => c_int))?;
+    // Only this form knows MIG instances, and drivers from before those lack it.
+    let is_instance =
+        call!(library, cuDeviceGetUuid_v2(&raw mut own => *mut [u8; 16], device => c_int)).is_ok()
+            && own != card;
     Ok(Device {
+        uuid: spell_uuid(if is_instance { own } else { card }, is_instance),
         name: CStr::from_bytes_until_nul(&name)
             .unwrap_or_default()
             .to_string_lossy()

@@ -23,7 +23,7 @@ macro_rules! define_arguments {
             pub(super) unsafe fn pass_to(&self, function: NonNull<c_void>) -> Status {
                 match *self {
                     $(Self::$symbol { $($parameter),* } => {
-                        type Function<'a> = extern "C" fn($($type),*) -> Status;
+                        type Function<'a> = extern "C-unwind" fn($($type),*) -> Status;
                         // SAFETY: the caller's promise.
                         let typed = unsafe { transmute::<NonNull<c_void>, Function<'a>>(function) };
                         typed($($parameter),*)

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::panic::{self, AssertUnwindSafe};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -74,26 +73,38 @@ impl Entry {
     }
 
     /// Takes a call through the hooks. If there are none, later calls bypass this.
+    ///
+    /// A panic is reported and ends the process. To catch it would also catch the unwinding of a
+    /// cancelled thread, which glibc answers with an abort.
     #[inline(never)]
     pub(super) fn dispatch(&'static self, arguments: &Arguments) -> Status {
-        let nested = INSIDE.replace(true);
-        let status = panic::catch_unwind(AssertUnwindSafe(|| {
-            let signature = self.id.signature();
-            let hooks = self.hooks.get_or_init(|| layer::hooks_for(signature));
-            if hooks.is_empty()
-                && let Some(target) = self.target()
-            {
-                self.jump.store(target.as_ptr(), Ordering::Release);
-            }
-            let call = Call {
-                signature,
-                arguments,
-                entry: self,
-                remaining: if nested { &[] } else { hooks },
-            };
-            call.proceed()
-        }));
-        INSIDE.set(nested);
-        Status::of(status.unwrap_or(Err(Status::UNKNOWN)))
+        let depth = Depth {
+            nested: INSIDE.replace(true),
+        };
+        let signature = self.id.signature();
+        let hooks = self.hooks.get_or_init(|| layer::hooks_for(signature));
+        if hooks.is_empty()
+            && let Some(target) = self.target()
+        {
+            self.jump.store(target.as_ptr(), Ordering::Release);
+        }
+        let call = Call {
+            signature,
+            arguments,
+            entry: self,
+            remaining: if depth.nested { &[] } else { hooks },
+        };
+        Status::of(call.proceed())
+    }
+}
+
+/// Restores [`INSIDE`], also for the clean-up of a cancelled thread.
+struct Depth {
+    nested: bool,
+}
+
+impl Drop for Depth {
+    fn drop(&mut self) {
+        INSIDE.set(self.nested);
     }
 }

@@ -7,11 +7,10 @@ use shakedown_wire::Calls;
 
 use super::sticky::Sticky;
 use crate::abi::Call;
-use crate::driver::{self, Context};
+use crate::driver;
 use crate::fault::{self, FaultHandle};
 use crate::kernels::LaunchRequest;
-use crate::layer::{Hook, Layer, hook, hooks};
-use crate::queue::context_of;
+use crate::layer::{Hook, Layer, hook};
 
 pub struct Fail {
     fault: FaultHandle,
@@ -23,13 +22,10 @@ pub struct Fail {
 
 impl Layer for Fail {
     fn hook(&'static self, signature: &Signature) -> Option<Hook> {
-        if self.calls == Calls::OpenContext && signature.id == Id::cuDeviceGetAttribute {
-            return self.report_exclusive_mode(signature);
-        }
         let selected = self.selects(signature);
         let may_follow_init =
             self.selects(Id::cuInit.signature()) && signature.needs != Needs::Nothing;
-        let may_stick = self.sticky.is_some() && signature.needs == Needs::Context;
+        let may_stick = self.sticky.is_some() && Sticky::reaches(signature);
         (selected || may_follow_init || may_stick).then_some(())?;
         hook(move |call| {
             self.sticky
@@ -45,10 +41,6 @@ impl Layer for Fail {
             }
             status
         })
-    }
-
-    fn context_closed(&self, context: Context) {
-        self.sticky.iter().for_each(|sticky| sticky.clear(context));
     }
 }
 
@@ -71,26 +63,9 @@ impl Fail {
         }
     }
 
-    /// A device that refuses contexts is in exclusive mode, as NVML says too.
-    fn report_exclusive_mode(&'static self, signature: &Signature) -> Option<Hook> {
-        const COMPUTE_MODE: u32 = 20;
-        const EXCLUSIVE_PROCESS: i32 = 3;
-        hooks!(signature, |call| {
-            cuDeviceGetAttribute: { pi, attrib } => {
-                call.proceed()?;
-                if attrib == COMPUTE_MODE && self.fault.is_active() {
-                    pi.set(EXCLUSIVE_PROCESS)?;
-                    self.fault.notice(call, "exclusive mode");
-                }
-                Ok(())
-            },
-        })
-    }
-
     fn selects(&self, signature: &Signature) -> bool {
         match &self.calls {
             Calls::Init => signature.kind == Kind::Init,
-            Calls::OpenContext => signature.kind == Kind::OpenContext,
             Calls::LoadCode => signature.kind == Kind::LoadCode,
             Calls::Work => signature.kind.is_work(),
             Calls::Any => signature.kind == Kind::Init || signature.needs != Needs::Nothing,
@@ -107,7 +82,7 @@ impl Fail {
                     self.init_refused.store(true, Relaxed);
                 }
                 if let Some(sticky) = &self.sticky {
-                    sticky.set(context_of(call), object);
+                    sticky.set(object);
                 }
             })
     }

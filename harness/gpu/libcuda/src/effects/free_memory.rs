@@ -1,8 +1,9 @@
 //! Another job holds most of each device's memory.
 //!
-//! Linear, pitched, managed, pooled and physical allocations and arrays count, by the size that
-//! was asked for. A context's own memory, code and a graph's allocation nodes do not. Each
-//! process has the whole allowance.
+//! Linear, pitched, pooled and physical allocations and arrays count, by the size that was asked
+//! for. A context's own memory, code and a graph's allocation nodes do not. Managed memory counts
+//! only without concurrent access, since it may otherwise oversubscribe. Each process has the
+//! whole allowance.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -20,6 +21,8 @@ const PITCH_ALIGNMENT: usize = 512;
 pub struct FreeMemory {
     fault: FaultHandle,
     allowance: u64,
+    /// The fault that takes concurrent managed access away, if the plan has one.
+    no_concurrent_access: Option<FaultHandle>,
     ledger: Mutex<Ledger>,
 }
 
@@ -48,7 +51,11 @@ impl Layer for FreeMemory {
             cuArrayDestroy: { h_array } => self.free(call, key(h_array)),
             cuMipmappedArrayDestroy: { h_mipmapped_array }
                 => self.free(call, key(h_mipmapped_array)),
-            cuMemAlloc_v2 | cuMemAllocManaged: { dptr, bytesize }
+            cuMemAllocManaged: { dptr, bytesize } => match self.can_oversubscribe() {
+                true => call.proceed(),
+                false => self.allocate(call, in_context(bytesize), || dptr.get()),
+            },
+            cuMemAlloc_v2: { dptr, bytesize }
                 => self.allocate(call, in_context(bytesize), || dptr.get()),
             cuMemAllocAsync | cuMemAllocFromPoolAsync: { dptr, bytesize } => {
                 let pooled = in_context(bytesize).map(|it| Allocation { owner: None, ..it });
@@ -81,12 +88,24 @@ impl Layer for FreeMemory {
 }
 
 impl FreeMemory {
-    pub fn new(fault: FaultHandle, allowance: u64) -> Self {
+    pub fn new(
+        fault: FaultHandle,
+        allowance: u64,
+        no_concurrent_access: Option<FaultHandle>,
+    ) -> Self {
         Self {
             fault,
             allowance,
+            no_concurrent_access,
             ledger: Mutex::default(),
         }
+    }
+
+    fn can_oversubscribe(&self) -> bool {
+        driver::current_device().is_ok_and(driver::has_concurrent_managed_access)
+            && !self
+                .no_concurrent_access
+                .is_some_and(FaultHandle::is_active)
     }
 
     /// `key` reads the address or the handle that the driver has returned.

@@ -1,14 +1,13 @@
 //! A kernel never ends. Whatever is ordered after it never starts, while other streams go on.
 //!
-//! The device is left idle: it is the waiting thread that sleeps. Destroying the context, or
-//! leaving the process, does not wait.
+//! The device is left idle: it is the waiting thread that sleeps, and that can be cancelled.
+//! Destroying the context, or leaving the process, does not wait.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::thread;
 use std::time::{Duration, Instant};
 
-use shakedown_cuda::{Lock, Needs, Result, Signature, Status};
+use shakedown_cuda::{Lock, Result, Signature, Status, machine};
 
 use super::sticky::Sticky;
 use crate::abi::Call;
@@ -30,7 +29,7 @@ pub struct Hang {
 
 impl Layer for Hang {
     fn hook(&'static self, signature: &Signature) -> Option<Hook> {
-        let may_time_out = self.watchdog.is_some() && signature.needs == Needs::Context;
+        let may_time_out = self.watchdog.is_some() && Sticky::reaches(signature);
         (may_time_out || Step::is_taken_by(signature)).then_some(())?;
         hook(|call| {
             self.run_watchdog();
@@ -45,7 +44,6 @@ impl Layer for Hang {
     fn context_closed(&self, context: Context) {
         self.timeline.locked().close(context);
         self.hung.locked().remove(&context);
-        self.timed_out.clear(context);
     }
 }
 
@@ -85,7 +83,10 @@ impl Hang {
             _ => return call.proceed(),
         }
         self.timeline.locked().add(step);
-        Ok(())
+        match step {
+            Step::Launch(_) if machine::launches_block() => self.block(call),
+            _ => Ok(()),
+        }
     }
 
     fn block(&self, call: &Call) -> Result {
@@ -96,11 +97,13 @@ impl Hang {
         drop(hung);
         let (Some(watchdog), Some((kernel, began))) = (self.watchdog, culprit) else {
             loop {
-                thread::sleep(Duration::MAX);
+                nap(Duration::MAX);
             }
         };
-        thread::sleep(watchdog.saturating_sub(began.elapsed()));
-        self.timed_out.set(context, kernel);
+        while let Some(left) = watchdog.checked_sub(began.elapsed()) {
+            nap(left);
+        }
+        self.timed_out.set(kernel);
         self.timed_out.check(call)
     }
 
@@ -108,10 +111,24 @@ impl Hang {
         let Some(watchdog) = self.watchdog else {
             return;
         };
-        for (&context, (kernel, began)) in self.hung.locked().iter() {
+        for (kernel, began) in self.hung.locked().values() {
             if began.elapsed() >= watchdog {
-                self.timed_out.set(context, kernel.clone());
+                self.timed_out.set(kernel.clone());
             }
         }
     }
+}
+
+/// Sleeps until the time is up or a signal comes. Unlike `thread::sleep`, it lets a cancelled
+/// thread unwind.
+fn nap(time: Duration) {
+    unsafe extern "C-unwind" {
+        fn nanosleep(time: &libc::timespec, left: Option<&mut libc::timespec>) -> libc::c_int;
+    }
+    let time = libc::timespec {
+        tv_sec: time.as_secs().min(i32::MAX as u64) as i64,
+        tv_nsec: time.subsec_nanos().into(),
+    };
+    // SAFETY: the declaration is that of `time.h`.
+    unsafe { nanosleep(&time, None) };
 }

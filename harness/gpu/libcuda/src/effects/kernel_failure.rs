@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use shakedown_cuda::{Lock, Needs, Result, Signature, Status};
+use shakedown_cuda::{Lock, Result, Signature, Status, machine};
 
 use super::sticky::Sticky;
 use crate::abi::Call;
@@ -27,7 +27,7 @@ pub struct KernelFailure {
 
 impl Layer for KernelFailure {
     fn hook(&'static self, signature: &Signature) -> Option<Hook> {
-        (signature.needs == Needs::Context).then_some(())?;
+        Sticky::reaches(signature).then_some(())?;
         hook(|call| {
             self.sticky.check(call)?;
             match Step::of(call) {
@@ -38,8 +38,9 @@ impl Layer for KernelFailure {
     }
 
     fn context_closed(&self, context: Context) {
-        self.unreported.locked().remove(&context);
-        self.sticky.clear(context);
+        if let Some(kernel) = self.unreported.locked().remove(&context) {
+            self.sticky.set(kernel);
+        }
     }
 }
 
@@ -62,7 +63,7 @@ impl KernelFailure {
             (Step::Launch(_) | Step::Transfer(_), Some(_)) => Ok(()),
             // A callback is how some programs wait.
             (Step::Wait(_) | Step::Callback(_), Some(kernel)) => {
-                self.sticky.set(context, kernel);
+                self.sticky.set(kernel);
                 self.sticky.check(call)
             }
             _ => call.proceed(),
@@ -75,6 +76,10 @@ impl KernelFailure {
         if self.kernel.as_ref().is_none_or(is_named) {
             let kernel = launch.describe();
             if self.fault.strikes(call.signature.family, &kernel) {
+                if machine::launches_block() {
+                    self.sticky.set(kernel);
+                    return self.sticky.check(call);
+                }
                 self.unreported.locked().insert(context, kernel);
                 return Ok(());
             }

@@ -8,8 +8,11 @@ mod fail;
 mod free_memory;
 mod hang;
 mod kernel_failure;
+mod mpi;
 mod old_driver;
 mod sticky;
+mod taken;
+mod uuid;
 
 use shakedown_cuda::Status;
 use shakedown_wire::{GpuEffect, Plan};
@@ -21,7 +24,10 @@ use crate::managed::Managed;
 /// Outermost first.
 pub fn layers(plan: &Plan) -> Vec<Box<dyn Layer>> {
     let mut layers: Vec<Box<dyn Layer>> = Vec::new();
-    let mut fenced = None;
+    let fenced = plan.effects.iter().find_map(|(id, effect)| match effect {
+        GpuEffect::NoConcurrentManaged { signal } => Some((FaultHandle(*id), *signal)),
+        _ => None,
+    });
     for (id, effect) in plan.effects.iter().cloned() {
         let fault = FaultHandle(id);
         layers.push(match effect {
@@ -36,7 +42,10 @@ pub fn layers(plan: &Plan) -> Vec<Box<dyn Layer>> {
                 let count = i32::try_from(count).unwrap_or(i32::MAX);
                 Box::new(devices::Visible { fault, count })
             }
-            GpuEffect::FreeMemory { bytes } => Box::new(free_memory::FreeMemory::new(fault, bytes)),
+            GpuEffect::FreeMemory { bytes } => {
+                let fence = fenced.map(|(fault, _)| fault);
+                Box::new(free_memory::FreeMemory::new(fault, bytes, fence))
+            }
             GpuEffect::DriverVersion { version } => {
                 Box::new(old_driver::OldDriver { fault, version })
             }
@@ -48,11 +57,13 @@ pub fn layers(plan: &Plan) -> Vec<Box<dyn Layer>> {
                 kernel_failure::KernelFailure::new(fault, kernel, Status(code)),
             ),
             GpuEffect::Hang { watchdog } => Box::new(hang::Hang::new(fault, watchdog)),
-
-            GpuEffect::NoConcurrentManaged { signal } => {
-                fenced.get_or_insert((fault, signal));
-                continue;
+            GpuEffect::CardTaken { card } => {
+                let card = card.or((!plan.rehearsal).then_some(0));
+                Box::new(taken::Taken { fault, card })
             }
+            GpuEffect::NamedByUuid => Box::new(uuid::NamedByUuid(fault)),
+            GpuEffect::MpiOnHostOnly => Box::new(mpi::HostOnly::new(fault)),
+            GpuEffect::NoConcurrentManaged { .. } => continue,
         });
     }
     // It is innermost, since it stands in for a part of the driver.

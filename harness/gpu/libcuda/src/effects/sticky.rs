@@ -1,20 +1,16 @@
-//! Errors that last as long as their context.
+//! Errors that last until the process ends, in every context, as `cuda.h` says.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::OnceLock;
 
-use shakedown_cuda::{Lock, Needs, Result, Status};
+use shakedown_cuda::{Kind, Needs, Result, Signature, Status};
 
 use crate::abi::Call;
-use crate::driver::Context;
 use crate::fault::FaultHandle;
-use crate::queue::context_of;
 
 pub struct Sticky {
     fault: FaultHandle,
     error: Status,
-    /// What broke each context.
-    causes: Mutex<BTreeMap<Context, String>>,
+    cause: OnceLock<String>,
 }
 
 impl Sticky {
@@ -22,28 +18,24 @@ impl Sticky {
         Self {
             fault,
             error,
-            causes: Mutex::default(),
+            cause: OnceLock::new(),
         }
     }
 
-    pub fn set(&self, context: Context, cause: String) {
-        self.causes.locked().entry(context).or_insert(cause);
+    pub fn reaches(signature: &Signature) -> bool {
+        signature.needs == Needs::Context || signature.kind == Kind::OpenContext
     }
 
-    pub fn clear(&self, context: Context) {
-        self.causes.locked().remove(&context);
+    pub fn set(&self, cause: String) {
+        self.cause.get_or_init(|| cause);
     }
 
-    /// Fails if the call's context is broken.
+    /// Fails if the error has come.
     pub fn check(&self, call: &Call) -> Result {
-        if self.causes.locked().is_empty() || call.signature.needs != Needs::Context {
-            return Ok(());
-        }
-        let context = context_of(call);
-        let Some(cause) = self.causes.locked().get(&context).cloned() else {
+        let Some(cause) = self.cause.get().filter(|_| Self::reaches(call.signature)) else {
             return Ok(());
         };
-        self.fault.hit(call, &cause);
+        self.fault.hit(call, cause);
         Err(self.error)
     }
 }

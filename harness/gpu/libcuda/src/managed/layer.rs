@@ -1,22 +1,21 @@
 //! Routes calls to the parts of the stand-in, and keeps the fences in step with the queues.
 
+use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, OnceLock};
-use std::{env, mem};
 
 use shakedown_cuda::types::Address;
-use shakedown_cuda::{Driver, Handle, Lock, Result, Signature, Status};
+use shakedown_cuda::{Driver, Handle, Lock, Result, Signature, Status, machine};
 
 use super::pages::Fence;
 use super::regions::{Attach, Guard, Origin, Region, Regions};
 use super::{allocate, hints, variables};
 use crate::abi::{Call, match_call};
-use crate::driver::{Context, Underlying};
+use crate::driver::{CONCURRENT_MANAGED_ACCESS, Context, Underlying};
 use crate::fault::FaultHandle;
 use crate::layer::{Hook, Layer, hook, hooks};
 use crate::queue::{Horizon, Step, Stream, Target, Wait, proceed_through};
 
-const CONCURRENT_MANAGED_ACCESS: u32 = 89;
 /// Access to pageable memory, through the host's page tables, and from the host to the device's
 /// memory. No device has those without concurrent access.
 const DEPENDENT_ATTRIBUTES: [u32; 3] = [88, 100, 101];
@@ -29,7 +28,6 @@ pub struct Managed {
     /// `None` if memory is only stood in for.
     pub(super) fault: Option<FaultHandle>,
     pub(super) regions: &'static Mutex<Regions>,
-    launches_block: bool,
 }
 
 impl Layer for Managed {
@@ -70,7 +68,6 @@ impl Managed {
         Self {
             fault: guard.map(|guard| guard.fault),
             regions: REGIONS.get_or_init(|| Mutex::new(Regions::new(guard))),
-            launches_block: env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|value| value == "1"),
         }
     }
 
@@ -84,7 +81,7 @@ impl Managed {
                 self.proceed(call)?;
                 self.regions.locked().timeline.add(step);
                 match step {
-                    Step::Launch(stream) if self.launches_block => {
+                    Step::Launch(stream) if machine::launches_block() => {
                         let horizon = self.regions.locked().timeline.after(stream);
                         self.drain(stream, &horizon)?;
                     }
@@ -176,6 +173,11 @@ impl Managed {
         }
         Ok(())
     }
+}
+
+/// Whether the address is in managed memory, which the driver may know as pinned memory.
+pub fn holds(address: Address) -> bool {
+    (REGIONS.get()).is_some_and(|regions| regions.locked().containing(address).is_some())
 }
 
 fn hide_concurrent_access(fault: FaultHandle, signature: &Signature) -> Option<Hook> {

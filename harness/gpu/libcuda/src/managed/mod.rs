@@ -11,4 +11,4 @@ mod pages;
 mod regions;
 mod variables;
 
-pub use layer::Managed;
+pub use layer::{Managed, holds};

@@ -6,7 +6,7 @@ use shakedown_cuda::types::memory_type::{DEVICE, HOST, UNIFIED};
 
 use super::{Step, Stream, Target, Wait};
 use crate::abi::{Call, match_call};
-use crate::driver;
+use crate::{driver, managed};
 
 /// An end of a transfer: its address, and what memory the call says that is. An array has none,
 /// and neither has the source of a fill.
@@ -75,9 +75,13 @@ pub(super) fn step(call: &Call) -> Step {
     let is_pageable = |end: End| {
         end.is_some_and(|(address, kind)| kind != DEVICE && driver::type_of(*address).is_none())
     };
+    let is_pinned = |end: End| {
+        end.is_some_and(|(&mut at, _)| driver::type_of(at) == Some(HOST) && !managed::holds(at))
+    };
     let mut waits = false;
     let inspect = |[to, from]: [End; 2]| {
         waits = match queued_in {
+            None if call.signature.family.starts_with("cuMemset") => is_pinned(to),
             None => is_on_host(to) || is_on_host(from),
             Some(_) => is_pageable(to),
         }

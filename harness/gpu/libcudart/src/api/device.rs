@@ -19,8 +19,6 @@ entry_points!(
     }
 
     fn cudaGetDeviceCount(count: Out<i32>) -> Result {
-        count.set(0)?;
-        session::start()?;
         Libcuda.cuDeviceGetCount(count)
     }
 
@@ -44,7 +42,7 @@ entry_points!(
         ordinals
             .iter()
             .try_for_each(|&ordinal| session::device(ordinal).map(drop))?;
-        session::prefer(ordinals.first().copied().unwrap_or(0));
+        session::prefer(ordinals);
         Ok(())
     }
 
@@ -108,7 +106,6 @@ entry_points!(
         outcome: Out<u32>,
     ) -> Result {
         const PER_THREAD: u64 = 2;
-        session::start()?;
         let flags = if flags == 0 && gate::per_thread() {
             PER_THREAD
         } else {

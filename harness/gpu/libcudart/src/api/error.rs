@@ -3,17 +3,20 @@
 use shakedown_cuda::{Status, Text};
 
 use crate::gate::LAST_ERROR;
+use crate::session;
 
 const UNKNOWN: &std::ffi::CStr = c"unrecognized error code";
 
+/// An error at start-up is never cleared.
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetLastError() -> Status {
-    LAST_ERROR.replace(Status::SUCCESS)
+    let last = LAST_ERROR.replace(Status::SUCCESS);
+    session::start().err().unwrap_or(last)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaPeekAtLastError() -> Status {
-    LAST_ERROR.get()
+    session::start().err().unwrap_or(LAST_ERROR.get())
 }
 
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 use shakedown_cuda::{Handle, Out, machine};
 
 use super::export::set_text;
-use super::system::with_card;
+use super::system::{handle_of, with_card};
 use super::types::{MemoryV2, PciInfo, PciInfoV1, ProcessInfo, Temperature, version_of};
 use crate::{Card, Error, Memory, Result, idle};
 
@@ -41,7 +41,7 @@ fn list_processes<const N: usize>(
 
 exports! {
     fn nvmlDeviceGetName(device: Handle, text: Out<u8>, capacity: u32) {
-        with_card(device, |_| set_text(text, capacity, machine::NAME))
+        with_card(device, |card| set_text(text, capacity, &card.name()))
     }
 
     fn nvmlDeviceGetUUID(device: Handle, text: Out<u8>, capacity: u32) {
@@ -66,19 +66,15 @@ exports! {
     }
 
     fn nvmlDeviceGetMemoryInfo(device: Handle, memory: Out<[u64; 3]>) {
-        answer(device, memory, |card| {
-            let Memory { total, free, used } = card.memory();
-            [total, free, used]
-        })
+        let Memory { total, free, used } = with_card(device, |card| card.readable_memory())?;
+        Ok(memory.set([total, free, used])?)
     }
 
     fn nvmlDeviceGetMemoryInfo_v2(device: Handle, memory: Out<MemoryV2>) {
         let version = memory.get()?.version;
         require(version == version_of::<MemoryV2>(2), Error::ARGUMENT_VERSION_MISMATCH)?;
-        answer(device, memory, |card| {
-            let Memory { total, free, used } = card.memory();
-            MemoryV2 { version, total, reserved: 0, free, used }
-        })
+        let Memory { total, free, used } = with_card(device, |card| card.readable_memory())?;
+        Ok(memory.set(MemoryV2 { version, total, reserved: 0, free, used })?)
     }
 
     fn nvmlDeviceGetMemoryBusWidth(device: Handle, bits: Out<u32>) {
@@ -101,17 +97,50 @@ exports! {
         list_processes(device, count, list)
     }
 
-    /// The card has no graphics, no MPS server and no MIG instances.
+    /// The card has no graphics and no MPS server.
     fn nvmlDeviceGetGraphicsRunningProcesses | nvmlDeviceGetGraphicsRunningProcesses_v2
         | nvmlDeviceGetGraphicsRunningProcesses_v3 | nvmlDeviceGetMPSComputeRunningProcesses
-        | nvmlDeviceGetMPSComputeRunningProcesses_v2 | nvmlDeviceGetMPSComputeRunningProcesses_v3
-        | nvmlDeviceGetMaxMigDeviceCount(device: Handle, count: Out<u32>) {
+        | nvmlDeviceGetMPSComputeRunningProcesses_v2 | nvmlDeviceGetMPSComputeRunningProcesses_v3(
+        device: Handle, count: Out<u32>
+    ) {
         answer(device, count, |_| 0)
     }
 
-    fn nvmlDeviceGetDisplayMode | nvmlDeviceGetDisplayActive | nvmlDeviceIsMigDeviceHandle
+    fn nvmlDeviceGetDisplayMode | nvmlDeviceGetDisplayActive
         | nvmlDeviceGetMultiGpuBoard(device: Handle, state: Out<u32>) {
         answer(device, state, |_| DISABLED)
+    }
+
+    /// Without instances, the card is one of the many that cannot have any.
+    fn nvmlDeviceGetMigMode(device: Handle, current: Out<u32>, pending: Out<u32>) {
+        with_card(device, |card| card.instance().map(drop).ok_or(Error::NOT_SUPPORTED))?;
+        Ok(current.set(ENABLED).and(pending.set(ENABLED))?)
+    }
+
+    fn nvmlDeviceGetMaxMigDeviceCount(device: Handle, count: Out<u32>) {
+        answer(device, count, |card| card.instance().is_some().into())
+    }
+
+    fn nvmlDeviceGetMigDeviceHandleByIndex(device: Handle, index: u32, instance: Out<Handle>) {
+        with_card(device, |card| {
+            let found = card.instance().ok_or(Error::NOT_SUPPORTED)?;
+            require(index == 0, Error::INVALID_ARGUMENT)?;
+            Ok(instance.set(handle_of(&found))?)
+        })
+    }
+
+    fn nvmlDeviceIsMigDeviceHandle(device: Handle, is: Out<u32>) {
+        answer(device, is, |card| card.is_instance.into())
+    }
+
+    fn nvmlDeviceGetDeviceHandleFromMigDeviceHandle(instance: Handle, device: Out<Handle>) {
+        with_card(instance, |card| require(card.is_instance, Error::INVALID_ARGUMENT))?;
+        answer(instance, device, |card| handle_of(&Card { is_instance: false, ..card }))
+    }
+
+    fn nvmlDeviceGetGpuInstanceId | nvmlDeviceGetComputeInstanceId(instance: Handle, id: Out<u32>) {
+        with_card(instance, |card| require(card.is_instance, Error::NOT_SUPPORTED))?;
+        Ok(id.set(0)?)
     }
 
     fn nvmlDeviceGetPersistenceMode(device: Handle, state: Out<u32>) {
@@ -150,7 +179,7 @@ exports! {
     }
 
     fn nvmlDeviceGetUtilizationRates(device: Handle, rates: Out<[u32; 2]>) {
-        answer(device, rates, |_| [idle::PERCENT_BUSY; 2])
+        Ok(rates.set([with_card(device, |card| card.percent_busy())?; 2])?)
     }
 
     fn nvmlDeviceGetTemperature(device: Handle, _sensor: u32, celsius: Out<u32>) {
@@ -174,7 +203,7 @@ exports! {
 
     /// Many real cards lack these parts too, and give this answer.
     fn nvmlDeviceGetFanSpeed | nvmlDeviceGetFanSpeed_v2 | nvmlDeviceGetSerial
-        | nvmlDeviceGetBoardPartNumber | nvmlDeviceGetMigMode | nvmlDeviceGetNvLinkState
+        | nvmlDeviceGetBoardPartNumber | nvmlDeviceGetNvLinkState
         | nvmlDeviceGetNvLinkVersion | nvmlDeviceGetNvLinkCapability
         | nvmlDeviceGetNvLinkRemoteDeviceType | nvmlDeviceGetNvLinkRemotePciInfo
         | nvmlDeviceGetNvLinkRemotePciInfo_v2 | nvmlDeviceGetEncoderUtilization

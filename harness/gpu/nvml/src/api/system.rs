@@ -15,16 +15,37 @@ pub fn node() -> Result<Arc<Node>> {
     USERS.locked().last().cloned().ok_or(Error::UNINITIALIZED)
 }
 
-/// Answers a question about the card of a handle, which is its index plus one.
-pub fn with_card<T>(device: Handle, answer: impl FnOnce(Card) -> Result<T>) -> Result<T> {
-    let index = device.0.checked_sub(1).and_then(|it| it.try_into().ok());
-    answer(node()?.card(index.ok_or(Error::INVALID_ARGUMENT)?, "nvmlDeviceGet")?)
+/// A handle is a card's index plus one, with this bit if it stands for the card's MIG instance.
+const INSTANCE: usize = 1 << 16;
+
+pub fn handle_of(card: &Card) -> Handle {
+    Handle(card.index as usize + 1 + INSTANCE * usize::from(card.is_instance))
 }
 
-fn set_handle(device: Out<Handle>, find: impl FnOnce(&Node) -> Option<u32>) -> Result {
+/// Answers a question about the card of a handle.
+pub fn with_card<T>(device: Handle, answer: impl FnOnce(Card) -> Result<T>) -> Result<T> {
+    let index = (device.0 & !INSTANCE)
+        .checked_sub(1)
+        .and_then(|it| it.try_into().ok());
+    let node = node()?;
+    let card = node.card(index.ok_or(Error::INVALID_ARGUMENT)?, "nvmlDeviceGet")?;
+    answer(match device.0 & INSTANCE {
+        0 => card,
+        _ => card.instance().ok_or(Error::INVALID_ARGUMENT)?,
+    })
+}
+
+fn set_handle(
+    device: Out<Handle>,
+    is_instance: bool,
+    find: impl FnOnce(&Node) -> Option<u32>,
+) -> Result {
     let node = node()?;
     let card = node.card(find(&node).ok_or(Error::NOT_FOUND)?, "nvmlDeviceGetHandle")?;
-    Ok(device.set(Handle(card.index as usize + 1))?)
+    Ok(device.set(handle_of(&Card {
+        is_instance,
+        ..card
+    }))?)
 }
 
 #[unsafe(export_name = "nvmlErrorString")]
@@ -74,18 +95,19 @@ exports! {
     }
 
     fn nvmlDeviceGetHandleByIndex | nvmlDeviceGetHandleByIndex_v2(index: u32, device: Out<Handle>) {
-        set_handle(device, |_| Some(index))
+        set_handle(device, false, |_| Some(index))
     }
 
     fn nvmlDeviceGetHandleByUUID(uuid: Text, device: Out<Handle>) {
         let uuid = uuid.name()?;
-        set_handle(device, |node| node.index_of_uuid(uuid))
+        let mig = uuid.starts_with("MIG-");
+        set_handle(device, mig, |node| node.index_of_uuid(uuid, mig))
     }
 
     fn nvmlDeviceGetHandleByPciBusId | nvmlDeviceGetHandleByPciBusId_v2(
         id: Text, device: Out<Handle>
     ) {
         let id = id.name()?;
-        set_handle(device, |node| node.index_of_pci_id(id))
+        set_handle(device, false, |node| node.index_of_pci_id(id))
     }
 }

@@ -87,12 +87,15 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
 fn show(node: &Node, arguments: &Arguments, format: query::Format) -> Result<String, Failure> {
     let cards = || cards(node, arguments.ids.as_deref());
     let line = |card: &Card| {
-        format!(
-            "GPU {}: {} (UUID: {})\n",
-            card.index,
-            machine::NAME,
-            card.uuid()
-        )
+        let instance = card.instance().map_or_else(String::new, |it| {
+            format!(
+                "  MIG {:<11} Device  0: (UUID: {})\n",
+                it.profile(),
+                it.uuid()
+            )
+        });
+        let (index, name, uuid) = (card.index, card.name(), card.uuid());
+        format!("GPU {index}: {name} (UUID: {uuid})\n{instance}")
     };
     Ok(match &arguments.view {
         View::Table => table::draw(node, &cards()?),
@@ -110,12 +113,12 @@ fn show(node: &Node, arguments: &Arguments, format: query::Format) -> Result<Str
     })
 }
 
-/// `ids` is a list of indices, UUIDs or PCI addresses.
+/// `ids` is a list of indices, PCI addresses or UUIDs, which must be those of whole cards.
 fn cards<'a>(node: &'a Node, ids: Option<&str>) -> Result<Vec<Card<'a>>, Failure> {
     let index_of = |id: &str| {
         id.parse()
             .ok()
-            .or_else(|| node.index_of_uuid(id))
+            .or_else(|| node.index_of_uuid(id, false))
             .or_else(|| node.index_of_pci_id(id))
     };
     let indices: Option<Vec<u32>> = match ids {

@@ -3,7 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use shakedown_cuda::machine;
-use shakedown_nvml::{Card, Process, idle};
+use shakedown_nvml::{Card, Memory, Process, idle};
 
 use crate::Failure;
 use crate::table::{local_time, mib};
@@ -72,12 +72,12 @@ const OF_CARDS: &[Field<OfCard>] = &[
     ("persistence_mode", "", |_| "Enabled".into()),
     ("display_mode", "", |_| "Disabled".into()),
     ("display_active", "", |_| "Disabled".into()),
-    ("mig.mode.current", "", |_| NOT_AVAILABLE.into()),
-    ("mig.mode.pending", "", |_| NOT_AVAILABLE.into()),
-    ("memory.total", "MiB", |card| mib(card.total_memory())),
-    ("memory.reserved", "MiB", |_| mib(0)),
-    ("memory.used", "MiB", |card| mib(card.memory().used)),
-    ("memory.free", "MiB", |card| mib(card.memory().free)),
+    ("mig.mode.current", "", mig_mode),
+    ("mig.mode.pending", "", mig_mode),
+    ("memory.total", "MiB", |card| memory(card, |it| it.total)),
+    ("memory.reserved", "MiB", |card| memory(card, |_| 0)),
+    ("memory.used", "MiB", |card| memory(card, |it| it.used)),
+    ("memory.free", "MiB", |card| memory(card, |it| it.free)),
     ("ecc.mode.current", "", |_| "Enabled".into()),
     ("ecc.mode.pending", "", |_| "Enabled".into()),
     ("ecc.errors.corrected.volatile.total", "", |_| "0".into()),
@@ -86,8 +86,8 @@ const OF_CARDS: &[Field<OfCard>] = &[
     ("ecc.errors.uncorrected.aggregate.total", "", |card| card.uncorrected_errors().to_string()),
     ("pstate", "", |_| "P0".into()),
     ("fan.speed", "%", |_| NOT_AVAILABLE.into()),
-    ("utilization.gpu", "%", |_| idle::PERCENT_BUSY.to_string()),
-    ("utilization.memory", "%", |_| idle::PERCENT_BUSY.to_string()),
+    ("utilization.gpu", "%", percent_busy),
+    ("utilization.memory", "%", percent_busy),
     ("temperature.gpu", "", |_| idle::CELSIUS.to_string()),
     ("temperature.memory", "", |_| idle::CELSIUS.to_string()),
     ("power.draw", "W", |_| format!("{}.00", idle::WATTS)),
@@ -114,6 +114,18 @@ const OF_PROCESSES: &[Field<OfProcess>] = &[
     ("process_name name", "", |_, _| Process::OTHER_JOBS_NAME.into()),
     ("used_gpu_memory used_memory", "MiB", |_, process| mib(process.bytes)),
 ];
+
+fn mig_mode(card: &Card) -> String {
+    card.instance().map_or(NOT_AVAILABLE, |_| "Enabled").into()
+}
+
+fn memory(card: &Card, part: fn(Memory) -> u64) -> String {
+    (card.readable_memory()).map_or_else(|error| format!("[{error}]"), |it| mib(part(it)))
+}
+
+fn percent_busy(card: &Card) -> String {
+    (card.percent_busy()).map_or(NOT_AVAILABLE.into(), |it| it.to_string())
+}
 
 fn watt_limit(_: &Card) -> String {
     format!("{}.00", idle::WATT_LIMIT)
@@ -183,7 +195,7 @@ fn csv<Row, Read>(
     }
     for row in rows {
         text += &line(&|(_, unit, field)| match read(field, row) {
-            value if !format.units || unit.is_empty() || value == NOT_AVAILABLE => value,
+            value if !format.units || unit.is_empty() || value.starts_with('[') => value,
             value => format!("{value} {unit}"),
         });
     }

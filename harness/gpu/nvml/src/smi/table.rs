@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use shakedown_cuda::machine::NAME;
-use shakedown_nvml::idle::{CELSIUS, PERCENT_BUSY, WATT_LIMIT, WATTS};
+use shakedown_nvml::idle::{CELSIUS, WATT_LIMIT, WATTS};
 use shakedown_nvml::{Card, Node, Process};
 
 const RULE: &str = "\
@@ -43,7 +43,13 @@ pub fn draw(node: &Node, cards: &[Card]) -> String {
 
 fn card_lines(card: &Card) -> [String; 4] {
     let (index, bus, errors) = (card.index, card.pci_id(), card.uncorrected_errors());
-    let (used, total) = (mib(card.memory().used), mib(card.total_memory()));
+    let memory = card.readable_memory().map_or("N/A".into(), |it| {
+        format!("{}MiB / {:>6}MiB", mib(it.used), mib(it.total))
+    });
+    let busy = card
+        .percent_busy()
+        .map_or("N/A".into(), |it| format!("{it}%"));
+    let mig = card.instance().map_or("N/A", |_| "Enabled");
     let mode = if card.is_exclusive() {
         "E. Process"
     } else {
@@ -52,10 +58,10 @@ fn card_lines(card: &Card) -> [String; 4] {
     [
         format!("| {index:>3}  {NAME:<30} On  | {bus:>18} Off | {errors:>20} |"),
         format!(
-            "| N/A {CELSIUS:>4}C    P0 {WATTS:>14}W / {WATT_LIMIT:>4}W | {used:>7}MiB / {total:>6}MiB \
-             | {PERCENT_BUSY:>6}% {mode:>12} |"
+            "| N/A {CELSIUS:>4}C    P0 {WATTS:>14}W / {WATT_LIMIT:>4}W | {memory:>22} \
+             | {busy:>7} {mode:>12} |"
         ),
-        format!("| {:39} | {:22} | {:>20} |", "", "", "N/A"),
+        format!("| {:39} | {:22} | {:>20} |", "", "", mig),
         DIVIDED_RULE.into(),
     ]
 }

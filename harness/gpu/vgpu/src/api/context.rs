@@ -21,6 +21,7 @@ pub use cuDevicePrimaryCtxSetFlags_v2 as cuDevicePrimaryCtxSetFlags;
 
 pub fn cuDevicePrimaryCtxRetain(result: Out<Handle>, ordinal: i32) -> Result {
     let device = device(ordinal)?;
+    context::sticky_error()?;
     result.set_with(|| {
         let mut primary = device.primary.locked();
         primary.users += 1;
@@ -74,6 +75,7 @@ pub fn cuDevicePrimaryCtxGetState(ordinal: i32, flags: Out<u32>, active: Out<i32
 
 pub fn cuCtxCreate_v2(result: Out<Handle>, flags: u32, ordinal: i32) -> Result {
     let device = device(ordinal)?;
+    context::sticky_error()?;
     result.set_with(|| {
         let handle = Context::create(device, checked(flags)?, false).handle;
         with_stack(|stack| stack.push(handle));

@@ -5,8 +5,6 @@ use shakedown_cuda::{Handle, Lock, Out, Result, Status, Text, machine, require};
 use crate::context;
 use crate::driver::{device, devices};
 
-pub use cuDeviceGetUuid_v2 as cuDeviceGetUuid;
-
 pub fn cuDeviceGetCount(count: Out<i32>) -> Result {
     count.set(devices()?.len() as i32)
 }
@@ -20,8 +18,14 @@ pub fn cuDeviceGetName(name: Out<u8>, capacity: i32, ordinal: i32) -> Result {
     set_text(&name, capacity, machine::NAME)
 }
 
+/// This form knows nothing of MIG, and gives the card's.
+pub fn cuDeviceGetUuid(result: Out<[u8; 16]>, ordinal: i32) -> Result {
+    result.set(machine::uuid(device(ordinal)?.index, false))
+}
+
 pub fn cuDeviceGetUuid_v2(result: Out<[u8; 16]>, ordinal: i32) -> Result {
-    result.set(machine::uuid(device(ordinal)?.index))
+    let device = device(ordinal)?;
+    result.set(machine::uuid(device.index, device.mig))
 }
 
 pub fn cuDeviceTotalMem_v2(bytes: Out<usize>, ordinal: i32) -> Result {
@@ -54,7 +58,7 @@ pub fn cuDeviceGetByPCIBusId(result: Out<i32>, id: Text) -> Result {
 }
 
 pub fn cuDeviceCanAccessPeer(can: Out<i32>, ordinal: i32, peer: i32) -> Result {
-    can.set(i32::from(device(ordinal)?.index != device(peer)?.index))
+    can.set(i32::from(device(ordinal)?.is_peer_of(device(peer)?)))
 }
 
 pub fn cuDeviceGetP2PAttribute(value: Out<i32>, attribute: u32, from: i32, to: i32) -> Result {
@@ -62,14 +66,15 @@ pub fn cuDeviceGetP2PAttribute(value: Out<i32>, attribute: u32, from: i32, to: i
         return Err(Status::INVALID_DEVICE);
     }
     require((1..=5).contains(&attribute))?;
-    // Access and atomics work.
-    value.set(i32::from(matches!(attribute, 2 | 3)))
+    // Access and atomics work between peers.
+    let are_peers = device(from)?.is_peer_of(device(to)?);
+    value.set(i32::from(are_peers && matches!(attribute, 2 | 3)))
 }
 
 pub fn cuCtxEnablePeerAccess(peer: Handle, flags: u32) -> Result {
     let (own, peer) = (context::current()?, context::get(peer)?);
     require(flags == 0)?;
-    if own.device.index == peer.device.index {
+    if !own.device.is_peer_of(peer.device) {
         return Err(Status::PEER_ACCESS_UNSUPPORTED);
     }
     let added = own.settings.locked().peers.insert(peer.handle);

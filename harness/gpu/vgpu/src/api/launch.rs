@@ -1,7 +1,7 @@
 //! Launching kernels.
 
 use shakedown_cuda::types::{Address, LaunchConfig};
-use shakedown_cuda::{Handle, In, Out, Result, Status, require};
+use shakedown_cuda::{Handle, In, Out, Result, Status, machine, require};
 use shakedown_ptx::Kernel;
 
 use super::function::resolve;
@@ -110,7 +110,11 @@ fn launch(
         parameters,
         cooperative,
     };
-    stream.submit(move || launch.run()).map(drop)
+    let ticket = stream.submit(move || launch.run())?;
+    if machine::launches_block() {
+        stream.context.wait(&[ticket])?;
+    }
+    Ok(())
 }
 
 /// Copies the arguments, which the caller may change as soon as the call returns.
