@@ -14,6 +14,8 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("shakedown-libjit", "libshakedown_jit.so"),
     ("shakedown-libcudart12", "libshakedown_cudart12.so"),
     ("shakedown-libcudart13", "libshakedown_cudart13.so"),
+    ("shakedown-libcublas", "libshakedown_cublas.so"),
+    ("shakedown-libcufft", "libshakedown_cufft.so"),
     ("shakedown-nvml", "libshakedown_nvml.so"),
     ("shakedown-nvml", "shakedown-smi"),
 ];

@@ -28,7 +28,7 @@ pub use environment::{find_program, inherited};
 pub use error::{Context, Error, Result};
 pub use exec::exec;
 pub use experiment::Judged;
-pub use gpu::{Gpu, Probe};
+pub use gpu::{Gpu, Probe, STAND_INS};
 pub use paths::{is_byte_code, stays_below};
 pub use runner::{IfHealthy, Runner};
 pub use workspace::Folders;

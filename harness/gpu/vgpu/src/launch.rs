@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use shakedown_cuda::routine::Routine;
 use shakedown_cuda::{Lock, Status};
 use shakedown_ptx::{Access, Device, Kernel, Region, Space, Trap, TrapKind};
 
 use crate::context::{Context, HEAP_LIMIT};
 use crate::memory::{Allocation, Kind, space};
-use crate::report;
+use crate::{report, routine};
 
 pub struct KernelRun {
     pub context: Arc<Context>,
@@ -26,14 +27,17 @@ impl KernelRun {
             context: &self.context,
             held: Mutex::default(),
         };
-        let outcome = self.kernel.launch(&shakedown_ptx::Launch {
-            grid: self.grid,
-            block: self.block,
-            dynamic_shared: self.dynamic_shared,
-            parameters: &self.parameters,
-            cooperative: self.cooperative,
-            device: &reach,
-        });
+        let outcome = match Routine::of(&self.parameters) {
+            Some(routine) => routine::run(&routine, self.kernel.name(), &reach),
+            None => self.kernel.launch(&shakedown_ptx::Launch {
+                grid: self.grid,
+                block: self.block,
+                dynamic_shared: self.dynamic_shared,
+                parameters: &self.parameters,
+                cooperative: self.cooperative,
+                device: &reach,
+            }),
+        };
         if let Err(trap) = outcome {
             self.fail(&trap);
         }

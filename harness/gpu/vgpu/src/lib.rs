@@ -16,6 +16,7 @@ mod handles;
 mod host;
 mod launch;
 mod memory;
+mod routine;
 mod stream;
 
 use shakedown_cuda::report;

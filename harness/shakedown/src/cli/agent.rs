@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use shakedown_run::{Context, Result};
+use shakedown_run::{Context, Result, STAND_INS};
+use shakedown_supervisor::StandIn;
 
 use crate::signals;
 
@@ -13,6 +14,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { shared }: Arguments) -> Result<u8> {
+    StandIn::offer(&STAND_INS);
     let end = shakedown_agent::serve(&shared).map(signals::end_as);
     end.cannot(format!("be an agent in {}", shared.display()))
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use nix::sys::memfd::{MFdFlags, memfd_create};
+use shakedown_supervisor::StandIn;
 
 struct Embedded {
     name: &'static str,
@@ -35,6 +36,25 @@ static RUNTIME_12: Embedded = embedded!("libshakedown_cudart12.so");
 static RUNTIME_13: Embedded = embedded!("libshakedown_cudart13.so");
 static NVML: Embedded = embedded!("libshakedown_nvml.so");
 static NVIDIA_SMI: Embedded = embedded!("shakedown-smi");
+
+/// The supervisor copies one of these only when a program loads it.
+pub static STAND_INS: [StandIn; 2] = [
+    StandIn {
+        file: "libshakedown_cublas.so",
+        libraries: &[
+            "libcublas.so.12",
+            "libcublas.so.13",
+            "libcublasLt.so.12",
+            "libcublasLt.so.13",
+        ],
+        template: include_bytes!(concat!(env!("OUT_DIR"), "/libshakedown_cublas.so")),
+    },
+    StandIn {
+        file: "libshakedown_cufft.so",
+        libraries: &["libcufft.so.11", "libcufft.so.12"],
+        template: include_bytes!(concat!(env!("OUT_DIR"), "/libshakedown_cufft.so")),
+    },
+];
 
 /// The subfolder that goes on a program's `PATH`.
 pub const TOOLS: &str = "bin";
@@ -82,6 +102,8 @@ pub fn link_into(folder: &Path, driver: Option<&Path>, runtime: bool) -> io::Res
         link(&RUNTIME_13.path()?, "libcudart.so.13")?;
     }
     if driver.is_none() {
+        StandIn::offer(&STAND_INS);
+        std::fs::create_dir_all(folder.join(StandIn::MARK))?;
         for name in ["libnvidia-ml.so", "libnvidia-ml.so.1"] {
             link(&NVML.path()?, name)?;
         }

@@ -5,4 +5,5 @@ mod libraries;
 mod probe;
 
 pub use choice::{Driver, Gpu, Gpus};
+pub use libraries::STAND_INS;
 pub use probe::Probe;

@@ -1,7 +1,9 @@
 //! The dynamic loader's search for libraries.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use crate::StandIn;
 use crate::calls::{Call, Operation};
 use crate::run_state::RunState;
 use shakedown_evidence::Role;
@@ -25,7 +27,14 @@ pub fn replacement(call: &Call<'_>, run: &RunState<'_>) -> Option<PathBuf> {
         .filter(|name| name.to_string_lossy().contains(".so"))?;
     let replacement = folder.join(name);
     let member = run.tree.get(call.thread.pid())?;
-    (replacement.exists() && member.is_in_loader(call.thread)).then_some(replacement)
+    if replacement.exists() {
+        return member.is_in_loader(call.thread).then_some(replacement);
+    }
+    let stored = || File::open(&call.target().filter(|it| it.is_file())?.stored).ok();
+    let (stand_in, interface) = StandIn::wanted_as(name.to_str()?, stored)?;
+    let is_served = folder.join(StandIn::MARK).exists() && member.is_in_loader(call.thread);
+    // Without a copy, NVIDIA's library is loaded, and the virtual driver names it as unsupported.
+    is_served.then(|| stand_in.copy_as(&interface).ok())?
 }
 
 /// The path at which the loader is about to find a library that `wanted` accepts by file name.

@@ -7,3 +7,4 @@ mod hooks;
 mod wrapper;
 
 pub use hooks::CompilerHooks;
+pub use wrapper::Interface;

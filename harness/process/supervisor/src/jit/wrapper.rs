@@ -1,8 +1,8 @@
-//! Turns a copy of `libjit` into the wrapper of one library.
+//! Gives a copy of one of our libraries the name and symbol version of one of NVIDIA's.
 //!
-//! The copy takes the library's name and symbol version, and has the library as a dependency. So
-//! the loader looks in the copy first, and finds everything else in the library, whether a
-//! program was linked with it or asks `dlsym`.
+//! A stand-in replaces that library. A wrapper has it as a dependency, so the loader looks in the
+//! copy first, and finds everything else in the library, whether a program was linked with it or
+//! asks `dlsym`.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -15,16 +15,28 @@ use object::{LittleEndian as LE, ReadCache, ReadRef, SectionIndex};
 /// The array in which `libjit` looks for the path of its library.
 const PATH_SYMBOL: &[u8] = b"shakedown_wrapped_path";
 
+/// The array in which a stand-in looks for its symbol version.
+const VERSION_SYMBOL: &[u8] = b"shakedown_stands_for";
+
 type Sections<'a, R> = SectionTable<'a, FileHeader64<LE>, R>;
 
 /// What a library's users know it by.
 pub struct Interface {
-    name: Vec<u8>,
-    version: Vec<u8>,
+    pub name: Vec<u8>,
+    pub version: Vec<u8>,
     exports: HashSet<Vec<u8>>,
 }
 
 impl Interface {
+    /// NVIDIA's libraries have their name as their symbol version.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            version: name.into(),
+            exports: HashSet::new(),
+        }
+    }
+
     /// Returns `None` for a library that a wrapper with one symbol version cannot stand for.
     pub fn of(library: File) -> Option<Self> {
         let data = &ReadCache::new(library);
@@ -51,8 +63,15 @@ impl Interface {
 
     /// Returns `None` if the library, which is at `path`, has none of the template's functions.
     pub fn wrapper(&self, template: Vec<u8>, path: &[u8]) -> Option<Vec<u8>> {
-        let data = &template[..];
-        let mut copy = template.clone();
+        self.copy(&template, Some(path))
+    }
+
+    pub fn stand_in(&self, template: &[u8]) -> Option<Vec<u8>> {
+        self.copy(template, None)
+    }
+
+    fn copy(&self, data: &[u8], wrapped: Option<&[u8]>) -> Option<Vec<u8>> {
+        let (mut copy, path) = (data.to_vec(), wrapped.unwrap_or_default());
         let mut write = |at: usize, bytes: &[u8]| copy[at..][..bytes.len()].copy_from_slice(bytes);
         // This gives the place in the file of anything that was read from the template.
         let place = |part: *const u8| part.addr() - data.as_ptr().addr();
@@ -69,12 +88,14 @@ impl Interface {
         let room = strings.get(name_at).ok()?;
         write(place(room.get(..texts.len())?.as_ptr()), &texts);
 
-        let (entries, _) = sections.dynamic(LE, data).ok()??;
-        let spare = entries
-            .iter()
-            .find(|it| it.tag32(LE) == Some(elf::DT_NULL))?;
-        let needed = [elf::DT_NEEDED, path_at].map(|field| u64::from(field).to_le_bytes());
-        write(place((&raw const *spare).cast()), needed.as_flattened());
+        if wrapped.is_some() {
+            let (entries, _) = sections.dynamic(LE, data).ok()??;
+            let spare = entries
+                .iter()
+                .find(|it| it.tag32(LE) == Some(elf::DT_NULL))?;
+            let needed = [elf::DT_NEEDED, path_at].map(|field| u64::from(field).to_le_bytes());
+            write(place((&raw const *spare).cast()), needed.as_flattened());
+        }
 
         let (mut definitions, _) = sections.gnu_verdef(LE, data).ok()??;
         while let Some((definition, mut names)) = definitions.next().ok()? {
@@ -93,15 +114,15 @@ impl Interface {
         let mut wraps = false;
         for symbol in symbols.iter().filter(|it| it.is_definition(LE)) {
             let name = symbol.name(LE, strings).ok()?;
-            if name == PATH_SYMBOL {
+            if name == PATH_SYMBOL || name == VERSION_SYMBOL {
                 let section = sections
                     .section(SectionIndex(symbol.st_shndx(LE).into()))
                     .ok()?;
-                let text = [path, b"\0"].concat();
+                let text = [wrapped.unwrap_or(&self.version), b"\0"].concat();
                 let fits = text.len() as u64 <= symbol.st_size(LE);
                 write(fits.then(|| file_offset(symbol, section))?, &text);
             }
-            if self.exports.contains(name) {
+            if wrapped.is_none() || self.exports.contains(name) {
                 wraps = true;
             } else {
                 // The loader passes over a symbol whose value is zero.
