@@ -10,6 +10,7 @@ mod calls;
 pub mod cubin;
 mod driver;
 pub mod fatbin;
+pub mod hollow;
 mod lock;
 pub mod machine;
 mod pointers;

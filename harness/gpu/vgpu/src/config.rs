@@ -23,3 +23,8 @@ impl Config {
         (1..self.visible.len()).any(|at| self.visible[..at].contains(&self.visible[at]))
     }
 }
+
+/// Whether device code without PTX loads, with kernels that do nothing.
+pub fn skips_kernels() -> bool {
+    env::var_os("VGPU_KERNELS").is_some_and(|value| value == "skip")
+}

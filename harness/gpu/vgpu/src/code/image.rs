@@ -5,9 +5,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::{fs, slice};
 
 use shakedown_cuda::fatbin::{self, Entry, Kind, Wrapper};
-use shakedown_cuda::{Status, Text, cubin};
+use shakedown_cuda::{Status, Text, cubin, hollow};
 use shakedown_ptx::{Error, Program, Unit};
 
+use crate::config::skips_kernels;
 use crate::host::copy_readable;
 use crate::report;
 
@@ -44,7 +45,8 @@ impl LoadError {
 
     fn no_ptx() -> Self {
         let text = "device code without PTX: build with -arch=sm_75, not -arch=native, -cubin or \
-                    code=sm_75, and empty any kernel cache that was filled without shakedown";
+                    code=sm_75, and empty any kernel cache that was filled without shakedown; or, \
+                    to test error handling alone, use --kernels skip (kernels: skip)";
         Self::unsupported(Status::NO_BINARY_FOR_GPU, text.into())
     }
 
@@ -200,7 +202,9 @@ impl Sources {
     fn add_cubin(&mut self, image: &[u8]) -> Result {
         let sources = cubin::sources(image)?;
         let target = cubin::architecture(image).filter(|_| !sources.is_empty());
-        let target = target.ok_or_else(LoadError::no_ptx)?;
+        let Some(target) = target else {
+            return self.add_without_ptx(image);
+        };
         if !runs_cubin(self.capability, target) {
             let status = Status::NO_BINARY_FOR_GPU;
             return Err(LoadError::other_target(status, target, self.capability));
@@ -208,6 +212,15 @@ impl Sources {
         sources
             .iter()
             .try_for_each(|source| self.add_compiled(source, "cubin"))
+    }
+
+    /// Nothing in it will run, so its architecture does not matter.
+    fn add_without_ptx(&mut self, cubin: &[u8]) -> Result {
+        if !skips_kernels() {
+            return Err(LoadError::no_ptx());
+        }
+        let ptx = hollow::ptx(cubin).ok_or(cubin::Damaged)?;
+        self.add_compiled(ptx.as_bytes(), "cubin")
     }
 
     /// Adds what a `container` holds. NVIDIA's tools have checked it, so an error in its PTX is ours.
@@ -275,7 +288,9 @@ fn choose<'a>(entries: &'a [Entry<'a>], capability: u32) -> Result<&'a Entry<'a>
             oldest.architecture,
             capability,
         )),
-        (None, None) => Err(LoadError::no_ptx()),
+        (None, None) => (of_kind(Kind::Cubin).next())
+            .filter(|_| skips_kernels())
+            .ok_or_else(LoadError::no_ptx),
     }
 }
 
