@@ -2,21 +2,12 @@
 
 use crate::directive::{Directive, Given};
 use crate::finding::{Mistake, Rule};
+use crate::grammar;
 use crate::options::{Spec, Takes};
 
 const SIZES: [&str; 4] = ["mem", "mem-per-cpu", "mem-per-gpu", "tmp"];
 const TIMES: [&str; 2] = ["time", "time-min"];
 const PATHS: [&str; 4] = ["output", "error", "input", "chdir"];
-const COUNTS: [&str; 6] = [
-    "ntasks",
-    "cpus-per-task",
-    "ntasks-per-node",
-    "tasks-per-node",
-    "cpus-per-gpu",
-    "nodes",
-];
-const MAIL_TYPES: &str = "NONE BEGIN END FAIL REQUEUE ALL INVALID_DEPEND STAGE_OUT TIME_LIMIT \
-    TIME_LIMIT_90 TIME_LIMIT_80 TIME_LIMIT_50 ARRAY_TASKS";
 
 pub fn check(directive: &Directive, given: &Given) -> Option<Mistake> {
     let name = given.spec.name;
@@ -31,41 +22,42 @@ pub fn check(directive: &Directive, given: &Given) -> Option<Mistake> {
         }
         (_, value) => value?,
     };
-    let wrong = |rule: Rule, wanted: &str, meant: Option<String>| {
-        let fix = meant.map(|meant| directive.with_value(given, &meant));
-        Some(rule.broken(format!("`--{name}` takes {wanted}, not `{value}`"), fix))
-    };
     if name != "wrap" && has_expansion(value) || PATHS.contains(&name) && value.starts_with('~') {
         let mistake = unexpanded(given.spec, value);
         let meant = as_file_pattern(value).filter(|_| matches!(name, "output" | "error"));
-        Some(Mistake {
+        return Some(Mistake {
             fix: meant.map(|meant| directive.with_value(given, &meant)),
             ..mistake
-        })
-    } else if SIZES.contains(&name) && !is_size(value) {
-        wrong(
-            Rule::BadMemory,
-            "a whole number with K, M, G or T",
-            size_meant(value),
-        )
-    } else if TIMES.contains(&name) && !is_time(value) {
-        wrong(
-            Rule::BadTime,
-            "minutes, HH:MM:SS or D-HH:MM:SS",
-            time_meant(value),
-        )
-    } else if COUNTS.contains(&name) && !is_count(name, value) {
-        let meant = value.trim_end_matches([',', ';']).trim_end_matches(".0");
-        wrong(
-            Rule::BadValue,
-            "a whole number",
-            is_count(name, meant).then(|| meant.into()),
-        )
-    } else if name == "mail-type" && !value.split(',').all(is_mail_type) {
-        wrong(Rule::BadValue, "BEGIN, END, FAIL, ALL and the like", None)
-    } else {
-        None
+        });
     }
+    let grammar = grammar::of(name).filter(|it| !it.takes(value))?;
+    let (rule, meant) = match name {
+        _ if SIZES.contains(&name) => (Rule::BadMemory, size_meant(value)),
+        _ if TIMES.contains(&name) => (Rule::BadTime, time_meant(value)),
+        "array" => (Rule::BadValue, Some(value.replacen(':', "-", 1))),
+        "signal" => (
+            Rule::BadValue,
+            value.rsplit_once(':').map(|(a, b)| format!("{a}@{b}")),
+        ),
+        "gres" => (Rule::BadValue, gpus_meant(value)),
+        _ => {
+            let meant = value.trim_end_matches([',', ';']).trim_end_matches(".0");
+            (Rule::BadValue, Some(meant.into()))
+        }
+    };
+    let fix = meant.filter(|it| grammar.takes(it));
+    Some(rule.broken(
+        format!("`--{name}` takes {}, not `{value}`", grammar.wanted),
+        fix.map(|it| directive.with_value(given, &it)),
+    ))
+}
+
+fn gpus_meant(value: &str) -> Option<String> {
+    let value = value.to_lowercase();
+    let count = value
+        .strip_prefix("gpu")?
+        .trim_start_matches(['s', ':', '=']);
+    Some(format!("gpu:{}", count.parse::<u32>().ok()?))
 }
 
 fn missing(name: &str) -> Mistake {
@@ -109,25 +101,6 @@ fn as_file_pattern(value: &str) -> Option<String> {
     (!has_expansion(&pattern) && !pattern.starts_with('~')).then_some(pattern)
 }
 
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-fn is_count(name: &str, value: &str) -> bool {
-    let is_number = |text: &str| is_digits(text.trim_end_matches(['k', 'K']));
-    match name {
-        "nodes" => value.split(['-', ',', ':']).all(is_number),
-        _ => is_number(value),
-    }
-}
-
-fn is_mail_type(word: &str) -> bool {
-    word.is_empty()
-        || MAIL_TYPES
-            .split(' ')
-            .any(|known| known.eq_ignore_ascii_case(word))
-}
-
 /// `1.5G` is 1.5 and `g`.
 fn split_unit(text: &str) -> Option<(f64, String)> {
     let end = text
@@ -135,12 +108,6 @@ fn split_unit(text: &str) -> Option<(f64, String)> {
         .unwrap_or(text.len());
     let number = text[..end].parse().ok().filter(|number| *number < 1e9)?;
     Some((number, text[end..].trim().to_lowercase()))
-}
-
-fn is_size(value: &str) -> bool {
-    let unit = value.trim_start_matches(|c: char| c.is_ascii_digit());
-    let known = ["", "k", "m", "g", "t", "kb", "mb", "gb", "tb"];
-    unit.len() < value.len() && known.contains(&unit.to_lowercase().as_str())
 }
 
 fn size_meant(value: &str) -> Option<String> {
@@ -159,29 +126,12 @@ fn size_meant(value: &str) -> Option<String> {
     })
 }
 
-fn is_time(value: &str) -> bool {
-    let clock = match value.split_once('-') {
-        Some((days, clock)) if is_digits(days) => {
-            if clock.is_empty() {
-                "0"
-            } else {
-                clock
-            }
-        }
-        _ => value,
-    };
-    matches!(
-        value.to_lowercase().as_str(),
-        "-1" | "infinite" | "unlimited"
-    ) || clock.split(':').count() <= 3 && clock.split(':').all(is_digits)
-}
-
 fn time_meant(value: &str) -> Option<String> {
     if let Some((days, clock)) = value
         .split_once(':')
         .filter(|(_, clock)| clock.matches(':').count() == 2)
     {
-        return Some(format!("{days}-{clock}")).filter(|time| is_time(time));
+        return Some(format!("{days}-{clock}"));
     }
     let mut seconds = 0.0;
     let mut rest = value;

@@ -1,5 +1,7 @@
 //! Holds `lint` to labelled scripts, and both to the real `sbatch`. All labels are model-labelled.
 
+mod oracle;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
