@@ -24,7 +24,10 @@ pub fn tokens(line: &str) -> impl Iterator<Item = Token<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         at = line.len() - line[at..].trim_start().len();
-        let (length, number) = measure(&line[at..], line[..at].ends_with(is_in_word))?;
+        let first = measure(&line[at..], line[..at].ends_with(is_in_word))?;
+        let may_be_a_time = line[at..].starts_with(|c: char| c.is_ascii_digit());
+        let time = may_be_a_time.then(|| duration(&line[at..])).flatten();
+        let (length, number) = time.map_or(first, |(length, it)| (length, Some(it)));
         let text = &line[at..at + length];
         // A fall-back changes these in its labels.
         let is_place =
@@ -42,6 +45,44 @@ pub fn tokens(line: &str) -> impl Iterator<Item = Token<'_>> {
 
 fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
+}
+
+/// Reads a time such as `950 ms`, `1.2 s` or `1min 3sec` as one number of seconds. Otherwise the
+/// machine's speed would decide a line's shape.
+fn duration(text: &str) -> Option<(usize, Number<'static>)> {
+    let (mut length, mut total, mut larger) = (0, None::<Number>, f64::MAX);
+    loop {
+        let figure = text[length..].trim_start_matches(' ');
+        let after = figure.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let figure = &figure[..figure.len() - after.len()];
+        let unit = after.strip_prefix(' ').unwrap_or(after);
+        let rest = unit.trim_start_matches(char::is_alphabetic);
+        let seconds = match &unit[..unit.len() - rest.len()] {
+            // This is a rate, or part of a name.
+            _ if rest.starts_with(['/', '_']) => break,
+            "h" => 3600.0,
+            "min" => 60.0,
+            "m" if rest.starts_with(|c: char| c.is_ascii_digit()) => 60.0,
+            "s" | "sec" => 1.0,
+            "ms" | "msec" => 1e-3,
+            "us" | "µs" | "usec" => 1e-6,
+            _ => break,
+        };
+        let Some(value) = figure.parse::<f64>().ok().filter(|_| seconds < larger) else {
+            break;
+        };
+        let decimals = figure.split_once('.').map_or(0, |(_, it)| it.len());
+        total = Some(Number {
+            value: total.map_or(0.0, |it| it.value) + value * seconds,
+            step: seconds / 10_f64.powi(decimals as i32),
+            is_whole: decimals == 0,
+            unit: "s",
+        });
+        (length, larger) = (text.len() - rest.len(), seconds);
+    }
+    total
+        .filter(|_| !text[length..].starts_with(is_in_word))
+        .map(|it| (length, it))
 }
 
 /// The length of the token that `text` begins with.

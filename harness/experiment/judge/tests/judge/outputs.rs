@@ -56,6 +56,24 @@ fn a_value_that_varies_is_excused_within_its_range_and_excuses_no_other() {
 }
 
 #[test]
+fn a_time_is_one_value_in_whichever_units_it_is_written() {
+    for (quick, slow) in [
+        ("60Nmsec = 0.60N sec", "1sec 20msec = 1.020 sec"),
+        ("95N ms", "1.2 s"),
+        ("0.3Ns", "0m1.50s"),
+    ] {
+        let lines = |sum, time: &str| format!("sum {sum}\nsimulation time: {time}\n");
+        let control = |nth: usize| lines(42, &quick.replace('N', &nth.to_string()));
+        assert_eq!(printing(control, &lines(42, slow)), SAME, "{slow}");
+        assert_eq!(printing(control, &lines(41, slow)), CHANGED, "{slow}");
+    }
+    assert_eq!(
+        printing(|_| "half-life 3 min".into(), "half-life 3 s"),
+        CHANGED
+    );
+}
+
+#[test]
 fn ids_and_stamps_are_excused_and_a_steady_checksum_is_not() {
     for ids in [
         ["0x7ffe12ab", "0x55d0c0ff", "0x12345678"],
