@@ -22,6 +22,7 @@ mod runner;
 mod stage;
 pub mod temp_root;
 mod trial;
+mod untangle;
 mod workspace;
 
 pub use environment::{find_program, inherited};

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use aho_corasick::AhoCorasick;
 use shakedown_evidence::tools::{Tool, tool};
-use shakedown_evidence::{Content, Evidence, File, Item, NEUTRAL_NAME, Run, Spool};
+use shakedown_evidence::{Content, Evidence, File, Item, NEUTRAL_NAME, Run, Spool, Stream};
 use shakedown_judge::failure;
 use shakedown_scenario::{Comparison, Template};
 use shakedown_supervisor::StreamFiles;
@@ -18,6 +18,7 @@ use crate::error::{Context, Result};
 use crate::listing::{InitialFiles, Stamp, files_in, walk};
 use crate::paths::normalise;
 use crate::stage::Stage;
+use crate::untangle::untangle;
 use crate::workspace::Workspace;
 use crate::{ancestry, globs};
 
@@ -112,6 +113,8 @@ pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
     };
     let mut keep = || {
         let [stdout, stderr] = StreamFiles::paths(&stage.stdout());
+        untangle(&stdout, Stream::Stdout, &run.trace)?;
+        untangle(&stderr, Stream::Stderr, &run.trace)?;
         (run.stdout, run.stderr) = (store.file(&stdout, true)?, store.file(&stderr, true)?);
         files(stage, &really_written, &mut store, &mut run)
     };
