@@ -149,3 +149,27 @@ fn init_and_save_write_a_result_of_what_is_steady() {
         assert_eq!(project.run(&format!("run {name}")).code, Some(0), "{text}");
     }
 }
+
+#[test]
+fn an_audit_tries_the_cache_the_port_and_the_network_where_they_are_used() {
+    let faults = ["cache-race", "port-in-use: {port: 29500}", "no-network"];
+    let scenarios = testkit::root().join("tests/scenarios");
+    let (scenarios, python) = (scenarios.display(), testkit::python());
+    for (used, script, outcome) in [
+        (faults[0], "race/jit.py in_place", "crash"),
+        (faults[1], "network/serve.py careless", "crash"),
+        (
+            faults[2],
+            "network/fetch.py careful 192.0.2.1",
+            "clear-error",
+        ),
+    ] {
+        let command = format!("{} {scenarios}/{script}", python.display());
+        let audit = format!("audit --json - -- {scenarios}/network/isolated {command}");
+        let report = Project::new().run(&audit).json();
+        let results = report["scenarios"].as_array().unwrap().iter();
+        let tried = results.filter(|it| faults.iter().any(|fault| it["name"] == *fault));
+        let tried = Vec::from_iter(tried.map(|it| (it["name"].clone(), it["outcome"].clone())));
+        assert_eq!(tried, [(used.into(), outcome.into())], "{report:#}");
+    }
+}

@@ -7,10 +7,10 @@ pub const FAULT: Definition = Definition {
     name: "cache-race",
     summary: "Many ranks or jobs fill one cold kernel cache at once.",
     modelled: "Whoever first writes a file below the path is held in mid-file, until every other \
-        rank has ended, waits, or is in mid-file too. A rank that would have found the file missing \
-        waits for that moment, so the race is lost every time. A program with no ranks runs as two \
-        jobs that share the folder, and gets the worse of their verdicts. A lock, a barrier or an \
-        atomic rename is safe. In the control, the ranks take turns.",
+        rank has ended, waits, or is in mid-file too. A rank that would have found the file \
+        missing waits for that moment, so the race is lost every time. A program with no ranks \
+        runs as two jobs that share the folder, and gets the worse of their verdicts. A lock, a \
+        barrier or an atomic rename is safe. In the control, the ranks take turns.",
     not_modelled: "Two ranks that both find a folder missing, and then both make it. Only the \
         first 200 files are raced. A rank that spins is taken to be waiting once it has left the \
         cache alone for the control's time and 2 s, and sooner each time that this happens. \

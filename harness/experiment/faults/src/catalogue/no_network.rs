@@ -31,10 +31,12 @@ const SIGNS: &[Sign] = &[
         ])
         .or_code(Errno, &[101]),
     Loose.clear(&[
-        r"(\bno|without( an?)?) (internet|network|outbound)|(internet|network) (access|connection) is",
+        r"(\bno|without( an?)?) (internet|network|outbound)",
+        r"(internet|network) (access|connection) is|dns (lookup|error|fail)",
         r"(network|internet|host|server) (is |seems )?(down|unreachable|not reachable|unavailable)",
-        r"check your (internet|network)|(are|seem to be|appears to be) offline|dns (lookup|error|fail)",
-        r"<cannot> (reach|resolve) (the )?(\w+ )?(server|internet|network|\S+\.(com|org|net|io|co)\b)",
+        r"check your (internet|network)|(are|seem to be|appears to be) offline",
+        r"<cannot> (reach|resolve) (the )?(\w+ )?(server|internet|network)",
+        r"<cannot> (reach|resolve) \S+\.(com|org|net|io|co)\b",
     ]),
     Weak.diagnostic(&["<cannot> connect to '?https?:|max retries exceeded with url"]),
 ];

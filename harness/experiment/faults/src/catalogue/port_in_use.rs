@@ -6,7 +6,8 @@ pub const FAULT: Definition = Definition {
     modelled: "`bind` gives `EADDRINUSE`, for TCP and UDP over IPv4 and IPv6. Port 0, which asks \
         for any free port, works.",
     not_modelled: "Nothing answers on the port. With no `port`, a search for a free number never \
-        finds one, so give `port` or `times` to test such a program. A launcher's own ports are free.",
+        finds one, so give `port` or `times` to test such a program. A launcher's own ports \
+        are free.",
     remedy: "Choose the port from the job's number, or give 0 to get a free one.",
     advice: "Bind port 0 and pass the number on, or print the port with the system's reason.",
     group: Group::Host,

@@ -16,8 +16,9 @@ use crate::fault_handle::FaultHandle;
 use crate::inject::{Action, Injector, Start};
 use crate::tree::Member;
 
-/// How often the board is read.
-const TICK: Duration = Duration::from_millis(10);
+/// How often the board is read while a racer waits, and otherwise.
+const TICK: Duration = Duration::from_millis(15);
+const QUIET_TICK: Duration = Duration::from_millis(60);
 
 /// With less patience than this, a race would be won or lost by chance.
 const LEAST_PATIENCE: Duration = Duration::from_millis(50);
@@ -285,8 +286,9 @@ impl Injector for RaceForCache {
         self.with_board(fault, |this, board, fault| {
             this.report(board, fault);
             this.release(board, fault);
-        });
-        Some(Instant::now() + TICK)
+            let is_busy = board.has_a_wait() || !this.waits.is_empty();
+            Instant::now() + if is_busy { TICK } else { QUIET_TICK }
+        })
     }
 }
 

@@ -1,0 +1,100 @@
+"""Builds two kernels into a cache, in the way that the first argument names, and uses them."""
+
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+way = sys.argv[1]
+cache = Path(os.environ.get("CACHE", Path.home() / ".cache/jit"))
+cache.mkdir(parents=True, exist_ok=True)
+
+
+def build():
+    time.sleep(0.2)
+    return json.dumps(list(range(100)))
+
+
+def in_place(path):
+    if not path.exists():
+        text = build()
+        path.write_text(text)
+        return text
+    return path.read_text()
+
+
+def if_not_empty(path):
+    with contextlib.suppress(FileNotFoundError):
+        if text := path.read_text():
+            return text
+    text = build()
+    path.write_text(text)
+    return text
+
+
+def always(path):
+    path.write_text(build())
+    return path.read_text()
+
+
+def copied(path):
+    if not path.exists():
+        draft = Path(os.environ["TMPDIR"], str(os.getpid()))
+        draft.write_text(build())
+        shutil.copyfile(draft, path)
+    return path.read_text()
+
+
+def renamed(path, draft=None):
+    if not path.exists():
+        draft = path.with_suffix(draft or f".{os.getpid()}")
+        draft.write_text(build())
+        draft.rename(path)
+    return path.read_text()
+
+
+def one_draft(path):
+    return renamed(path, ".tmp")
+
+
+def locked(path):
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return in_place(path)
+
+
+def polled(path):
+    lock = path.with_suffix(".lock")
+    for _ in range(300):
+        with contextlib.suppress(FileExistsError):
+            lock.mkdir()
+            text = in_place(path)
+            lock.rmdir()
+            return text
+        time.sleep(0.1)
+    sys.exit("gave up")
+
+
+def second_only(path):
+    return renamed(path) if path.stem == "first" else in_place(path)
+
+
+def after_a_nap(path):
+    if path.exists():
+        time.sleep(0.5)
+    return in_place(path)
+
+
+def checked(path):
+    text = in_place(path)
+    if not text.endswith("]"):
+        sys.exit(f"the cache entry {path} is incomplete: delete it")
+    return text
+
+
+for name in ["first.json", "second.json"]:
+    print(sum(json.loads(globals()[way](cache / name))))
