@@ -27,3 +27,15 @@ setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
 command: ./prog memory
 faults: [{ device-memory: { free: 8MiB } }]
 expect: { outcome: clear-error, message: ["statuses 0 2 2 2 0 0 6."] }
+---
+name: device-memory/managed-oversubscribes
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog managed
+faults: [{ device-memory: { free: 8MiB } }]
+expect: { outcome: clear-error, message: ["statuses 2 0 0."] }
+---
+name: device-memory/managed-without-concurrent-access
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog managed
+faults: [{ device-memory: { free: 8MiB } }, managed-access]
+expect: { outcome: clear-error, message: ["statuses 2 2 0."] }

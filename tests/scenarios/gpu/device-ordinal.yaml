@@ -40,3 +40,19 @@ requires: [{ gpu: virtual }]
 devices: { count: 2 }
 faults: [{ device-ordinal: { visible: 1 } }]
 expect: { outcome: not-triggered }
+---
+name: device-ordinal/the-job-lacks-its-last-device
+requires: [{ gpu: virtual }]
+devices: { count: 2 }
+setup: cc -o prog "$SCENARIO_DIR/choose.c" -I"$CUDA_HOME/include" -L"$CUDA_HOME/lib64" -lcudart
+command: ./prog 1
+faults: [device-ordinal]
+expect: { outcome: clear-error }
+---
+name: device-ordinal/counting-avoids-it
+requires: [{ gpu: virtual }]
+devices: { count: 2 }
+setup: cc -o prog "$SCENARIO_DIR/choose.c" -I"$CUDA_HOME/include" -L"$CUDA_HOME/lib64" -lcudart
+command: ./prog last-only
+faults: [device-ordinal]
+expect: { outcome: recovered }

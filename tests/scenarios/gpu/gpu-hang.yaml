@@ -29,3 +29,17 @@ setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
 command: ./prog hang
 faults: [{ gpu-hang: { watchdog: 2s, times: 1 } }]
 expect: { outcome: clear-error, message: ["statuses 0 0 0 702 702."] }
+---
+name: gpu-hang/blocking-launch
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog launch
+env: { CUDA_LAUNCH_BLOCKING: "1" }
+faults: [{ gpu-hang: { watchdog: 100ms } }]
+expect: { outcome: clear-error, message: ["statuses 702."] }
+---
+name: gpu-hang/waiting-thread-is-cancelled
+setup: nvcc -o prog "$SCENARIO_DIR/cancel.cu"
+requires: [nvcc, { gpu: virtual }]
+command: ./prog
+faults: [gpu-hang]
+expect: { outcome: clear-error, message: ["its thread has cleaned up"] }

@@ -15,3 +15,9 @@ setup: cc -o prog "$SCENARIO_DIR/sum.c" -I"$CUDA_HOME/include" -lcuda
 command: ./prog idle
 faults: [gpu-lost]
 expect: { outcome: not-triggered }
+---
+name: gpu-lost/outlasts-a-reset
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog sticky
+faults: [{ gpu-lost: { times: 1 } }]
+expect: { outcome: clear-error, message: ["statuses 999 999 999 999 0 999 0 999."] }

@@ -20,4 +20,17 @@ name: illegal-address/late-and-sticky
 setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
 command: ./prog sticky
 faults: [illegal-address]
-expect: { outcome: clear-error, message: ["statuses 0 700 700 700 0 0 0."] }
+expect: { outcome: clear-error, message: ["statuses 0 700 700 700 0 700 0 700."] }
+---
+name: illegal-address/blocking-launch
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog launch
+env: { CUDA_LAUNCH_BLOCKING: "1" }
+faults: [illegal-address]
+expect: { outcome: clear-error, message: ["statuses 700."] }
+---
+name: illegal-address/pinned-fill
+setup: cc -o prog "$SCENARIO_DIR/semantics.c" -I"$CUDA_HOME/include" -lcuda
+command: ./prog fills
+faults: [illegal-address]
+expect: { outcome: clear-error, message: ["statuses 0 0 0 700."] }

@@ -30,7 +30,7 @@ static void memory(void) {
   if (failures) note((before - after) / MIB);
 }
 
-/* The error comes late, stays, and spares another context. */
+/* The error comes late, and stays whatever becomes of the context. */
 static void sticky(void) {
   CUcontext other;
   CUdeviceptr more;
@@ -41,7 +41,26 @@ static void sticky(void) {
   note(work(NULL));
   note(cuDeviceGetCount(&count));
   note(cuCtxCreate(&other, NULL, 0, 0));
-  note(cuMemAlloc(&more, 4));
+  note(cuDevicePrimaryCtxReset(0));
+  note(cuDevicePrimaryCtxRetain(&other, 0));
+}
+
+/* With 8 MiB free. */
+static void managed(void) {
+  CUdeviceptr large, small;
+  note(cuMemAlloc(&large, 16 * MIB));
+  note(cuMemAllocManaged(&large, 16 * MIB, CU_MEM_ATTACH_GLOBAL));
+  note(cuMemAlloc(&small, 6 * MIB));
+}
+
+/* A fill waits only if its memory is pinned. */
+static void fills(void) {
+  void *pinned;
+  MUST(cuMemAllocHost(&pinned, 4));
+  note(work(NULL));
+  note(cuMemsetD8(out, 0, 4));
+  note(cuMemsetD8Async((CUdeviceptr)pinned, 0, 4, NULL));
+  note(cuMemsetD8((CUdeviceptr)pinned, 0, 4));
 }
 
 /* Only what is ordered after the first launch is stuck. */
@@ -70,6 +89,9 @@ int main(int argc, char **argv) {
   MUST(cuMemAlloc(&out, 256));
   if (!strcmp(what, "memory")) memory();
   if (!strcmp(what, "sticky")) sticky();
+  if (!strcmp(what, "managed")) managed();
+  if (!strcmp(what, "fills")) fills();
+  if (!strcmp(what, "launch")) note(work(NULL));
   if (!strcmp(what, "hang")) hang();
   if (failures) fprintf(stderr, "error: statuses%s.\n", seen);
   return failures != 0;

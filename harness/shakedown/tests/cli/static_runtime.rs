@@ -63,6 +63,11 @@ fn modules_can_be_loaded_later_and_again() {
 }
 
 #[test]
+fn a_stub_with_a_runtime_name_draws_no_other_function_into_the_runtime() {
+    assert_eq!(exec(&Project::new(), &build("nvcc", "stub.cu", &[])), "42\n");
+}
+
+#[test]
 fn it_runs_on_an_emulated_cpu() {
     for command in [program(&[]), build("cc", "host.c", &[]) + " " + &library()] {
         let arguments = format!("--fault illegal-instruction -- {command}");

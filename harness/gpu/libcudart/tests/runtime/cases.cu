@@ -1,4 +1,4 @@
-// Usage: cases CASE…. All but `failure`, `devices` and `missing` are safe on a real card.
+// Usage: cases CASE…. All but the failures, `devices` and `missing` are safe on a real card.
 #include <cooperative_groups.h>
 
 #include <cstring>
@@ -148,7 +148,13 @@ CASE(failure) {
   EXPECT(cudaErrorIllegalAddress, cudaDeviceSynchronize());
   EXPECT(cudaErrorIllegalAddress, cudaMalloc(&value, 4));
   OK(cudaDeviceReset());
-  OK(cudaMalloc(&value, 4));
+  EXPECT(cudaErrorIllegalAddress, cudaMalloc(&value, 4));
+  EXPECT(cudaErrorIllegalAddress, cudaSetDevice(1));
+}
+
+CASE(blocking_failure) {
+  store<<<1, 1>>>(nullptr, 1);
+  EXPECT(cudaErrorIllegalAddress, cudaGetLastError());
 }
 
 CASE(devices) {

@@ -1,6 +1,7 @@
 //! Runs programs that were linked with NVIDIA's runtime on ours, over the virtual GPU.
 
-use std::collections::BTreeSet;
+mod against_nvidia;
+
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -109,8 +110,14 @@ fn programs_run_with_either_default_stream() {
 }
 
 #[test]
-fn a_kernels_failure_lasts_until_a_reset() {
+fn a_kernels_failure_outlasts_a_reset() {
     let (_, stderr) = run(cases().arg("failure"));
+    assert!(stderr.contains("a null pointer"), "{stderr}");
+}
+
+#[test]
+fn a_blocking_launch_gives_its_kernels_error() {
+    let (_, stderr) = run(cases().arg("blocking_failure").env("CUDA_LAUNCH_BLOCKING", "1"));
     assert!(stderr.contains("a null pointer"), "{stderr}");
 }
 
@@ -123,10 +130,10 @@ fn a_missing_call_is_named() {
 #[test]
 fn a_program_starts_without_a_device_or_a_driver() {
     let hidden = run(cases().arg("start").env("CUDA_VISIBLE_DEVICES", ""));
-    assert_eq!(hidden, said("cudaErrorNoDevice 0\n", ""));
+    assert_eq!(hidden, said("cudaErrorNoDevice -1\n", ""));
     // The loader stops at a file that is no library, even where a real driver is installed.
     let absent = run_with(cases().arg("start"), Some(Path::new("/dev/null")));
-    assert_eq!(absent, said("cudaErrorInsufficientDriver 0\n", ""));
+    assert_eq!(absent, said("cudaErrorInsufficientDriver -1\n", ""));
 }
 
 #[test]
@@ -160,30 +167,6 @@ fn each_version_has_its_own_structs_and_signatures() {
             run(Command::new(program).env_remove("CUDA_VISIBLE_DEVICES")),
             said("", ""),
             "{major}"
-        );
-    }
-}
-
-#[test]
-fn every_symbol_of_nvidias_is_exported_with_its_version() {
-    let symbols = |library: PathBuf| -> BTreeSet<String> {
-        let table = testkit::succeed(
-            testkit::command("nm")
-                .args(["-D", "--defined-only"])
-                .arg(library),
-        );
-        table
-            .split_whitespace()
-            .filter(|word| word.contains("@@"))
-            .map(Into::into)
-            .collect()
-    };
-    for major in [12, 13] {
-        let (ours, theirs) = (symbols(our_runtime(major)), symbols(their_runtime(major)));
-        assert!(theirs.len() > 400);
-        assert_eq!(
-            Vec::from_iter(theirs.difference(&ours)),
-            Vec::<&String>::new()
         );
     }
 }

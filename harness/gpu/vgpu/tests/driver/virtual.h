@@ -16,7 +16,9 @@ CASE(overrun_is_sticky) {
   EXPECT(700, cuMemAlloc(&address, 4));
   EXPECT(700, cuStreamQuery(0));
   OK(cuCtxPushCurrent(bystander.context));
-  EXPECT(0, peek(zeros(1)));
+  EXPECT(700, cuMemAlloc(&address, 4));
+  CUcontext fresh;
+  EXPECT(700, cuDevicePrimaryCtxRetain(&fresh, 0));
 }
 
 CASE(endless_file) {
