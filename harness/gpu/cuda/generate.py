@@ -115,7 +115,7 @@ driver's own state.
 ## Codes
 
 [`cuda-error`](faults.md#cuda-error) takes a code by its number or its name. After a sticky one, the
-context is of no more use.
+process can do no more work on any device.
 
 | Number | Name | Text | Sticky |
 |---|---|---|---|

@@ -1,6 +1,5 @@
 name: mpi-not-gpu-aware/careless
 requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
-env: { OMPI_MCA_opal_cuda_support: "1" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
@@ -12,7 +11,6 @@ expect: { outcome: crash }
 ---
 name: mpi-not-gpu-aware/careful
 requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
-env: { OMPI_MCA_opal_cuda_support: "1" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
@@ -24,7 +22,6 @@ expect: { outcome: recovered }
 ---
 name: mpi-not-gpu-aware/strict
 requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
-env: { OMPI_MCA_opal_cuda_support: "1" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
@@ -36,7 +33,6 @@ expect: { outcome: clear-error }
 ---
 name: mpi-not-gpu-aware/turned-on-again
 requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
-env: { OMPI_MCA_opal_cuda_support: "1" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi

@@ -158,6 +158,10 @@ impl Fault {
         self.has_effect(|it| *it == Effect::Gpu(GpuEffect::NamedByUuid))
     }
 
+    pub fn needs_gpu_aware_mpi(&self) -> bool {
+        self.has_effect(|it| *it == Effect::Gpu(GpuEffect::MpiOnHostOnly))
+    }
+
     pub fn needs_mig_mode(&self) -> bool {
         self.has_effect(|it| matches!(it, Effect::SetVariable { name, .. } if name == MIG_MODE))
     }

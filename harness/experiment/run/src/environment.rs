@@ -100,8 +100,30 @@ pub(crate) fn build(
     if !spec.raises.is_empty() {
         ancestry::arrange(workspace, &mut env).cannot("write to a run's folders")?;
     }
+    turn_on_cuda_in_mpi(scenario, &mut env);
     driver.expose(&mut env)?;
     Ok(env)
+}
+
+/// Gives the control the GPU-aware MPI that a fault is going to take away. Packages such as
+/// conda-forge's Open MPI are built for CUDA, and come with that turned off.
+fn turn_on_cuda_in_mpi(scenario: &Scenario, env: &mut Env) {
+    let mut faults = scenario.spec.faults.iter();
+    if !faults.any(|entry| entry.0.needs_gpu_aware_mpi()) {
+        return;
+    }
+    let launcher = scenario.spec.launcher();
+    let named = launcher.and_then(|it| Some(it.0.first()?.expand(env)));
+    let has_plugin = |name: OsString| {
+        let program = find_program(&name, env, &scenario.dir);
+        // An Open MPI without this plugin aborts under the setting.
+        let plugin = |path: PathBuf| path.with_file_name("../lib/openmpi/mca_btl_smcuda.so");
+        program.map(plugin).is_some_and(|it| it.exists())
+    };
+    if has_plugin(named.unwrap_or("mpiexec".into())) {
+        let setting = env.entry("OMPI_MCA_opal_cuda_support".into());
+        setting.or_insert("1".into());
+    }
 }
 
 fn is_xdg_folder(name: &OsStr) -> bool {

@@ -42,7 +42,7 @@ pub struct Code {
     pub driver_name: Option<&'static CStr>,
     /// Such as `cudaErrorMemoryAllocation`.
     pub runtime_name: Option<&'static CStr>,
-    /// The context is of no more use after it.
+    /// The process can do no more CUDA work after it.
     pub sticky: bool,
     /// Such as `out of memory`. Programs print these, so they read as NVIDIA's do.
     pub message: &'static CStr,

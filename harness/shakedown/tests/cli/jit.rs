@@ -20,7 +20,12 @@ fn project() -> Project {
         cuda.display()
     );
     let driver = format!("-L{} -lcuda", testkit::virtual_gpu().display());
-    for (name, libraries) in [("load", &*driver), ("link", &driver), ("nvrtc", &nvrtc), ("nvjitlink", "-ldl")] {
+    for (name, libraries) in [
+        ("load", &*driver),
+        ("link", &driver),
+        ("nvrtc", &nvrtc),
+        ("nvjitlink", "-ldl"),
+    ] {
         let flags = Vec::from_iter(libraries.split(' ').chain([&*include]));
         let program = testkit::compile("cc", format!("{HERE}/{name}.c"), &flags);
         symlink(program, project.path(name)).unwrap();
@@ -182,12 +187,18 @@ fn nvidias_compiler_takes_the_linkers_output_for_the_same_code_or_refuses_it() {
     let project = project();
     let other = ".version 8.0\n.target sm_75\n.address_size 64\n.visible .global .u32 other;\n";
     project.write("other.ptx", other);
-    let script = format!("{TO_PTX}; ./link one.ptx fill.ptx; ./link two.ptx fill.ptx other.ptx; ./load two.ptx");
+    let script = format!(
+        "{TO_PTX}; ./link one.ptx fill.ptx; ./link two.ptx fill.ptx other.ptx; ./load two.ptx"
+    );
     assert_eq!(exec(&project, "", &script).stdout, SUMS);
     let compile = |name: &str| {
         let mut ptxas = testkit::command("ptxas");
         ptxas.args(["-arch=sm_86", "-o", "out.cubin", name]);
-        let status = ptxas.current_dir(project.path(".")).output().unwrap().status;
+        let status = ptxas
+            .current_dir(project.path("."))
+            .output()
+            .unwrap()
+            .status;
         (status.success()).then(|| fs::read(project.path("out.cubin")).unwrap())
     };
     assert!(compile("one.ptx").unwrap() == compile("fill.ptx").unwrap());

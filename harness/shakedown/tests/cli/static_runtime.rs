@@ -64,7 +64,10 @@ fn modules_can_be_loaded_later_and_again() {
 
 #[test]
 fn a_stub_with_a_runtime_name_draws_no_other_function_into_the_runtime() {
-    assert_eq!(exec(&Project::new(), &build("nvcc", "stub.cu", &[])), "42\n");
+    assert_eq!(
+        exec(&Project::new(), &build("nvcc", "stub.cu", &[])),
+        "42\n"
+    );
 }
 
 #[test]

@@ -117,7 +117,9 @@ fn a_kernels_failure_outlasts_a_reset() {
 
 #[test]
 fn a_blocking_launch_gives_its_kernels_error() {
-    let (_, stderr) = run(cases().arg("blocking_failure").env("CUDA_LAUNCH_BLOCKING", "1"));
+    let (_, stderr) = run(cases()
+        .arg("blocking_failure")
+        .env("CUDA_LAUNCH_BLOCKING", "1"));
     assert!(stderr.contains("a null pointer"), "{stderr}");
 }
 
