@@ -1,42 +1,42 @@
 name: mpi-not-gpu-aware/careless
-requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
+requires: [$OPEN_MPI_5/bin/mpiexec]
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
-  -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
-launcher: $LAUNCHERS/openmpi5/bin/mpiexec -n $RANKS
+  -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
+launcher: $OPEN_MPI_5/bin/mpiexec -n $RANKS
 ranks: 2
 command: ./prog careless
 faults: [mpi-not-gpu-aware]
 expect: { outcome: crash }
 ---
 name: mpi-not-gpu-aware/careful
-requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
+requires: [$OPEN_MPI_5/bin/mpiexec]
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
-  -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
-launcher: $LAUNCHERS/openmpi5/bin/mpiexec -n $RANKS
+  -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
+launcher: $OPEN_MPI_5/bin/mpiexec -n $RANKS
 ranks: 2
 command: ./prog careful
 faults: [mpi-not-gpu-aware]
 expect: { outcome: recovered }
 ---
 name: mpi-not-gpu-aware/strict
-requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
+requires: [$OPEN_MPI_5/bin/mpiexec]
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
-  -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
-launcher: $LAUNCHERS/openmpi5/bin/mpiexec -n $RANKS
+  -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
+launcher: $OPEN_MPI_5/bin/mpiexec -n $RANKS
 ranks: 2
 command: ./prog strict
 faults: [mpi-not-gpu-aware]
 expect: { outcome: clear-error }
 ---
 name: mpi-not-gpu-aware/turned-on-again
-requires: [$LAUNCHERS/openmpi5/bin/mpiexec]
+requires: [$OPEN_MPI_5/bin/mpiexec]
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
-  -I"$LAUNCHERS/openmpi5/include" -L"$LAUNCHERS/openmpi5/lib" -Wl,-rpath,"$LAUNCHERS/openmpi5/lib" -lmpi
-launcher: $LAUNCHERS/openmpi5/bin/mpiexec -n $RANKS
+  -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
+launcher: $OPEN_MPI_5/bin/mpiexec -n $RANKS
 ranks: 2
 command: env -u OMPI_MCA_accelerator OMPI_MCA_opal_cuda_support=1 ./prog careless
 faults: [mpi-not-gpu-aware]
