@@ -32,3 +32,14 @@ faults: [read-only-dir]
 expect:
   outcome: not-triggered
   message: sum of squares 332833500
+---
+name: upstream/pycuda/cache-race
+about: PyCUDA writes its cache in place, so a second job loads half a cubin.
+tags: [upstream]
+requires: [nvcc, { run: python3 -c 'import pycuda' }]
+files: [with_pycuda.py]
+command: python3 with_pycuda.py
+faults: [cache-race]
+expect:
+  outcome: crash
+  message: device kernel image is invalid

@@ -84,7 +84,7 @@ pub fn sources(image: &[u8]) -> Result<Vec<&[u8]>, Damaged> {
     };
     let (cubin, trailer) = image.split_at_checked(length).ok_or(Damaged)?;
     if !trailer.starts_with(MARK) {
-        return Ok(Vec::new());
+        return is_whole(cubin).then(Vec::new).ok_or(Damaged);
     }
     let end = trailer_length(trailer).ok_or(Damaged)?;
     let mut list = trailer.get(TRAILER_HEADER..end).ok_or(Damaged)?;
@@ -98,6 +98,12 @@ pub fn sources(image: &[u8]) -> Result<Vec<&[u8]>, Damaged> {
         list = rest;
     }
     Ok(sources)
+}
+
+/// Programs pass no length, so whatever lies behind a cut cubin in memory is read as its tables.
+fn is_whole(cubin: &[u8]) -> bool {
+    let sections = header(cubin).and_then(|it| it.sections(LE, cubin).ok());
+    sections.is_some_and(|it| it.section_by_name(LE, b".symtab").is_some())
 }
 
 fn hash(cubin: &[u8], list: &[u8]) -> [u8; 8] {
@@ -130,6 +136,16 @@ mod tests {
         assert_eq!(sources(&image[..image.len() - 1]).unwrap(), SOURCES);
         assert_eq!(sources(&cubin()), Ok(Vec::new()));
         assert_eq!(trailer(&image, &SOURCES), None);
+    }
+
+    #[test]
+    fn half_a_cubin_is_damaged_whatever_follows_it() {
+        for filler in [0, 1, 0xff] {
+            let mut image = cubin();
+            let half = image.len() / 2;
+            image[half..].fill(filler);
+            assert_eq!(sources(&image), Err(Damaged));
+        }
     }
 
     #[test]
