@@ -97,6 +97,10 @@ pub enum Action {
     },
     /// The input is true where a divisor is zero, which the device is told of.
     CheckDivisor,
+    /// Refuses to go on with part of a warp.
+    CheckWarps,
+    /// `tex.2d`: from a texture object and two coordinates to four channels.
+    Sample,
     Fence,
     /// Gives other threads a turn soon.
     Sleep,

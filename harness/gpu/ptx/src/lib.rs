@@ -30,5 +30,5 @@ pub use link::{Program, Variable, VariableKind, link};
 pub use lower::instructions;
 pub use module::{Kernel, Module, Resources};
 pub use syntax::{Parameter, Unit, parse};
-pub use texture::{Conversion, Texture};
+pub use texture::{AddressMode, Conversion, Sampler, Texture};
 pub use trap::{Access, SourceLine, Space, Trap, TrapKind};

@@ -21,27 +21,24 @@ pub fn insert(field: u64, base: u64, position: u32, length: u32) -> u64 {
 }
 
 /// `prmt`: each nibble of the selector picks a byte of `b:a`, or that byte's sign.
+#[inline(always)]
 pub fn permute(a: u32, b: u32, selector: u32) -> u32 {
-    let bytes = (u64::from(b) << 32 | u64::from(a)).to_le_bytes();
-    u32::from_le_bytes(std::array::from_fn(|place| {
+    let pick = |place: u32| {
         let nibble = selector >> (4 * place);
-        let byte = bytes[nibble as usize & 7];
-        if nibble & 8 == 0 {
-            byte
-        } else {
-            (byte as i8 >> 7) as u8
-        }
-    }))
+        let byte = (if nibble & 4 == 0 { a } else { b }) >> (nibble % 4 * 8);
+        let sign = ((byte << 24) as i32 >> 31) as u32;
+        ((if nibble & 8 == 0 { byte } else { sign }) & 0xff) << (8 * place)
+    };
+    pick(0) | pick(1) | pick(2) | pick(3)
 }
 
 /// `lop3`: any function of three inputs, given by its truth table.
+#[inline(always)]
 pub fn look_up(a: u32, b: u32, c: u32, table: u32) -> u32 {
-    let term = |row: u32| {
-        let literal = |value: u32, bit| if row & bit == 0 { !value } else { value };
-        literal(a, 4) & literal(b, 2) & literal(c, 1)
-    };
-    let rows = (0..8).filter(|row| table >> row & 1 == 1);
-    rows.fold(0, |all, row| all | term(row))
+    let row = |row: u32| (table >> row & 1).wrapping_neg();
+    let choose = |bit: u32, unset: u32, set: u32| unset & !bit | set & bit;
+    let by_c = |first: u32| choose(c, row(first), row(first + 1));
+    choose(a, choose(b, by_c(0), by_c(2)), choose(b, by_c(4), by_c(6)))
 }
 
 /// `fns`: the position of the `offset`th set bit, counting up or down from `base`.

@@ -72,6 +72,30 @@ macro_rules! lanewise {
     }};
 }
 
+/// Like [`lanewise`], where the arguments and the result are arrays that hold a whole warp's lanes.
+/// Uniform arguments must give a uniform result.
+macro_rules! warpwise {
+    (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
+        use $crate::{code::Regs, registers::{self, Active, Lane, Line}};
+        let run = $crate::alu::versions!(
+            <_AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
+                let [$($arg,)+ ..] = inputs.all;
+                $(let $arg = active.file.get($arg);)+
+                // SAFETY: the inputs have the classes declared below.
+                let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
+                let out = registers::as_warps::<$out>(out);
+                for warp in active.warps(uniform) {
+                    // SAFETY: as above.
+                    let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp),)+) };
+                    out[warp] = $body;
+                }
+                uniform
+            }
+        );
+        $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
+    }};
+}
+
 /// Like [`lanewise`], for what is rare or cannot be vectorised: one version, active lanes only.
 macro_rules! scalar {
     (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
@@ -153,7 +177,7 @@ macro_rules! with_type {
     };
 }
 
-pub(crate) use {compare, lanewise, scalar, with_type};
+pub(crate) use {compare, lanewise, scalar, warpwise, with_type};
 
 /// One bit for each lane that passes `test`.
 ///

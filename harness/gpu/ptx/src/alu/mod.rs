@@ -5,12 +5,14 @@
 
 pub mod bits;
 pub mod float;
+pub mod half;
 mod isa;
 mod lanewise;
 pub mod logic;
+pub mod matrix;
 pub mod rounding;
 
 pub(crate) use isa::versions;
 pub use isa::{Isa, Versions};
 pub use lanewise::{ComputeFn, Lanewise, Role, pack};
-pub(crate) use lanewise::{compare, lanewise, scalar, with_type};
+pub(crate) use lanewise::{compare, lanewise, scalar, warpwise, with_type};

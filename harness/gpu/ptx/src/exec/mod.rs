@@ -17,6 +17,7 @@ mod moves;
 mod pool;
 mod printf;
 mod runner;
+mod sample;
 mod shuffle;
 mod step;
 mod warp;

@@ -70,6 +70,14 @@ impl Runner<'_, '_> {
                         self.note_division(lanes::first(by_zero), active.frame as u32, op.location);
                     }
                 }
+                Action::CheckWarps => {
+                    if lanes::warps(active.lanes).any(|(_, bits)| bits != u32::MAX) {
+                        let what = "tensor instruction that only part of a warp reaches";
+                        let kind = TrapKind::Unsupported(what.into());
+                        return Err(LaneTrap::new(kind, lanes::first(active.lanes)));
+                    }
+                }
+                Action::Sample => self.sample(op, active)?,
                 Action::Fence => atomic::fence(Ordering::SeqCst),
                 Action::Sleep => self.note_poll(true),
             }

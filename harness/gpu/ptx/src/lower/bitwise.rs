@@ -129,11 +129,11 @@ impl<'a> Lowering<'a> {
                 emit.apply(op, [a, length, count_mask(form)?])
             }
             ("prmt", &[a, b, selector]) => emit.apply(
-                scalar!(|a: u32, b: u32, c: u32| -> u32 { bits::permute(a, b, c) }),
+                lanewise!(|a: u32, b: u32, c: u32| -> u32 { bits::permute(a, b, c) }),
                 [a, b, selector],
             ),
             ("lop3", &[a, b, c, table]) => {
-                let op = scalar!(|a: u32, b: u32, c: u32, table: u32| -> u32 {
+                let op = lanewise!(|a: u32, b: u32, c: u32, table: u32| -> u32 {
                     bits::look_up(a, b, c, table)
                 });
                 emit.apply(op, [a, b, c, table])

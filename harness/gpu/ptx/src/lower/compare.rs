@@ -116,8 +116,8 @@ impl Emitter {
     fn relate(&mut self, relation: &str, mut ty: Type, mut inputs: [Value; 2]) -> Lowered<Value> {
         if ty.is_half() {
             (inputs, ty) = (
-                inputs.map(|value| self.half_to_double(value, ty)),
-                Type::F64,
+                inputs.map(|value| self.half_to_single(value, ty)),
+                Type::F32,
             );
         }
         // Every relation is one of a few, with its operands swapped or its result inverted.

@@ -4,29 +4,39 @@ use super::emit::{Emitter, Value};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use super::integer::{maximum, minimum};
+use super::tensor::TF32_BITS;
 use crate::alu::float::{self, BRAIN, HALF};
 use crate::alu::rounding::{self, NEAREST};
-use crate::alu::{lanewise, scalar, with_type};
+use crate::alu::{half, lanewise, scalar, with_type};
 use crate::registers::Class;
 use crate::syntax::Type;
 
 impl<'a> Lowering<'a> {
     pub fn convert(&mut self, form: &mut Form<'a>) -> Lowered {
+        if form.take("tf32") {
+            return self.convert_to_tf32(form);
+        }
         let (to, mut from) = (form.ty()?, form.ty()?);
         let (mode, saturates, flushes) = (form.rounding(), form.take("sat"), form.take("ftz"));
         let (destination, sources) = form.split()?;
         let mut value = match (to, sources) {
             (Type::F16x2 | Type::Bf16x2, [high, low]) if from == Type::F32 && !saturates => {
                 let halves = [self.read(low, from)?, self.read(high, from)?];
-                let halves = halves.map(|half| self.emit.float_to_float(half, from, to, mode));
-                let pair = self.emit.pack(to, &halves);
+                let pair = if mode == NEAREST {
+                    self.emit.singles_to_pair(halves, to)
+                } else {
+                    let halves = halves.map(|half| self.emit.float_to_float(half, from, to, mode));
+                    self.emit.pack(to, &halves)
+                };
                 return self.write(destination, pair, to);
             }
             (_, [source]) => self.read_extended(source, from)?,
             _ => return Err(Refusal::Instruction),
         };
         let emit = &mut self.emit;
-        if from.is_half() {
+        if from.is_half() && to == Type::F32 {
+            (value, from) = (emit.half_to_single(value, from), Type::F32);
+        } else if from.is_half() {
             (value, from) = (emit.half_to_double(value, from), Type::F64);
         }
         if flushes && from == Type::F32 {
@@ -64,21 +74,76 @@ impl<'a> Lowering<'a> {
         }
         self.write(destination, value, to)
     }
+
+    fn convert_to_tf32(&mut self, form: &mut Form<'a>) -> Lowered {
+        form.require(&["f32"])?;
+        // What is added before the cut, and whether an odd last place adds one more.
+        let (nudge, to_even): (u32, u32) = match form.require(&["rna", "rn", "rz"])? {
+            "rna" => (0x1000, 0),
+            "rn" => (0xfff, 1),
+            _ => (0, 0),
+        };
+        let round = lanewise!(|a: f32, nudge: u32, to_even: u32| -> u32 {
+            let nudged = a
+                .to_bits()
+                .wrapping_add(nudge)
+                .wrapping_add(a.to_bits() >> 13 & to_even);
+            (if a.is_nan() { u32::MAX >> 1 } else { nudged }) & TF32_BITS
+        });
+        let [to, from] = form.exactly()?;
+        let inputs = [self.read(from, Type::F32)?, nudge.into(), to_even.into()];
+        let rounded = self.emit.apply(round, inputs);
+        self.write(to, rounded, Type::B32)
+    }
+}
+
+pub fn is_brain(half: Type) -> bool {
+    matches!(half, Type::Bf16 | Type::Bf16x2)
 }
 
 fn fraction_bits(half: Type) -> Value {
-    if matches!(half, Type::F16 | Type::F16x2) {
-        HALF
-    } else {
-        BRAIN
-    }
-    .into()
+    if is_brain(half) { BRAIN } else { HALF }.into()
 }
 
 impl Emitter {
+    /// Of a pair, this takes the lower half.
+    pub fn half_to_single(&mut self, value: Value, half: Type) -> Value {
+        let op = match is_brain(half) {
+            true => lanewise!(|a: u32| -> f32 { half::widen_brain(a) }),
+            false => lanewise!(|a: u32| -> f32 { half::widen(a) }),
+        };
+        self.apply(op, [value])
+    }
+
+    pub fn pair_to_singles(&mut self, pair: Value, ty: Type) -> [Value; 2] {
+        let upper = match is_brain(ty) {
+            true => lanewise!(|a: u32| -> f32 { half::widen_brain(a >> 16) }),
+            false => lanewise!(|a: u32| -> f32 { half::widen(a >> 16) }),
+        };
+        [self.half_to_single(pair, ty), self.apply(upper, [pair])]
+    }
+
+    pub fn single_to_half(&mut self, value: Value, half: Type) -> Value {
+        let op = match is_brain(half) {
+            true => lanewise!(|a: f32| -> u32 { half::narrow_brain(a) }),
+            false => lanewise!(|a: f32| -> u32 { half::narrow(a) }),
+        };
+        self.apply(op, [value])
+    }
+
+    pub fn singles_to_pair(&mut self, singles: [Value; 2], ty: Type) -> Value {
+        let op = match is_brain(ty) {
+            true => lanewise!(|a: f32, b: f32| -> u32 {
+                half::narrow_brain(a) | half::narrow_brain(b) << 16
+            }),
+            false => lanewise!(|a: f32, b: f32| -> u32 { half::narrow(a) | half::narrow(b) << 16 }),
+        };
+        self.apply(op, singles)
+    }
+
     pub fn half_to_double(&mut self, value: Value, half: Type) -> Value {
-        let op = scalar!(|a: u32, fraction: u32| -> f64 { float::from_half(a, fraction) });
-        self.apply(op, [value, fraction_bits(half)])
+        let single = self.half_to_single(value, half);
+        self.float_to_float(single, Type::F32, Type::F64, NEAREST)
     }
 
     pub fn double_to_half(&mut self, value: Value, half: Type, mode: u32) -> Value {
@@ -88,8 +153,9 @@ impl Emitter {
         self.apply(op, [value, fraction_bits(half), mode.into()])
     }
 
-    fn float_to_float(&mut self, value: Value, from: Type, to: Type, mode: u32) -> Value {
+    pub fn float_to_float(&mut self, value: Value, from: Type, to: Type, mode: u32) -> Value {
         match (from, to, mode) {
+            (Type::F32, _, NEAREST) if to.is_half() => self.single_to_half(value, to),
             _ if to.is_half() => {
                 let double = self.float_to_float(value, from, Type::F64, mode);
                 self.double_to_half(double, to, mode)
@@ -108,7 +174,7 @@ impl Emitter {
         }
     }
 
-    fn integer_to_integer(
+    pub fn integer_to_integer(
         &mut self,
         mut value: Value,
         from: Type,

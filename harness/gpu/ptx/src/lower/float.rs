@@ -1,11 +1,12 @@
 //! Floating-point arithmetic. Approximate instructions are at least as exact as PTX promises.
 
+use super::convert::is_brain;
 use super::emit::{Emitter, Value};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::float::{exp2, flush};
 use crate::alu::rounding::{self, NEAREST};
-use crate::alu::{lanewise, logic, scalar, with_type};
+use crate::alu::{half, lanewise, logic, scalar, with_type};
 use crate::syntax::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,14 +44,33 @@ macro_rules! arithmetic {
 impl<'a> Lowering<'a> {
     pub fn float(&mut self, form: &mut Form<'a>) -> Lowered {
         let ty = form.ty()?;
+        let is_quick_division = form.name == "div" && form.has("approx");
         form.ignore(&["approx", "full"]);
         let (mode, saturates) = (form.rounding(), form.take("sat"));
         let (to, sources) = form.split()?;
-        let inputs = self.read_all(sources, ty)?;
+        let mut inputs = self.read_all(sources, ty)?;
         let emit = &mut self.emit;
+        if let (true, [_, divisor]) = (is_quick_division, &mut inputs[..]) {
+            // A card multiplies by the reciprocal, which is zero where it would be subnormal.
+            let enlarge = lanewise!(|b: f32| -> f32 {
+                if b.abs() > 1.0 / f32::MIN_POSITIVE {
+                    b * f32::INFINITY
+                } else {
+                    b
+                }
+            });
+            *divisor = emit.apply(enlarge, [*divisor]);
+        }
         let (keeps_nan, rectifies) = (form.take("NaN"), form.take("relu"));
+        let of_halves = ty.is_half();
         let evaluate = |emit: &mut Emitter, ty: Type, flushes, inputs: &[Value]| {
-            let mut result = emit.arithmetic(form.name, ty, flushes, mode, inputs)?;
+            let mut result = match (form.name, inputs) {
+                ("fma", &[a, b, c]) if of_halves && ty == Type::F32 => {
+                    let fma = lanewise!(|a: f32, b: f32, c: f32| -> f32 { half::fma(a, b, c) });
+                    emit.apply(fma, [a, b, c])
+                }
+                _ => emit.arithmetic(form.name, ty, flushes, mode, inputs)?,
+            };
             for &input in inputs.iter().filter(|_| keeps_nan) {
                 let op = with_type!(float F = ty => scalar!(|a: F, b: F| -> F { if b.is_nan() { b } else { a } }));
                 result = emit.apply(op, [result, input]);
@@ -65,23 +85,35 @@ impl<'a> Lowering<'a> {
                 result
             })
         };
-        if !ty.is_half() {
+        if !of_halves {
             let result = evaluate(emit, ty, form.has("ftz"), &inputs)?;
             form.take("ftz");
             return self.write(to, result, ty);
         }
-        // A double holds these results so nearly that rounding twice changes nothing.
-        let mut halves = Vec::new();
-        for position in (0..ty.bits()).step_by(16) {
-            let widen = |&pair| {
-                let half = emit.extract(pair, position, Type::B16);
-                emit.half_to_double(half, ty)
-            };
-            let inputs: Vec<Value> = inputs.iter().map(widen).collect();
-            let result = evaluate(emit, Type::F64, false, &inputs)?;
-            halves.push(emit.double_to_half(result, ty, mode));
+        // A wider type holds these results so nearly that rounding twice changes nothing.
+        let in_doubles = mode != NEAREST || form.name == "fma" && is_brain(ty);
+        let singles: Vec<_> = inputs
+            .iter()
+            .map(|&pair| emit.pair_to_singles(pair, ty))
+            .collect();
+        let mut results = Vec::new();
+        for part in 0..ty.bytes() as usize / 2 {
+            let mut inputs: Vec<Value> = singles.iter().map(|pair| pair[part]).collect();
+            results.push(if in_doubles {
+                for input in &mut inputs {
+                    *input = emit.float_to_float(*input, Type::F32, Type::F64, NEAREST);
+                }
+                let result = evaluate(emit, Type::F64, false, &inputs)?;
+                emit.double_to_half(result, ty, mode)
+            } else {
+                evaluate(emit, Type::F32, false, &inputs)?
+            });
         }
-        let result = emit.pack(ty, &halves);
+        let result = match results[..] {
+            _ if in_doubles => emit.pack(ty, &results),
+            [low, high] => emit.singles_to_pair([low, high], ty),
+            _ => emit.single_to_half(results[0], ty),
+        };
         self.write(to, result, ty)
     }
 }

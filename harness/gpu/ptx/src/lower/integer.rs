@@ -70,10 +70,10 @@ impl<'a> Lowering<'a> {
     fn sum(&mut self, form: &mut Form<'a>, ty: Type, a: Value, b: Value) -> Value {
         let subtracts = form.name.starts_with("sub");
         if ty == Type::S32 && form.take("sat") {
-            let op = match subtracts {
-                true => scalar!(|a: i32, b: i32| -> i32 { a.saturating_sub(b) }),
-                false => scalar!(|a: i32, b: i32| -> i32 { a.saturating_add(b) }),
-            };
+            if !subtracts {
+                return self.emit.add_saturating(a, b);
+            }
+            let op = lanewise!(|a: i32, b: i32| -> i32 { a.saturating_sub(b) });
             return self.emit.apply(op, [a, b]);
         }
         let (carries_in, carries_out) = (form.name.ends_with('c'), form.take("cc"));
@@ -164,6 +164,17 @@ impl<'a> Lowering<'a> {
         let b_part = Type::integer(1, form.ty()?.is_signed());
         let (a, b) = (self.read(a, Type::B32)?, self.read(b, Type::B32)?);
         let mut total = self.read(c, Type::B32)?;
+        if terms == 4 {
+            let op = with_type!(A = a_part.is_signed(), [true => i8, false => u8] {
+                with_type!(B = b_part.is_signed(), [true => i8, false => u8] {
+                    lanewise!(|a: u32, b: u32, c: i32| -> i32 {
+                        let term = |at: u32| i32::from((a >> at) as A) * i32::from((b >> at) as B);
+                        c.wrapping_add(term(0) + term(8) + term(16) + term(24))
+                    })
+                })
+            });
+            return Ok(self.emit.apply(op, [a, b, total]));
+        }
         for term in 0..terms {
             let a = self.emit.extract(a, term * a_part.bits(), a_part);
             let b = self.emit.extract(b, (first_byte + term) * 8, b_part);
@@ -178,6 +189,13 @@ impl<'a> Lowering<'a> {
 }
 
 impl Emitter {
+    pub fn add_saturating(&mut self, a: Value, b: Value) -> Value {
+        self.apply(
+            lanewise!(|a: i32, b: i32| -> i32 { a.saturating_add(b) }),
+            [a, b],
+        )
+    }
+
     pub fn distance(&mut self, ty: Type, inputs: [Value; 2]) -> Value {
         let ordered = [maximum(ty), minimum(ty)].map(|op| self.apply(op, inputs));
         self.apply(subtract(ty), ordered)

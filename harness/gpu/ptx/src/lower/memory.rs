@@ -4,7 +4,7 @@ use super::emit::{Value, ZERO, equal};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use super::names::{Binding, Words};
-
+use crate::alu::logic;
 use crate::code::{Action, Regs, Special, Transfer};
 use crate::link::Symbol;
 use crate::registers::Class;
@@ -283,7 +283,8 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// `cp.async` copies at once, so there is never anything to wait for.
+    /// `cp.async` copies at once, so there is never anything to wait for. If it is told to read
+    /// fewer bytes than it writes, the rest are zero.
     pub fn copy_async(&mut self, form: &mut Form<'a>) -> Lowered {
         form.require(&["async"])?;
         if form.take("mbarrier") {
@@ -301,21 +302,60 @@ impl<'a> Lowering<'a> {
         };
         form.ignore(HINTS);
         form.ignore(&["cg", "shared", "global"]);
-        let size = match operands {
-            [_, _, Operand::Number(size)] => size.bits_as(Type::U32),
-            [_, _, Operand::Number(size), Operand::Number(read)] if read == size => {
-                size.bits_as(Type::U32)
-            }
-            _ => return Err(Refusal::Instruction),
+        let [to, from, Operand::Number(size), rest @ ..] = operands else {
+            return Err(Refusal::Instruction);
         };
-        let to = self.place(&form.operands[0], Some(Space::Shared), size)?;
-        let from = self.place(&form.operands[1], Some(Space::Global), size)?;
+        let size = size.bits_as(Type::U32);
         if !matches!(size, 4 | 8 | 16) {
             return Err(Refusal::Instruction);
         }
-        let values = self.load_values(from, Type::B32, size as usize / 4, false);
+        let to = self.place(to, Some(Space::Shared), size)?;
+        let from = self.place(from, Some(Space::Global), size)?;
+        let (words, whole) = (size as usize / 4, Value::Const(size));
+        let count = match rest {
+            [] => whole,
+            [Operand::Name(name)] => match self.named(name)? {
+                skips if self.emit.class(skips) == Class::Pred => self
+                    .emit
+                    .apply(logic::select(Class::B32), [ZERO, whole, skips]),
+                count => count,
+            },
+            [count] => self.read(count, Type::U32)?,
+            _ => return Err(Refusal::Instruction),
+        };
+        let is_whole = matches!(count, Value::Const(count) if count == size);
+        let done = self.emit.new_block();
+        if !is_whole {
+            let copy_whole = self.emit.new_block();
+            self.branch_if_equal(count, size as u32, true, copy_whole);
+            self.store_values(to, Type::B32, &vec![ZERO; words]);
+            self.copy_bytes(to, from, count, done);
+            self.emit.block = copy_whole;
+        }
+        let values = self.load_values(from, Type::B32, words, false);
         self.store_values(to, Type::B32, &values);
+        self.emit.jump(done, done);
         Ok(())
+    }
+
+    /// Copies one byte at a time, and then goes to `done`.
+    fn copy_bytes(&mut self, to: Place, from: Place, count: Value, done: u32) {
+        let (counter, again) = (self.emit.fresh(Class::B32), self.emit.new_block());
+        let left = Value::Reg(counter);
+        self.emit.assign(counter, count);
+        self.emit.jump(again, again);
+        self.branch_if_equal(left, 0, true, done);
+        let fewer = self.emit.add(Class::B32, left, u32::MAX.into());
+        self.emit.assign(counter, fewer);
+        let [to, from] = [to, from].map(|mut place| {
+            if let Place::Memory { base, .. } = &mut place {
+                *base = self.emit.add(Class::B64, *base, left);
+            }
+            place
+        });
+        let byte = self.load_values(from, Type::U8, 1, false);
+        self.store_values(to, Type::U8, &byte);
+        self.emit.jump(again, done);
     }
 
     /// A cache policy is opaque, and the accesses that are given one ignore it.

@@ -19,6 +19,7 @@ mod names;
 mod packed;
 mod sync;
 mod table;
+mod tensor;
 mod texture;
 
 pub use function::function;

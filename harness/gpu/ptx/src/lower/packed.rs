@@ -31,13 +31,18 @@ impl<'a> Lowering<'a> {
         let (operation, count) = form.name[1..].split_at(form.name.len() - 2);
         let bytes = if count == "4" { 1 } else { 2 };
         let types = [form.ty()?, form.ty()?, form.ty()?];
-        let [_, a_part, b_part] = types.map(|ty| Type::integer(bytes, ty.is_signed()));
+        let [part, a_part, b_part] = types.map(|ty| Type::integer(bytes, ty.is_signed()));
         let [to, a, b, c] = form.exactly()?;
         let inputs = [
             (self.read(a, Type::B32)?, a_part),
             (self.read(b, Type::B32)?, b_part),
         ];
-        let parts = self.part_by_part(operation, inputs)?;
+        let mut parts = self.part_by_part(operation, inputs)?;
+        if form.take("sat") {
+            for value in &mut parts {
+                *value = self.emit.integer_to_integer(*value, Type::S32, part, true);
+            }
+        }
         let result = if form.take("add") {
             let start = self.read(c, Type::B32)?;
             parts

@@ -72,7 +72,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn collective(&mut self, kind: Collective, inputs: [Value; 4]) -> Value {
+    pub fn collective(&mut self, kind: Collective, inputs: [Value; 4]) -> Value {
         let inputs = inputs
             .into_iter()
             .zip([Class::B32, Class::B64, Class::B32, Class::B32]);

@@ -52,7 +52,7 @@ impl<'a> Lowering<'a> {
             ("Memory", Any, Self::create_policy, &["createpolicy"]),
             ("Memory", Any, Self::convert_address, &["cvta"]),
             ("Memory", Any, Self::is_in_space, &["isspacep"]),
-            ("Memory", Any, Self::fetch_texel, &["tex"]),
+            ("Memory", Any, Self::read_texture, &["tex"]),
             ("Control", Any, Self::go_to, &["bra"]),
             ("Control", Any, Self::go_to_indexed, &["brx"]),
             ("Control", Any, Self::call, &["call"]),
@@ -66,6 +66,9 @@ impl<'a> Lowering<'a> {
             ("Warps", Any, Self::combine, &["match", "redux"]),
             ("Warps", Any, Self::shuffle, &["shfl"]),
             ("Warps", Any, Self::vote, &["vote"]),
+            ("Tensors", Any, Self::load_matrices, &["ldmatrix"]),
+            ("Tensors", Any, Self::multiply_matrices, &["mma"]),
+            ("Tensors", Any, Self::transpose_matrix, &["movmatrix"]),
             ("No effect", Any, Self::hint, &[
                 "applypriority", "discard", "griddepcontrol", "pmevent", "prefetch", "prefetchu",
             ]),

@@ -1,6 +1,4 @@
-//! `tex.1d` with an integer coordinate, which is how a kernel reads a texture over linear memory.
-//!
-//! It becomes ordinary loads, first of the [`Texture`] and then of the channels.
+//! `tex`, for textures over linear and pitched memory.
 
 use std::mem::offset_of;
 
@@ -8,26 +6,49 @@ use super::emit::{Value, ZERO, equal};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use super::memory::Place;
-use crate::alu::{float, lanewise};
-use crate::registers::Class;
+use crate::alu::lanewise;
+use crate::code::{Action, Regs};
+use crate::registers::{Class, Reg};
 use crate::syntax::{Operand, Type};
-use crate::{Conversion, Space, Texture};
+use crate::texture::converted;
+use crate::{Space, Texture};
 
 impl<'a> Lowering<'a> {
-    /// A texel beyond either end reads as zero, as does a channel that the texture lacks.
-    pub fn fetch_texel(&mut self, form: &mut Form<'a>) -> Lowered {
-        form.require(&["1d"])?;
+    pub fn read_texture(&mut self, form: &mut Form<'a>) -> Lowered {
+        let geometry = form.require(&["1d", "2d"])?;
         form.require(&["v4"])?;
-        let ty = form.ty()?;
-        form.require(&["s32"])?;
+        let (ty, coordinate) = (form.ty()?, form.ty()?);
         let [Operand::List(to), Operand::Texel(object, coordinates)] = form.exactly()? else {
             return Err(Refusal::Instruction);
         };
-        let ([index, ..], 4, 4) = (&coordinates[..], to.len(), ty.bytes()) else {
-            return Err(Refusal::Instruction);
+        let (object, coordinates) = (self.named(object)?, self.read_all(coordinates, coordinate)?);
+        let channels = match (geometry, coordinate, &coordinates[..]) {
+            _ if (to.len(), ty.bytes()) != (4, 4) => return Err(Refusal::Instruction),
+            ("1d", Type::S32, &[index, ..]) => self.fetch_texel(object, index),
+            ("2d", Type::F32, &[x, y, ..]) => self.sample(object, x, y),
+            _ => return Err(Refusal::Instruction),
         };
-        let (object, index) = (self.named(object)?, self.read(index, Type::S32)?);
+        let mut pairs = to.iter().zip(channels);
+        pairs.try_for_each(|(to, channel)| self.write(to, Value::Reg(channel), ty))
+    }
 
+    fn sample(&mut self, object: Value, x: Value, y: Value) -> [Reg; 4] {
+        let inputs = [(object, Class::B64), (x, Class::B32), (y, Class::B32)];
+        let inputs = inputs.map(|(value, class)| self.emit.register(value, class));
+        let channels = [(); 4].map(|()| self.emit.fresh(Class::B32));
+        self.emit.push(
+            Action::Sample,
+            Regs::from_iter(channels),
+            Regs::from_iter(inputs),
+        );
+        channels
+    }
+
+    /// A fetch is often in an inner loop, so it becomes ordinary loads, first of the [`Texture`]
+    /// and then of the channels. A texel beyond either end reads as zero, as does a missing channel.
+    fn fetch_texel(&mut self, object: Value, index: Value) -> [Reg; 4] {
+        let width = global(object, offset_of!(Texture, size) as u64);
+        let width = self.load_values(width, Type::U32, 1, false)[0];
         let shape = self.load_values(global(object, 0), Type::U32, 4, false);
         let field = |offset: usize| shape[offset / size_of::<u32>()];
         let channels = field(offset_of!(Texture, channels));
@@ -37,7 +58,7 @@ impl<'a> Lowering<'a> {
             lanewise!(|index: u32, texels: u32, channels: u32| -> u32 {
                 if index < texels { channels } else { 0 }
             }),
-            [index, field(offset_of!(Texture, texels)), channels],
+            [index, width, channels],
         );
         let start = global(object, offset_of!(Texture, address) as u64);
         let start = self.load_values(start, Type::U64, 1, false)[0];
@@ -72,11 +93,10 @@ impl<'a> Lowering<'a> {
             self.emit.jump(done, other_width);
         }
         self.emit.jump(done, done);
-        let mut pairs = to.iter().zip(results);
-        pairs.try_for_each(|(to, result)| self.write(to, Value::Reg(result), ty))
+        results
     }
 
-    fn branch_if_equal(&mut self, value: Value, number: u32, is_equal: bool, to: u32) {
+    pub fn branch_if_equal(&mut self, value: Value, number: u32, is_equal: bool, to: u32) {
         let inputs = [value, number.into(), u32::from(!is_equal).into()];
         let condition = self.emit.apply(equal(Class::B32), inputs);
         self.emit.branch(condition, to);
@@ -89,24 +109,5 @@ fn global(base: Value, offset: u64) -> Place {
         space,
         base,
         offset,
-    }
-}
-
-/// `raw` is a channel of 8 or 16 bits, and `how` is a [`Conversion`].
-fn converted(raw: u32, bits: u32, how: u32) -> u32 {
-    let spare = 32_u32.wrapping_sub(bits) % 32;
-    let (signed, most) = ((raw << spare) as i32 >> spare, u32::MAX >> spare);
-    let unsigned = raw & most;
-    let is = |conversion: Conversion| how == conversion as u32;
-    if is(Conversion::SignExtend) {
-        signed as u32
-    } else if is(Conversion::NormaliseUnsigned) {
-        (unsigned as f32 / most as f32).to_bits()
-    } else if is(Conversion::NormaliseSigned) {
-        (signed as f32 / (most / 2) as f32).max(-1.0).to_bits()
-    } else if is(Conversion::WidenHalf) {
-        (float::from_half(unsigned, float::HALF) as f32).to_bits()
-    } else {
-        unsigned
     }
 }

@@ -340,3 +340,82 @@ fn exp2_is_within_two_units_in_the_last_place() {
         check(&code, |_: u32, _: u32, _: u32| 1_u32);
     }
 }
+
+#[test]
+fn a_quick_division_by_a_huge_number_gives_zero() {
+    let code = "or.b32 b, b, 0x7e000000; div.approx.f32 d, a, b";
+    check(code, |a: f32, b: u32, _: u32| {
+        let b = f32::from_bits(b | 0x7e00_0000);
+        if b.abs() > 2_f32.powi(126) {
+            a * 0_f32.copysign(b)
+        } else {
+            a / b
+        }
+    });
+}
+
+/// Doubles take another path through the executor, and hold these results exactly or nearly so.
+#[test]
+fn halves_round_as_they_do_by_way_of_doubles() {
+    for half in ["f16", "bf16"] {
+        let differ = |code: String| {
+            format!(".reg .b16 x, y; .reg .b32 s; .reg .f64 u, v, w; {code}; xor.b16 d, x, y")
+        };
+        // The second form moves the value to where halves are, and often onto a tie.
+        for prepare in [
+            "mov.b32 s, a",
+            "and.b32 s, a, 0x8f80f000; or.b32 s, s, 0x30000000",
+            "and.b32 s, a, 0xc7fff000",
+        ] {
+            let code = differ(format!(
+                "{prepare}; cvt.rn.{half}.f32 x, s; cvt.f64.f32 u, s; cvt.rn.{half}.f64 y, u"
+            ));
+            check(&code, |_: u32, _: u32, _: u32| 0_u16);
+        }
+        let widen = format!("cvt.f64.{half} u, a; cvt.f64.{half} v, b; cvt.f64.{half} w, c");
+        for (name, narrow, wide) in [
+            ("add", "a, b", "u, v"),
+            ("mul", "a, b", "u, v"),
+            ("fma", "a, b, c", "u, v, w"),
+        ] {
+            let code = differ(format!(
+                "{name}.rn.{half} x, {narrow}; {widen}; {name}.rn.f64 u, {wide}; cvt.rn.{half}.f64 y, u"
+            ));
+            check(&code, |_: u16, _: u16, _: u16| 0_u16);
+        }
+    }
+    // 3 × 683 is a tie between two halves, which the least addend must break.
+    let code = ".reg .b16 x, y; mov.b16 x, 0x4200; mov.b16 y, 0x6156; and.b16 c, c, 1; fma.rn.f16 d, x, y, c";
+    check(code, |_: u16, _: u16, c: u16| 0x6800 + (c & 1));
+    unary("cvt.f32.f16", |a: u16| {
+        let (exponent, fraction) = (i32::from(a >> 10 & 31), f32::from(a & 1023) / 1024.0);
+        let magnitude = match exponent {
+            0 => fraction * 2_f32.powi(-14),
+            31 if fraction == 0.0 => f32::INFINITY,
+            31 => f32::NAN,
+            _ => (1.0 + fraction) * 2_f32.powi(exponent - 15),
+        };
+        if a >> 15 == 0 { magnitude } else { -magnitude }
+    });
+}
+
+#[test]
+fn conversion_to_tf32_rounds_ties_away_from_zero() {
+    let code = "and.b32 a, a, 0x801ff800; or.b32 a, a, 0x44800000; cvt.rna.tf32.f32 d, a";
+    // From 1,024 on, the last place of a TF32 is 1.
+    check(code, |a: u32, _: u32, _: u32| {
+        f32::from_bits(a & 0x801f_f800 | 0x4480_0000).round()
+    });
+}
+
+#[test]
+fn packed_bytes_saturate() {
+    check(
+        "vsub4.s32.s32.s32.sat d, a, b, c",
+        |a: u32, b: u32, _: u32| {
+            let byte =
+                |at: usize| (a.to_le_bytes()[at] as i8).saturating_sub(b.to_le_bytes()[at] as i8);
+            u32::from_le_bytes(std::array::from_fn(|at| byte(at) as u8))
+        },
+    );
+}

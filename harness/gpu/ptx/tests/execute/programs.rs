@@ -36,6 +36,7 @@ programs! {
     language_for_a_new_card: "language.cu" ["-arch=compute_120"];
     threads: "threads.cu" [];
     threads_debug: "threads.cu" ["-G"];
+    tensors: "tensors.cu" ["-arch=compute_80"];
     libraries: "libraries.cu" [];
     libraries_debug_for_a_new_card: "libraries.cu" ["-G", "-arch=compute_90"];
 }

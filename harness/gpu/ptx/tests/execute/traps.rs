@@ -163,7 +163,7 @@ fn an_unsupported_instruction_is_named_only_when_it_is_reached() {
     assert_eq!(failing.launch("sample", [1, 1], 0), Ok(()));
     assert_eq!(
         failing.kind("sample", 1).to_string(),
-        "unsupported texture instruction `tex.2d.v4.s32.f32`"
+        "unsupported texture instruction `tex.3d.v4.s32.f32`"
     );
 }
 

@@ -41,7 +41,7 @@ KERNEL(split_barrier) {
   else asm volatile("bar.sync 2;");
 }
 
-KERNEL(sample) { if (n) *data = tex2D<int>(n, 0, 0); }
+KERNEL(sample) { if (n) *data = tex3D<int>(n, 0, 0, 0); }
 
 KERNEL(report) {
   char word[] = {'l', char('a' + n), 0};
