@@ -17,11 +17,14 @@ use crate::survey::{DRIVER_CALLS, Probe, Survey, file_call};
 const LEAST_GROWTH: u64 = 16 << 20;
 
 const MOST_REWRITTEN: usize = 5;
+const MOST_PORTS: usize = 3;
 
 /// The device's memory is rehearsed at each of these powers of two, which brackets its peak.
 const DEVICE_MEMORY_STEPS: std::ops::Range<u32> = 0..40;
 
+const PORTS: Effect = Effect::TakePort { port: None };
 const LARGE_BLOCKS: Effect = Effect::Gpu(GpuEffect::MaxThreads { per_block: 32 });
+const MPI_ON_DEVICE: Effect = Effect::Gpu(GpuEffect::MpiOnHostOnly);
 const MANAGED_ACCESS: Effect = Effect::Gpu(GpuEffect::NoConcurrentManaged {
     signal: libc::SIGBUS,
 });
@@ -40,13 +43,16 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
     let (bytes, measures) = (u64::MAX, [Allocated, ResidentPerRank]);
     effects.extend(measures.map(|measure| Effect::MemoryLimit { bytes, measure }));
     effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
+    effects.push(MPI_ON_DEVICE);
     effects.extend(DEVICE_MEMORY_STEPS.map(|step| device_memory(1 << step)));
-    effects.into_iter().map(|effect| (effect, false)).collect()
+    effects.push(Effect::CutNetwork);
+    let counted = effects.into_iter().map(|effect| (effect, false));
+    counted.chain([(PORTS, true)]).collect()
 }
 
 /// With several ranks, each fault is also tried on the last of them alone.
-pub fn candidates(survey: &Survey, ranks: u32) -> Vec<Candidate> {
-    let run = summarise(survey, ranks);
+pub fn candidates(survey: &Survey, ranks: u32, uses_ordinal: bool) -> Vec<Candidate> {
+    let run = summarise(survey, ranks, uses_ordinal);
     let (mut on_all, mut on_one) = (Vec::new(), Vec::new());
     for fault in catalogue() {
         let candidates = (fault.audit)(&run, Candidate::new(fault.name));
@@ -58,23 +64,28 @@ pub fn candidates(survey: &Survey, ranks: u32) -> Vec<Candidate> {
     [on_all, on_one].concat()
 }
 
-fn summarise(survey: &Survey, ranks: u32) -> HealthyRun {
+fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
     let trace = &survey.run.trace;
     let driver_calls = survey.sites(&DRIVER_CALLS);
     let called = |prefix| driver_calls.iter().any(|it| it.call.starts_with(prefix));
     let mut sizes = DEVICE_MEMORY_STEPS.map(|step| 1 << step);
     let opens_context = !trace.devices.is_empty();
     let two_thirds = |calls: u64| calls / u64::from(ranks) * 2 / 3 + 1;
+    let ports = BTreeSet::from_iter(survey.sites(&PORTS).iter().map(|it| it.object.clone()));
     HealthyRun {
         folders: written_folders(survey),
         rewritten: rewritten_files(survey),
         tools: tools(trace),
         takes_locks: survey.would_hit(&locks()),
         looks_up_user: survey.would_hit(&Effect::UnknownUser),
+        ports: Vec::from_iter(ports.into_iter().take(MOST_PORTS)),
+        uses_network: survey.would_hit(&Effect::CutNetwork),
         too_little_allocated: after_start_up(trace, Allocated),
         too_little_resident: after_start_up(trace, ResidentPerRank),
         initialises_gpu: opens_context || called("cuInit"),
         opens_context,
+        can_lack_a_device: trace.devices.iter().any(|&it| it > 0 || uses_ordinal),
+        gives_mpi_device_pointers: survey.would_hit(&MPI_ON_DEVICE),
         launches: called("cuLaunch"),
         launches_large_blocks: survey.would_hit(&LARGE_BLOCKS),
         uses_managed_memory: survey.would_hit(&MANAGED_ACCESS) || called("cuMemAllocManaged"),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use shakedown_cuda::machine::MIG_MODE;
 use shakedown_wire::GpuEffect;
 
 use crate::{
@@ -62,8 +63,12 @@ impl TryFrom<Stored> for Fault {
 pub struct Setting<'a> {
     /// Turns a path as the user wrote it into an absolute one.
     pub resolve: &'a dyn Fn(&str) -> PathBuf,
+    /// A folder for the harness's own files, which every node sees.
+    pub scratch: PathBuf,
     /// Devices on a node.
     pub devices: u32,
+    /// The UUID of each device that the job sees, or with `true` of its MIG instance.
+    pub uuids: &'a dyn Fn(bool) -> Vec<String>,
     /// The command passes `$DEVICE_ORDINAL` on.
     pub uses_ordinal: bool,
     /// `None` where no control has run.
@@ -74,6 +79,10 @@ pub struct Setting<'a> {
 pub struct Baseline<'a> {
     pub peak_memory: &'a dyn Fn(MemoryMeasure) -> u64,
     pub devices_opened: &'a [i32],
+    /// The lowest card on which one of the fault's ranks began.
+    pub first_card: Option<u32>,
+    pub ranks: u32,
+    pub duration: Duration,
 }
 
 impl Fault {
@@ -142,14 +151,31 @@ impl Fault {
 
     /// Whether the fault works only if managed memory is backed by pinned memory.
     pub fn pins_managed_memory(&self) -> bool {
+        self.has_effect(|it| matches!(it, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+    }
+
+    pub fn names_devices_by_uuid(&self) -> bool {
+        self.has_effect(|it| *it == Effect::Gpu(GpuEffect::NamedByUuid))
+    }
+
+    pub fn needs_gpu_aware_mpi(&self) -> bool {
+        self.has_effect(|it| *it == Effect::Gpu(GpuEffect::MpiOnHostOnly))
+    }
+
+    pub fn needs_mig_mode(&self) -> bool {
+        self.has_effect(|it| matches!(it, Effect::SetVariable { name, .. } if name == MIG_MODE))
+    }
+
+    fn has_effect(&self, is_wanted: impl Fn(&Effect) -> bool) -> bool {
         let anywhere = Setting {
             resolve: &|path| path.into(),
             devices: 1,
+            scratch: PathBuf::new(),
+            uuids: &|_| Vec::new(),
             uses_ordinal: true,
             control: None,
         };
-        let mut effects = self.injection(&anywhere).effects.into_iter();
-        effects.any(|effect| matches!(effect, Effect::Gpu(GpuEffect::NoConcurrentManaged { .. })))
+        self.injection(&anywhere).effects.iter().any(is_wanted)
     }
 
     /// The test of whether a line names this fault's cause.

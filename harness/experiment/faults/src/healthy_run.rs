@@ -15,12 +15,18 @@ pub struct HealthyRun {
     pub tools: BTreeSet<String>,
     pub takes_locks: bool,
     pub looks_up_user: bool,
+    /// The first few ports that it bound by number.
+    pub ports: Vec<String>,
+    pub uses_network: bool,
     /// A percentage of its peak allocation that holds its start-up and not its data.
     pub too_little_allocated: Option<f64>,
     /// Such a percentage of a rank's peak resident memory.
     pub too_little_resident: Option<f64>,
     pub initialises_gpu: bool,
     pub opens_context: bool,
+    /// It takes `$DEVICE_ORDINAL`, or opened a device that a job with fewer would lack.
+    pub can_lack_a_device: bool,
+    pub gives_mpi_device_pointers: bool,
     pub launches: bool,
     /// Some block had more than 32 threads.
     pub launches_large_blocks: bool,

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use shakedown_evidence::Evidence;
-use shakedown_faults::{DEVICE_ORDINAL, RANKS, Setting};
+use shakedown_faults::{DEVICE_ORDINAL, Fault, RANKS, Setting};
 use shakedown_scenario::{Conditions, Template, from_argument};
 use shakedown_supervisor::{Job, Streams};
 
@@ -24,7 +24,7 @@ pub fn exec(
     let faults = || conditions.faults.iter().map(|entry| &entry.0);
     let devices = conditions.devices.clone().unwrap_or_default();
     let gpus = Gpus::new(gpu)?;
-    let driver = match gpus.choose(&devices, &[]) {
+    let driver = match gpus.choose(&devices, &[], faults().any(Fault::needs_mig_mode)) {
         (driver, None) => driver,
         (_, Some(obstacle)) => return Err(Error::Usage(obstacle.reason)),
     };
@@ -49,9 +49,14 @@ pub fn exec(
     }
     known.extend(env.clone());
     let names_ordinal = |word: &OsString| word.to_string_lossy().contains(DEVICE_ORDINAL);
+    let libraries = driver.libraries()?;
+    // Most commands need none, so it is made on demand, and removed with the libraries.
+    let scratch = libraries.join("var");
     let setting = Setting {
+        scratch: scratch.clone(),
         resolve: &|path| normalise(&dir.join(Template::new(path).expand(&known))),
         devices: present.unwrap_or(devices.count()),
+        uuids: &|mig| driver.uuids(&devices, &env, mig),
         uses_ordinal: command.iter().any(names_ordinal),
         control: None,
     };
@@ -65,14 +70,12 @@ pub fn exec(
         _ => word.clone(),
     };
 
-    let libraries = driver.libraries()?;
     let job = Job {
         argv: command.iter().enumerate().map(expand).collect(),
         env,
         dir: dir.into(),
         streams: Streams::Inherit,
-        // Most commands need none, so it is made on demand, and removed with the libraries.
-        scratch: libraries.join("var"),
+        scratch,
         libraries: Some(libraries.into()),
         stand_in_managed: faults().any(|fault| fault.pins_managed_memory()),
         faults: injections,

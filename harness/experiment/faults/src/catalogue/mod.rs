@@ -9,6 +9,9 @@ mod no_file_locks;
 mod slow_io;
 mod missing_file;
 mod stale_handle;
+mod cache_race;
+mod port_in_use;
+mod no_network;
 mod syscall_error;
 mod missing_nvcc;
 mod missing_tool;
@@ -28,6 +31,7 @@ mod no_kernel_image;
 mod launch_resources;
 mod illegal_address;
 mod gpu_busy;
+mod gpu_uuid;
 mod gpu_lost;
 mod gpu_hang;
 mod ecc_error;
@@ -36,6 +40,7 @@ mod cuda_error;
 mod rank_count;
 mod rank_death;
 mod mpi_transport;
+mod mpi_not_gpu_aware;
 
 use shakedown_wire::{Calls, GpuEffect};
 
