@@ -2,8 +2,11 @@
 //!
 //! The structs mirror those of `cuda.h`, to which the virtual GPU's tests hold them.
 
+mod graph;
+
 pub use std::ffi::c_char;
 
+pub use self::graph::*;
 pub use crate::{Handle, In, Out, Status, Text};
 
 /// A `CUdeviceptr` or a `void *`. Whether it is valid is between the program and the driver.
@@ -197,7 +200,7 @@ pub mod array_format {
     pub const F32: u32 = 0x20;
 }
 
-/// `CUDA_RESOURCE_DESC`, with the fields that it has for linear memory.
+/// `CUDA_RESOURCE_DESC`, with the fields that it has for linear and pitched memory.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Resource {
@@ -205,12 +208,16 @@ pub struct Resource {
     pub address: Address,
     pub format: u32,
     pub channels: u32,
-    pub bytes: usize,
-    pub reserved: [u64; 14],
+    /// In bytes for linear memory, and in texels for pitched memory.
+    pub width: usize,
+    pub height: usize,
+    pub pitch: usize,
+    pub reserved: [u64; 12],
 }
 
 impl Resource {
     pub const LINEAR: u32 = 2;
+    pub const PITCHED: u32 = 3;
 }
 
 /// `CUDA_TEXTURE_DESC`.

@@ -7,6 +7,7 @@ use shakedown_cuda::{Handle, Lock, Out, Result, Signature, Text};
 
 use crate::abi::{Call, match_call};
 use crate::driver;
+use crate::graphs::{self, Part};
 use crate::layer::{Hook, Layer, hooks};
 
 /// Drivers before 12.3 cannot be asked for a name, so names are noted as handles are made.
@@ -50,6 +51,7 @@ fn name_of(function: Handle) -> Option<String> {
 }
 
 /// What a launch's arguments say.
+#[derive(Clone, Copy)]
 pub struct LaunchRequest {
     /// Null for a graph.
     function: Handle,
@@ -72,10 +74,30 @@ impl LaunchRequest {
             _ => (Handle::NULL, None),
         });
         Self {
+            stream,
+            ..Self::new(function, block)
+        }
+    }
+
+    /// The kernels that a launch runs, of which a graph has any number.
+    pub fn each(call: &Call) -> Vec<Self> {
+        let Some(parts) = graphs::launched_by(call) else {
+            return vec![Self::of(call)];
+        };
+        let kernels = parts.into_iter().filter_map(|part| match part {
+            Part::Kernel(kernel) => Some(kernel),
+            _ => None,
+        });
+        kernels.collect()
+    }
+
+    /// One that is in no stream.
+    pub fn new(function: Handle, block: Option<[u32; 3]>) -> Self {
+        Self {
             function,
             block_threads: block
                 .map(|it| it.map(u64::from).into_iter().fold(1, u64::saturating_mul)),
-            stream,
+            stream: Handle::NULL,
         }
     }
 

@@ -8,6 +8,7 @@ use shakedown_wire::{Plan, Request};
 use crate::abi::Call;
 use crate::contexts::Contexts;
 use crate::driver::Context;
+use crate::graphs::Graphs;
 use crate::kernels::Kernels;
 use crate::work::Work;
 use crate::{effects, fault, lookup, queue};
@@ -54,7 +55,11 @@ static LAYERS: LazyLock<Vec<Box<dyn Layer>>> = LazyLock::new(|| {
         fault::unsupported(format!("a bug in the GPU fault layer: {panic}"));
     }));
 
-    let mut layers: Vec<Box<dyn Layer>> = vec![Box::new(Work), Box::new(Contexts::default())];
+    let mut layers: Vec<Box<dyn Layer>> = vec![
+        Box::new(Work),
+        Box::new(Graphs),
+        Box::new(Contexts::default()),
+    ];
     if !plan.effects.is_empty() {
         layers.push(Box::new(Kernels));
     }

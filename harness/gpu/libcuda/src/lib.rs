@@ -11,6 +11,7 @@ mod contexts;
 mod driver;
 mod effects;
 mod fault;
+mod graphs;
 mod image;
 mod kernels;
 mod layer;

@@ -1,12 +1,14 @@
 //! Counts the launches, copies and waits that succeed and fail, from which the judge learns
-//! whether work was lost.
+//! whether work was lost. Each kernel of a graph counts when the graph is launched.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use shakedown_cuda::{Kind, Signature, Status};
 use shakedown_wire::tally;
 
+use crate::kernels::LaunchRequest;
 use crate::layer::{Hook, Layer, hook};
+use crate::queue::Step;
 
 pub struct Work;
 
@@ -19,7 +21,11 @@ impl Layer for Work {
         hook(move |call| {
             let (status, tally) = (call.proceed(), tally());
             match status {
-                Ok(()) if launches => _ = tally.launches.fetch_add(1, Relaxed),
+                Ok(()) if Step::is_captured(call) => {}
+                Ok(()) if launches => {
+                    let kernels = LaunchRequest::each(call).len() as u64;
+                    tally.launches.fetch_add(kernels, Relaxed);
+                }
                 Ok(()) if copies => _ = tally.copies.fetch_add(1, Relaxed),
                 Ok(()) | Err(Status::NOT_READY) => {}
                 Err(_) => _ = tally.failed.fetch_add(1, Relaxed),

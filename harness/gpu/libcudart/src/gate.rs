@@ -29,7 +29,7 @@ pub fn enter(name: &str, per_thread: bool, call: impl FnOnce() -> Result) -> Sta
     if status != Status::SUCCESS && status != Status::NOT_READY {
         LAST_ERROR.set(status);
         // Without a device, such work fails here, and the driver never hears of it.
-        if ["cudaLaunch", "cudaMemcpy", "cudaMemset"]
+        if ["cudaLaunch", "cudaGraphLaunch", "cudaMemcpy", "cudaMemset"]
             .iter()
             .any(|work| name.starts_with(work))
         {

@@ -3,6 +3,9 @@
 //! This crate exports what `libcudart.so.12` and `.13` have in common. The crates of those two
 //! add the calls whose signatures or structs differ, and define `SHAKEDOWN_RUNTIME_VERSION`.
 
+#[macro_use]
+mod forward;
+
 mod api;
 mod bind;
 mod driver;
@@ -13,8 +16,10 @@ mod registry;
 mod session;
 
 pub use api::{advise, prefetch};
+pub use driver::Libcuda;
 pub use gate::{enter, missing};
 pub use properties::{Layout, describe_device};
+pub use session::{bind, start};
 
 unsafe extern "Rust" {
     /// 13000 for 13.0.

@@ -131,6 +131,20 @@ pub fn function(function: usize) -> Result<Handle> {
     fetch(|it| Libcuda.cuKernelGetFunction(it, kernel))
 }
 
+/// The host function that [`function`] has given a `CUfunction` for.
+pub fn host_function(function: Handle) -> Result<usize> {
+    let name = fetch(|it| Libcuda.cuFuncGetName(it, function))?;
+    // SAFETY: the driver has returned a C string that lives as long as the function.
+    let name = unsafe { CStr::from_ptr(name) };
+    let namesakes: Vec<_> = (SYMBOLS.locked().iter())
+        .filter(|(_, symbol)| symbol.kernel.get().is_some() && *symbol.name == *name)
+        .map(|(&stand_in, _)| stand_in)
+        .collect();
+    let mut namesakes = namesakes.into_iter();
+    let found = namesakes.find(|&host| self::function(host) == Ok(function));
+    found.ok_or(Status::INVALID_DEVICE_FUNCTION)
+}
+
 /// The address and size of a variable, in the thread's context.
 pub fn variable(stand_in: usize) -> Result<(u64, usize)> {
     session::bind()?;

@@ -1,11 +1,33 @@
 //! `libcudart.so.12`: the calls that version 13 has changed. The rest is in `libcudart`.
 
-use shakedown_cuda::types::Location;
-use shakedown_cuda::{Handle, Out, Result};
-use shakedown_libcudart::{Layout, advise, describe_device, entry_points, prefetch};
+#![expect(clippy::extra_unused_lifetimes, reason = "only some rows borrow")]
+
+use shakedown_cuda::Result;
+use shakedown_cuda::types::*;
+use shakedown_libcudart::{
+    Layout, advise, describe_device, entry_points, forward, forward_one, prefetch,
+};
 
 #[unsafe(no_mangle)]
 static SHAKEDOWN_RUNTIME_VERSION: i32 = 12090;
+
+forward! { bind:
+    cudaGraphAddDependencies => cuGraphAddDependencies;
+    cudaGraphAddDependencies_v2 => cuGraphAddDependencies_v2;
+    cudaGraphRemoveDependencies => cuGraphRemoveDependencies;
+    cudaGraphRemoveDependencies_v2 => cuGraphRemoveDependencies_v2;
+    cudaGraphGetEdges => cuGraphGetEdges;
+    cudaGraphGetEdges_v2 => cuGraphGetEdges_v2;
+    cudaGraphNodeGetDependencies => cuGraphNodeGetDependencies;
+    cudaGraphNodeGetDependencies_v2 => cuGraphNodeGetDependencies_v2;
+    cudaGraphNodeGetDependentNodes => cuGraphNodeGetDependentNodes;
+    cudaGraphNodeGetDependentNodes_v2 => cuGraphNodeGetDependentNodes_v2;
+    cudaStreamUpdateCaptureDependencies / cudaStreamUpdateCaptureDependencies_ptsz => cuStreamUpdateCaptureDependencies;
+    cudaStreamUpdateCaptureDependencies_v2 / cudaStreamUpdateCaptureDependencies_v2_ptsz => cuStreamUpdateCaptureDependencies_v2;
+    cudaStreamGetCaptureInfo / cudaStreamGetCaptureInfo_ptsz => cuStreamGetCaptureInfo;
+    cudaStreamGetCaptureInfo_v2 / cudaStreamGetCaptureInfo_v2_ptsz => cuStreamGetCaptureInfo_v2;
+    cudaStreamGetCaptureInfo_v3 / cudaStreamGetCaptureInfo_v3_ptsz => cuStreamGetCaptureInfo_v3;
+}
 
 entry_points!(
     fn cudaGetDeviceProperties_v2(properties: Out<u8>, ordinal: i32) -> Result {

@@ -1,11 +1,25 @@
 //! `libcudart.so.13`: the calls that differ from version 12's. The rest is in `libcudart`.
 
-use shakedown_cuda::types::Location;
-use shakedown_cuda::{Handle, Out, Result};
-use shakedown_libcudart::{Layout, advise, describe_device, entry_points, prefetch};
+#![expect(clippy::extra_unused_lifetimes, reason = "only some rows borrow")]
+
+use shakedown_cuda::Result;
+use shakedown_cuda::types::*;
+use shakedown_libcudart::{
+    Layout, advise, describe_device, entry_points, forward, forward_one, prefetch,
+};
 
 #[unsafe(no_mangle)]
 static SHAKEDOWN_RUNTIME_VERSION: i32 = 13000;
+
+forward! { bind:
+    cudaGraphAddDependencies => cuGraphAddDependencies_v2;
+    cudaGraphRemoveDependencies => cuGraphRemoveDependencies_v2;
+    cudaGraphGetEdges => cuGraphGetEdges_v2;
+    cudaGraphNodeGetDependencies => cuGraphNodeGetDependencies_v2;
+    cudaGraphNodeGetDependentNodes => cuGraphNodeGetDependentNodes_v2;
+    cudaStreamUpdateCaptureDependencies / cudaStreamUpdateCaptureDependencies_ptsz => cuStreamUpdateCaptureDependencies_v2;
+    cudaStreamGetCaptureInfo / cudaStreamGetCaptureInfo_ptsz => cuStreamGetCaptureInfo_v3;
+}
 
 entry_points!(
     fn cudaGetDeviceProperties(properties: Out<u8>, ordinal: i32) -> Result {

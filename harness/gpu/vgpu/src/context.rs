@@ -12,6 +12,7 @@ use shakedown_ptx::Trap;
 
 use crate::device::Device;
 use crate::event::EVENTS;
+use crate::graph::capture;
 use crate::handles::{self, Table};
 use crate::memory::{Owner, space};
 use crate::stream::{self, Queue, STREAMS, Ticket};
@@ -171,7 +172,9 @@ impl Context {
     pub fn shut_down(&self) {
         let _ = self.synchronise();
         self.active.store(false, Relaxed);
-        STREAMS.remove_all(|stream| stream.context.handle == self.handle);
+        for stream in STREAMS.remove_all(|stream| stream.context.handle == self.handle) {
+            capture::forget(stream.id);
+        }
         EVENTS.remove_all(|event| event.context.handle == self.handle);
         code::unload_context(self.handle);
         space::remove_context(self.handle);

@@ -12,9 +12,12 @@ pub const MULTIPROCESSORS: u32 = 4;
 pub const MAX_THREADS: u32 = 1024;
 pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
-/// This and the next are for textures over linear memory.
+/// These four are for textures over linear and pitched memory.
 pub const MAX_TEXELS: u32 = 1 << 28;
+/// The width and the height in texels, and the pitch in bytes.
+pub const MAX_PITCHED_TEXTURE: [u32; 3] = [131_072, 65_000, 2_097_120];
 pub const TEXTURE_ALIGNMENT: u32 = 512;
+pub const TEXTURE_PITCH_ALIGNMENT: u32 = 32;
 /// What a block may have without asking for more.
 pub const SHARED_PER_BLOCK: u32 = 48 << 10;
 pub const REGISTERS: u32 = 65536;
@@ -114,9 +117,10 @@ impl Device {
             37 => machine::MEMORY_BUS_BITS,
             38 => 1 << 20, // L2 cache
             39 => unit.threads,
-            40 => 2,  // copy engines
-            51 => 32, // texture pitch alignment
+            40 => 2, // copy engines
+            51 => TEXTURE_PITCH_ALIGNMENT,
             69 => MAX_TEXELS,
+            70..=72 => MAX_PITCHED_TEXTURE[attribute as usize - 70],
             75 => self.capability / 10,
             76 => self.capability % 10,
             81 => unit.shared,

@@ -6,10 +6,13 @@ use std::time::Instant;
 use shakedown_cuda::{Handle, Lock, Result, Status};
 
 use crate::context::Context;
+use crate::graph::capture;
 use crate::handles::Table;
 use crate::stream::{Nature, Stream, Ticket};
 
 pub const DISABLE_TIMING: u32 = 2;
+/// The flag with which a capture takes a recording or a wait as a node, and not as an edge.
+pub const EXTERNAL: u32 = 1;
 
 pub static EVENTS: Table<Event> = Table::new();
 
@@ -40,6 +43,10 @@ impl Event {
     pub fn record(&self, stream: &Stream) -> Result {
         if stream.context.handle != self.context.handle {
             return Err(Status::INVALID_HANDLE);
+        }
+        if capture::record(self.handle, stream)? {
+            *self.latest.locked() = None;
+            return Ok(());
         }
         let time = Arc::new(OnceLock::new());
         let stamp = time.clone();

@@ -1,10 +1,11 @@
 //! One run of a kernel: what it can reach, and what its failure means.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use shakedown_cuda::routine::Routine;
-use shakedown_cuda::{Lock, Status};
+use shakedown_cuda::types::{Address, KernelNode};
+use shakedown_cuda::{Handle, Lock, Status};
 use shakedown_ptx::{Access, Device, Kernel, Region, Space, Trap, TrapKind};
 
 use crate::context::{Context, HEAP_LIMIT};
@@ -13,16 +14,36 @@ use crate::{report, routine};
 
 pub struct KernelRun {
     pub context: Arc<Context>,
+    pub function: Handle,
     pub kernel: Kernel,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared: u32,
     pub parameters: Vec<u8>,
+    /// Pointers into `parameters`, for a program that asks a graph about them.
+    pub arguments: OnceLock<Vec<Address>>,
     pub cooperative: bool,
 }
 
 impl KernelRun {
-    pub fn run(self) {
+    pub fn describe(&self) -> KernelNode {
+        let start = self.parameters.as_ptr() as Address;
+        let pointers = self
+            .kernel
+            .parameters()
+            .iter()
+            .map(|it| start + it.offset as u64);
+        KernelNode {
+            function: self.function,
+            grid: self.grid,
+            block: self.block,
+            dynamic_shared: self.dynamic_shared,
+            arguments: self.arguments.get_or_init(|| pointers.collect()).as_ptr() as Address,
+            extra: 0,
+        }
+    }
+
+    pub fn run(&self) {
         let reach = Reach {
             context: &self.context,
             held: Mutex::default(),

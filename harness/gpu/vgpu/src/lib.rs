@@ -12,6 +12,7 @@ mod device;
 mod driver;
 mod event;
 mod exports;
+mod graph;
 mod handles;
 mod host;
 mod launch;

@@ -1,7 +1,7 @@
 //! Every kernel needs so many registers that only small blocks fit.
 //!
 //! A kernel's attributes and the occupancy calculator agree. The device's own limit stays, as it
-//! does on hardware. Kernels in graphs that were not captured from a stream are not seen.
+//! does on hardware. A kernel that was added to a graph by hand is refused at the graph's launch.
 
 use shakedown_cuda::{Kind, Out, Result, Signature, Status};
 
@@ -38,13 +38,14 @@ impl Layer for BlockSize {
 
 impl BlockSize {
     fn launch(&self, call: &Call) -> Result {
-        let launch = LaunchRequest::of(call);
-        if let Some(threads) = launch.block_threads
-            && (self.most as u64 + 1..=DEVICE_LIMIT).contains(&threads)
-        {
-            let object = format!("{} with {threads} threads a block", launch.describe());
-            self.fault
-                .may_refuse(call, &object, Status::LAUNCH_OUT_OF_RESOURCES)?;
+        for launch in LaunchRequest::each(call) {
+            if let Some(threads) = launch.block_threads
+                && (self.most as u64 + 1..=DEVICE_LIMIT).contains(&threads)
+            {
+                let object = format!("{} with {threads} threads a block", launch.describe());
+                self.fault
+                    .may_refuse(call, &object, Status::LAUNCH_OUT_OF_RESOURCES)?;
+            }
         }
         call.proceed()
     }

@@ -11,6 +11,7 @@ use crate::driver;
 use crate::fault::{self, FaultHandle};
 use crate::kernels::LaunchRequest;
 use crate::layer::{Hook, Layer, hook};
+use crate::queue::Step;
 
 pub struct Fail {
     fault: FaultHandle,
@@ -32,7 +33,9 @@ impl Layer for Fail {
                 .as_ref()
                 .map_or(Ok(()), |sticky| sticky.check(call))?;
             if selected {
-                self.may_refuse(call)?;
+                self.objects(call)
+                    .into_iter()
+                    .try_for_each(|object| self.may_refuse(call, object))?;
             }
             // The driver never saw the refused `cuInit`, so it answers this by itself.
             let status = call.proceed();
@@ -73,8 +76,19 @@ impl Fail {
         }
     }
 
-    fn may_refuse(&self, call: &Call) -> Result {
-        let object = object(call);
+    /// One for each chance to strike. A graph's kernels are work when it is launched, and not before.
+    fn objects(&self, call: &Call) -> Vec<String> {
+        match (&self.calls, call.signature.kind) {
+            (Calls::Work, _) if Step::is_captured(call) => Vec::new(),
+            (Calls::Work, Kind::Launch) => LaunchRequest::each(call)
+                .iter()
+                .map(LaunchRequest::describe)
+                .collect(),
+            _ => vec![object(call)],
+        }
+    }
+
+    fn may_refuse(&self, call: &Call, object: String) -> Result {
         self.fault
             .may_refuse(call, &object, self.error)
             .inspect_err(|_| {

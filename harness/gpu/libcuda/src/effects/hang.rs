@@ -70,10 +70,13 @@ impl Hang {
             Step::Wait(_) if stuck => return Err(Status::NOT_READY),
             Step::Launch(_) | Step::Transfer(_) | Step::Callback(_) if stuck => {}
             Step::Launch(stream) => {
-                let kernel = LaunchRequest::of(call).describe();
-                if !self.fault.strikes(call.signature.family, &kernel) {
+                let mut kernels = LaunchRequest::each(call)
+                    .into_iter()
+                    .map(|it| it.describe());
+                let Some(kernel) = kernels.find(|it| self.fault.strikes(call.signature.family, it))
+                else {
                     return call.proceed();
-                }
+                };
                 self.hung
                     .locked()
                     .entry(stream.context)
@@ -82,7 +85,8 @@ impl Hang {
             Step::Record { .. } | Step::Follow { .. } => call.proceed()?,
             _ => return call.proceed(),
         }
-        self.timeline.locked().add(step);
+        step.with_records(call)
+            .for_each(|step| self.timeline.locked().add(step));
         match step {
             Step::Launch(_) if machine::launches_block() => self.block(call),
             _ => Ok(()),

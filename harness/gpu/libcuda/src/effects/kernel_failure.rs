@@ -1,7 +1,7 @@
 //! A kernel dies. Its launch succeeds, and the next call that waits gets the error, for good.
 //!
 //! The kernel does not run at all, and neither does the context's later work: that could truly
-//! go astray on data which was never written.
+//! go astray on data which was never written. A graph that holds the kernel is dropped whole.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -71,19 +71,20 @@ impl KernelFailure {
     }
 
     fn launch(&self, call: &Call, context: Context) -> Result {
-        let launch = LaunchRequest::of(call);
-        let is_named = |part: &String| launch.kernel().is_some_and(|name| name.contains(part));
-        if self.kernel.as_ref().is_none_or(is_named) {
-            let kernel = launch.describe();
-            if self.fault.strikes(call.signature.family, &kernel) {
-                if machine::launches_block() {
-                    self.sticky.set(kernel);
-                    return self.sticky.check(call);
-                }
-                self.unreported.locked().insert(context, kernel);
-                return Ok(());
-            }
+        let is_chosen = |launch: &LaunchRequest| {
+            let is_named = |part: &String| launch.kernel().is_some_and(|name| name.contains(part));
+            self.kernel.as_ref().is_none_or(is_named)
+        };
+        let chosen = LaunchRequest::each(call).into_iter().filter(is_chosen);
+        let mut kernels = chosen.map(|launch| launch.describe());
+        let Some(kernel) = kernels.find(|it| self.fault.strikes(call.signature.family, it)) else {
+            return call.proceed();
+        };
+        if machine::launches_block() {
+            self.sticky.set(kernel);
+            return self.sticky.check(call);
         }
-        call.proceed()
+        self.unreported.locked().insert(context, kernel);
+        Ok(())
     }
 }

@@ -12,7 +12,8 @@ use super::regions::{Attach, Guard, Origin, Region, Regions};
 use super::{allocate, hints, variables};
 use crate::abi::{Call, match_call};
 use crate::driver::{CONCURRENT_MANAGED_ACCESS, Context, Underlying};
-use crate::fault::FaultHandle;
+use crate::fault::{self, FaultHandle};
+use crate::graphs::{self, Part};
 use crate::layer::{Hook, Layer, hook, hooks};
 use crate::queue::{Horizon, Step, Stream, Target, Wait, proceed_through};
 
@@ -78,8 +79,10 @@ impl Managed {
             Some(Step::Wait(wait)) if wait.promised => self.wait(call, wait),
             Some(Step::Callback(stream)) => self.enqueue_callback(call, stream),
             Some(step) => {
+                self.admit_host_functions(call);
                 self.proceed(call)?;
-                self.regions.locked().timeline.add(step);
+                step.with_records(call)
+                    .for_each(|step| self.regions.locked().timeline.add(step));
                 match step {
                     Step::Launch(stream) if machine::launches_block() => {
                         let horizon = self.regions.locked().timeline.after(stream);
@@ -90,6 +93,17 @@ impl Managed {
                 }
                 Ok(())
             }
+        }
+    }
+
+    /// A host function in a graph may use managed memory, but nothing lifts the fence for it.
+    fn admit_host_functions(&self, call: &Call) {
+        let mut parts = graphs::launched_by(call).into_iter().flatten();
+        if parts.any(|part| matches!(part, Part::HostFunction))
+            && self.regions.locked().iter_mut().next().is_some()
+        {
+            let what = "a host function in a graph, with no concurrent access to managed memory";
+            fault::tolerably_unsupported(what.into());
         }
     }
 

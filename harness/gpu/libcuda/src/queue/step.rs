@@ -1,10 +1,14 @@
 //! What one call does to the queues of device work.
 
+use std::iter;
+
 use shakedown_cuda::{Handle, Kind, Signature};
 
+use super::stream::has_captured;
 use super::{Stream, transfer};
 use crate::abi::{Call, match_call};
 use crate::driver::{self, Context};
+use crate::graphs::{self, Part};
 use crate::kernels::LaunchRequest;
 
 #[derive(Clone, Copy)]
@@ -83,6 +87,21 @@ impl Step {
         });
         let captured = step.stream().is_some_and(Stream::is_capturing);
         Some(if captured { Self::Captured } else { step })
+    }
+
+    /// Whether the call only adds to a graph. It costs little in a program that captures none.
+    pub fn is_captured(call: &Call) -> bool {
+        has_captured() && matches!(Self::of(call), Some(Self::Captured))
+    }
+
+    /// This step, and after a graph's launch the events that the graph records.
+    pub fn with_records(self, call: &Call) -> impl Iterator<Item = Self> + use<> {
+        let parts = graphs::launched_by(call).into_iter().flatten();
+        let records = parts.filter_map(move |part| match (part, self) {
+            (Part::Record { event }, Self::Launch(stream)) => Some(Self::Record { event, stream }),
+            _ => None,
+        });
+        iter::once(self).chain(records)
     }
 
     pub fn stream(self) -> Option<Stream> {

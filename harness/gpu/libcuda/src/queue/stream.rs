@@ -57,10 +57,12 @@ impl Stream {
 
     /// Whether work goes into a graph, and does not run.
     pub fn is_capturing(self) -> bool {
-        CAPTURE_SEEN.load(Ordering::Relaxed)
-            && !self.is_legacy()
-            && driver::stream_is_capturing(self.handle)
+        has_captured() && !self.is_legacy() && driver::stream_is_capturing(self.handle)
     }
+}
+
+pub(super) fn has_captured() -> bool {
+    CAPTURE_SEEN.load(Ordering::Relaxed)
 }
 
 /// Spares the driver a question at every launch, in programs that capture no graph.

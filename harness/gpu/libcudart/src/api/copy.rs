@@ -10,8 +10,8 @@ use crate::{entry_points, registry, session};
 
 /// `cudaMemcpyKind`.
 const HOST_TO_HOST: u32 = 0;
-const TO_DEVICE: u32 = 1;
-const TO_HOST: u32 = 2;
+pub const TO_DEVICE: u32 = 1;
+pub const TO_HOST: u32 = 2;
 const DEVICE_TO_DEVICE: u32 = 3;
 const INFERRED: u32 = 4;
 
@@ -28,7 +28,7 @@ struct Side {
 
 /// `cudaMemcpy3DParms`.
 #[repr(C)]
-struct Request {
+pub struct Request {
     from: Side,
     to: Side,
     extent: Triple,
@@ -259,7 +259,7 @@ fn copy(to: u64, from: u64, size: usize, kind: u32, order: Order) -> Result {
 }
 
 /// The address of part of a variable, for a copy whose kind must agree with `direction`.
-fn within(symbol: usize, offset: usize, size: usize, kind: u32, direction: u32) -> Result<u64> {
+pub fn within(symbol: usize, offset: usize, size: usize, kind: u32, direction: u32) -> Result<u64> {
     let (address, length) = registry::variable(symbol)?;
     require(offset.saturating_add(size) <= length)?;
     if ![direction, DEVICE_TO_DEVICE, INFERRED].contains(&kind) {
@@ -286,10 +286,7 @@ fn slices(memory: Pitched, extent: Triple) -> Result<impl Iterator<Item = u64>> 
 
 fn copy_box(request: &Request, order: Order) -> Result {
     session::bind()?;
-    if request.kind > INFERRED {
-        return Err(Status::INVALID_MEMCPY_DIRECTION);
-    }
-    let request = driver_request(&request.to, &request.from, request.extent)?;
+    let request = request.for_driver()?;
     match order {
         None => Libcuda.cuMemcpy3D_v2((&request).into()),
         Some(stream) => Libcuda.cuMemcpy3DAsync_v2((&request).into(), stream),
@@ -324,9 +321,55 @@ fn driver_request(to: &Side, from: &Side, extent: Triple) -> Result<Copy3D> {
     })
 }
 
+impl From<&Copy3D> for Request {
+    fn from(copy: &Copy3D) -> Self {
+        let side = |side: &Side3D| Side {
+            array: side.array,
+            position: Triple {
+                x: side.x,
+                y: side.y,
+                z: side.z,
+            },
+            memory: Pitched {
+                address: if side.memory_type == memory_type::HOST {
+                    side.host
+                } else {
+                    side.device
+                },
+                pitch: side.pitch,
+                width: copy.width,
+                height: side.height,
+            },
+        };
+        Self {
+            to: side(&copy.to),
+            from: side(&copy.from),
+            extent: Triple {
+                x: copy.width,
+                y: copy.height,
+                z: copy.depth,
+            },
+            kind: INFERRED,
+        }
+    }
+}
+
 impl Request {
+    pub fn for_driver(&self) -> Result<Copy3D> {
+        if self.kind > INFERRED {
+            return Err(Status::INVALID_MEMCPY_DIRECTION);
+        }
+        driver_request(&self.to, &self.from, self.extent)
+    }
+
     /// Each side is an address and a pitch.
-    fn flat(to: (u64, usize), from: (u64, usize), width: usize, height: usize, kind: u32) -> Self {
+    pub fn flat(
+        to: (u64, usize),
+        from: (u64, usize),
+        width: usize,
+        height: usize,
+        kind: u32,
+    ) -> Self {
         let side = |(address, pitch)| Side {
             array: Handle::NULL,
             position: Triple { x: 0, y: 0, z: 0 },

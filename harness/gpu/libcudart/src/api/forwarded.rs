@@ -7,41 +7,7 @@ use shakedown_cuda::{Driver, Result};
 
 use crate::driver::Libcuda;
 use crate::entry_points;
-use crate::session::{bind, start};
-
-/// Defines `forward_one`, with an arm for each of the driver's symbols. `$d` is a dollar sign.
-macro_rules! define_forward_one {
-    ($d:tt $(
-        $symbol:ident $(/ $_twin:ident)?: $_family:ident $_since:literal
-            ($($parameter:ident: $type:ty),*) $_devices:tt $_streams:tt
-            => $_kind:ident $_needs:ident $_error:tt $_support:ident;
-    )*) => {
-        macro_rules! forward_one {$(
-            ($symbol, $d prepare:ident, $d name:ident, $d per_thread:literal) => {
-                const _: () = {
-                    #[unsafe(export_name = stringify!($d name))]
-                    extern "C" fn export<'a>($($parameter: $type),*) -> Status {
-                        crate::enter(stringify!($d name), $d per_thread, move || {
-                            $d prepare()?;
-                            Libcuda.$symbol($($parameter),*)
-                        })
-                    }
-                };
-            };
-        )*}
-    };
-}
-
-shakedown_cuda::driver_calls!(define_forward_one $);
-
-/// Each row is a call, its per-thread twin if it has one, and the driver call that gets the same
-/// arguments once `$prepare` has succeeded.
-macro_rules! forward {
-    ($prepare:ident: $($name:ident $(/ $twin:ident)? => $target:ident;)*) => {$(
-        forward_one!($target, $prepare, $name, false);
-        $(forward_one!($target, $prepare, $twin, true);)?
-    )*};
-}
+use crate::session::bind;
 
 forward! { start:
     cudaDeviceGetAttribute => cuDeviceGetAttribute;
@@ -83,9 +49,9 @@ forward! { bind:
     cudaStreamGetId / cudaStreamGetId_ptsz => cuStreamGetId;
     cudaStreamGetDevice / cudaStreamGetDevice_ptsz => cuStreamGetDevice;
     cudaStreamIsCapturing / cudaStreamIsCapturing_ptsz => cuStreamIsCapturing;
-    cudaStreamGetCaptureInfo / cudaStreamGetCaptureInfo_ptsz => cuStreamIsCapturing;
-    cudaStreamGetCaptureInfo_v2 / cudaStreamGetCaptureInfo_v2_ptsz => cuStreamIsCapturing;
-    cudaStreamGetCaptureInfo_v3 / cudaStreamGetCaptureInfo_v3_ptsz => cuStreamIsCapturing;
+    cudaStreamBeginCapture / cudaStreamBeginCapture_ptsz => cuStreamBeginCapture_v2;
+    cudaStreamBeginCaptureToGraph / cudaStreamBeginCaptureToGraph_ptsz => cuStreamBeginCaptureToGraph;
+    cudaStreamEndCapture / cudaStreamEndCapture_ptsz => cuStreamEndCapture;
     cudaStreamAddCallback / cudaStreamAddCallback_ptsz => cuStreamAddCallback;
     cudaLaunchHostFunc / cudaLaunchHostFunc_ptsz => cuLaunchHostFunc;
     cudaStreamAttachMemAsync / cudaStreamAttachMemAsync_ptsz => cuStreamAttachMemAsync;
@@ -98,6 +64,49 @@ forward! { bind:
     cudaEventSynchronize => cuEventSynchronize;
     cudaEventElapsedTime => cuEventElapsedTime;
     cudaEventElapsedTime_v2 => cuEventElapsedTime;
+
+    cudaGraphCreate => cuGraphCreate;
+    cudaGraphClone => cuGraphClone;
+    cudaGraphDestroy => cuGraphDestroy;
+    cudaGraphDebugDotPrint => cuGraphDebugDotPrint;
+    cudaGraphDestroyNode => cuGraphDestroyNode;
+    cudaGraphGetNodes => cuGraphGetNodes;
+    cudaGraphGetRootNodes => cuGraphGetRootNodes;
+    cudaGraphNodeFindInClone => cuGraphNodeFindInClone;
+    cudaGraphNodeGetType => cuGraphNodeGetType;
+    cudaGraphAddEmptyNode => cuGraphAddEmptyNode;
+    cudaGraphAddChildGraphNode => cuGraphAddChildGraphNode;
+    cudaGraphChildGraphNodeGetGraph => cuGraphChildGraphNodeGetGraph;
+    cudaGraphExecChildGraphNodeSetParams => cuGraphExecChildGraphNodeSetParams;
+    cudaGraphAddHostNode => cuGraphAddHostNode;
+    cudaGraphHostNodeGetParams => cuGraphHostNodeGetParams;
+    cudaGraphHostNodeSetParams => cuGraphHostNodeSetParams;
+    cudaGraphExecHostNodeSetParams => cuGraphExecHostNodeSetParams;
+    cudaGraphMemsetNodeGetParams => cuGraphMemsetNodeGetParams;
+    cudaGraphMemsetNodeSetParams => cuGraphMemsetNodeSetParams;
+    cudaGraphAddEventRecordNode => cuGraphAddEventRecordNode;
+    cudaGraphEventRecordNodeGetEvent => cuGraphEventRecordNodeGetEvent;
+    cudaGraphEventRecordNodeSetEvent => cuGraphEventRecordNodeSetEvent;
+    cudaGraphExecEventRecordNodeSetEvent => cuGraphExecEventRecordNodeSetEvent;
+    cudaGraphAddEventWaitNode => cuGraphAddEventWaitNode;
+    cudaGraphEventWaitNodeGetEvent => cuGraphEventWaitNodeGetEvent;
+    cudaGraphEventWaitNodeSetEvent => cuGraphEventWaitNodeSetEvent;
+    cudaGraphExecEventWaitNodeSetEvent => cuGraphExecEventWaitNodeSetEvent;
+    cudaGraphInstantiateWithFlags => cuGraphInstantiateWithFlags;
+    cudaGraphExecDestroy => cuGraphExecDestroy;
+    cudaGraphExecGetFlags => cuGraphExecGetFlags;
+    cudaGraphNodeGetEnabled => cuGraphNodeGetEnabled;
+    cudaGraphNodeSetEnabled => cuGraphNodeSetEnabled;
+    cudaGraphRetainUserObject => cuGraphRetainUserObject;
+    cudaGraphReleaseUserObject => cuGraphReleaseUserObject;
+    cudaUserObjectCreate => cuUserObjectCreate;
+    cudaUserObjectRetain => cuUserObjectRetain;
+    cudaUserObjectRelease => cuUserObjectRelease;
+    cudaGraphInstantiate => cuGraphInstantiateWithFlags;
+    cudaGraphExecUpdate => cuGraphExecUpdate_v2;
+    cudaGraphInstantiateWithParams / cudaGraphInstantiateWithParams_ptsz => cuGraphInstantiateWithParams;
+    cudaGraphUpload / cudaGraphUpload_ptsz => cuGraphUpload;
+    cudaGraphLaunch / cudaGraphLaunch_ptsz => cuGraphLaunch;
 
     cudaMemGetInfo => cuMemGetInfo_v2;
     cudaFree => cuMemFree_v2;

@@ -180,7 +180,7 @@ fn narrow(bytes: usize) -> u32 {
 }
 
 /// The runtime has an error of its own for a shape that the device cannot launch.
-fn blame_shape(status: Status, grid: Dim3, block: Dim3) -> Status {
+pub fn blame_shape(status: Status, grid: Dim3, block: Dim3) -> Status {
     let fits = || -> Result<bool> {
         let device = session::ordinal()?;
         let threads = block.0.into_iter().fold(1, u32::saturating_mul);

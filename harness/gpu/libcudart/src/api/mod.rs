@@ -4,6 +4,7 @@ mod copy;
 mod device;
 mod error;
 mod forwarded;
+mod graph;
 mod kernel;
 mod memory;
 mod missing;

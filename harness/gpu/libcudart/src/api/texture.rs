@@ -15,14 +15,17 @@ struct ChannelFormat {
     kind: i32,
 }
 
-/// `cudaResourceDesc` for linear memory, without the padding in which the versions differ.
+/// `cudaResourceDesc` for linear and pitched memory, without the padding in which the versions differ.
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct RuntimeResource {
     kind: u32,
     address: u64,
     format: ChannelFormat,
-    bytes: usize,
+    /// These three are as in a [`Resource`].
+    width: usize,
+    height: usize,
+    pitch: usize,
 }
 
 /// `cudaTextureDesc`.
@@ -124,8 +127,10 @@ entry_points!(
     ) -> Result {
         session::bind()?;
         let (given, sampling) = (resource.get()?, sampling.get()?);
-        if given.kind != Resource::LINEAR {
-            return Err(lacks("a texture that is not of plain linear memory"));
+        if !matches!(given.kind, Resource::LINEAR | Resource::PITCHED) {
+            return Err(lacks(
+                "a texture that is not of plain linear or pitched memory",
+            ));
         }
         require(view == 0)?;
         let (format, channels) = given.format.for_driver()?;
@@ -133,12 +138,18 @@ entry_points!(
         if sampling.reads_normalised != 0 && !is_short_integer {
             return Err(Status::INVALID_NORM_SETTING);
         }
+        let gives_integers = given.format.kind != FLOAT && sampling.reads_normalised == 0;
+        if given.kind == Resource::PITCHED && sampling.filter != 0 && gives_integers {
+            return Err(Status::INVALID_FILTER_SETTING);
+        }
         let resource = Resource {
             kind: given.kind,
             address: given.address,
             format,
             channels,
-            bytes: given.bytes,
+            width: given.width,
+            height: given.height,
+            pitch: given.pitch,
             ..Resource::default()
         };
         let sampling = Sampling::from(sampling);
@@ -153,7 +164,9 @@ entry_points!(
             kind: kept.kind,
             address: kept.address,
             format: format.ok_or(Status::INVALID_CHANNEL_DESCRIPTOR)?,
-            bytes: kept.bytes,
+            width: kept.width,
+            height: kept.height,
+            pitch: kept.pitch,
         })
     }
 

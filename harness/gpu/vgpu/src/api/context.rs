@@ -7,6 +7,7 @@ use shakedown_cuda::{Handle, Lock, Out, Result, Status, require};
 
 use crate::context::{self, Context, with_stack};
 use crate::driver::device;
+use crate::graph::capture;
 use crate::report;
 use crate::stream::PRIORITIES;
 
@@ -181,7 +182,10 @@ pub fn cuCtxSynchronize() -> Result {
 }
 
 pub fn cuCtxSynchronize_v2(handle: Handle) -> Result {
-    context::get_or_top(handle)?.synchronise()
+    let context = context::get_or_top(handle)?;
+    capture::check_context(context.handle)?;
+    capture::check_unsafe_call()?;
+    context.synchronise()
 }
 
 pub fn cuCtxGetLimit(value: Out<usize>, limit: u32) -> Result {

@@ -3,6 +3,7 @@
 use shakedown_cuda::types::{Copy2D, Copy3D, Side3D, memory_type};
 use shakedown_cuda::{Handle, In, Result, Status, require};
 
+use crate::graph::{Task, capture};
 use crate::memory::{Extent, Pitched, Transfer};
 use crate::stream::Stream;
 use crate::{context, report};
@@ -115,23 +116,43 @@ fn anywhere(address: u64) -> Pitched {
 }
 
 fn copy_box(request: &Copy3D, order: Order) -> Result {
-    let Copy3D {
-        width,
-        height,
-        depth,
-        ..
-    } = *request;
-    let extent = Extent {
-        width,
-        height,
-        depth,
+    let (to, from, extent) = ends(request)?;
+    copy(to, from, extent, order)
+}
+
+pub(super) fn copy_task(request: &Copy3D) -> Result<Task> {
+    ends(request).map(|(to, from, extent)| Task::Copy { to, from, extent })
+}
+
+/// A request for the same copy, with its corners at the origin.
+pub(super) fn describe_copy(to: Pitched, from: Pitched, extent: Extent) -> Copy3D {
+    let side = |side: Pitched| Side3D {
+        memory_type: memory_type::UNIFIED,
+        device: side.address,
+        pitch: side.row_pitch,
+        height: side.slice_pitch.checked_div(side.row_pitch).unwrap_or(0),
+        ..Side3D::default()
     };
-    copy(
+    Copy3D {
+        to: side(to),
+        from: side(from),
+        width: extent.width,
+        height: extent.height,
+        depth: extent.depth,
+    }
+}
+
+fn ends(request: &Copy3D) -> Result<(Pitched, Pitched, Extent)> {
+    let extent = Extent {
+        width: request.width,
+        height: request.height,
+        depth: request.depth,
+    };
+    Ok((
         corner(&request.to, extent)?,
         corner(&request.from, extent)?,
         extent,
-        order,
-    )
+    ))
 }
 
 fn corner(side: &Side3D, extent: Extent) -> Result<Pitched> {
@@ -164,7 +185,8 @@ fn corner(side: &Side3D, extent: Extent) -> Result<Pitched> {
 
 fn copy(to: Pitched, from: Pitched, extent: Extent, order: Order) -> Result {
     let stream = Stream::get(order.unwrap_or_default())?;
-    if extent.is_empty() {
+    let task = |_: &mut _| Ok(Task::Copy { to, from, extent });
+    if extent.is_empty() || order.is_some() && capture::add(&stream, task)? {
         return Ok(());
     }
     let mut transfer = Transfer::new(to, from, extent)?;

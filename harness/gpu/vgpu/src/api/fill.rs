@@ -1,7 +1,9 @@
 //! Setting memory to a value.
 
+use shakedown_cuda::types::FillNode;
 use shakedown_cuda::{Handle, Result};
 
+use crate::graph::{Task, capture};
 use crate::memory::Fill;
 use crate::stream::Stream;
 
@@ -17,9 +19,9 @@ pub use self::{
     set_rows_queued as cuMemsetD2D32Async,
 };
 
-pub trait Element: Copy + Send + 'static {}
+pub trait Element: Copy + Into<u32> + Send + 'static {}
 
-impl<T: Copy + Send + 'static> Element for T {}
+impl<T: Copy + Into<u32> + Send + 'static> Element for T {}
 
 pub fn set(to: u64, value: impl Element, count: usize) -> Result {
     fill(to, 0, value, count, 1, None)
@@ -54,7 +56,16 @@ fn fill(
     order: Option<Handle>,
 ) -> Result {
     let stream = Stream::get(order.unwrap_or_default())?;
-    if count == 0 || rows == 0 {
+    let node = FillNode {
+        to,
+        pitch,
+        value: value.into(),
+        element_bytes: size_of_val(&value) as u32,
+        width: count,
+        height: rows,
+    };
+    let task = |_: &mut _| Ok(Task::Fill(node));
+    if count == 0 || rows == 0 || order.is_some() && capture::add(&stream, task)? {
         return Ok(());
     }
     let fill = Fill::new(to, pitch, value, count, rows)?;

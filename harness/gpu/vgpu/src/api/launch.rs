@@ -1,11 +1,15 @@
 //! Launching kernels.
 
+use std::sync::{Arc, OnceLock};
+
 use shakedown_cuda::types::{Address, LaunchConfig};
 use shakedown_cuda::{Handle, In, Out, Result, Status, machine, require};
 use shakedown_ptx::Kernel;
 
 use super::function::resolve;
+use crate::code::Function;
 use crate::device::MULTIPROCESSORS;
+use crate::graph::{Task, capture};
 use crate::launch::KernelRun;
 use crate::report;
 use crate::stream::Stream;
@@ -78,18 +82,31 @@ fn launch(
     arguments: Arguments,
     extra: Out<Address>,
 ) -> Result {
-    let LaunchConfig {
-        grid,
-        block,
-        dynamic_shared,
-        ..
-    } = *config;
     let stream = Stream::get(config.stream)?;
-    let context = stream.context.clone();
-    let function = resolve(function, || Ok(context.clone()))?;
-    if function.context.handle != context.handle {
+    let function = resolve(function, || Ok(stream.context.clone()))?;
+    if function.context.handle != stream.context.handle {
         return Err(Status::INVALID_HANDLE);
     }
+    let launch = Arc::new(prepare(&function, config, cooperative, arguments, extra)?);
+    if capture::add(&stream, |_| Ok(Task::Kernel(launch.clone())))? {
+        return Ok(());
+    }
+    let ticket = stream.submit(move || launch.run())?;
+    if machine::launches_block() {
+        stream.context.wait(&[ticket])?;
+    }
+    Ok(())
+}
+
+/// Checks a launch, whose stream does not matter here.
+pub(super) fn prepare(
+    function: &Function,
+    config: &LaunchConfig,
+    cooperative: bool,
+    arguments: Arguments,
+    extra: Out<Address>,
+) -> Result<KernelRun> {
+    let (grid, block, dynamic_shared) = (config.grid, config.block, config.dynamic_shared);
     let profile = function.profile();
     profile.check_launch(grid, block, dynamic_shared)?;
     if cooperative {
@@ -99,22 +116,17 @@ fn launch(
             return Err(Status::COOPERATIVE_LAUNCH_TOO_LARGE);
         }
     }
-    let kernel = function.kernel.clone();
-    let parameters = pack(&kernel, arguments, extra)?;
-    let launch = KernelRun {
-        context,
-        kernel,
+    Ok(KernelRun {
+        context: function.context.clone(),
+        function: function.handle,
+        kernel: function.kernel.clone(),
         grid,
         block,
         dynamic_shared,
-        parameters,
+        parameters: pack(&function.kernel, arguments, extra)?,
+        arguments: OnceLock::new(),
         cooperative,
-    };
-    let ticket = stream.submit(move || launch.run())?;
-    if machine::launches_block() {
-        stream.context.wait(&[ticket])?;
-    }
-    Ok(())
+    })
 }
 
 /// Copies the arguments, which the caller may change as soon as the call returns.

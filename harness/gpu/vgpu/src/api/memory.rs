@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use shakedown_cuda::{Out, Result, Status, require};
 
 use crate::context;
+use crate::graph::capture;
 use crate::memory::{Allocation, Kind, space};
 
 const PITCH_ALIGNMENT: usize = 512;
@@ -49,6 +50,7 @@ pub fn cuMemFree_v2(address: u64) -> Result {
         return Ok(());
     }
     context::current()?;
+    capture::check_unsafe_call()?;
     free(&*claim(address)?)
 }
 
@@ -80,6 +82,7 @@ pub fn cuMemFreeHost(address: u64) -> Result {
     if address == 0 {
         return Ok(());
     }
+    capture::check_unsafe_call()?;
     let pinned =
         space::starting_at(address).filter(|found| matches!(found.kind, Kind::Pinned { .. }));
     free(&*pinned.ok_or(Status::INVALID_VALUE)?)
@@ -87,6 +90,7 @@ pub fn cuMemFreeHost(address: u64) -> Result {
 
 pub fn cuMemHostRegister_v2(address: u64, size: usize, flags: u32) -> Result {
     let context = context::current()?;
+    capture::check_unsafe_call()?;
     let end = address
         .checked_add(size as u64)
         .ok_or(Status::INVALID_VALUE)?;
@@ -104,6 +108,7 @@ pub fn cuMemHostRegister_v2(address: u64, size: usize, flags: u32) -> Result {
 
 pub fn cuMemHostUnregister(address: u64) -> Result {
     context::current()?;
+    capture::check_unsafe_call()?;
     let found = space::find(address).ok_or(Status::HOST_MEMORY_NOT_REGISTERED)?;
     require(found.address == address && matches!(found.kind, Kind::Registered { .. }))?;
     free(&found)
@@ -123,6 +128,7 @@ pub fn cuMemHostGetFlags(flags: Out<u32>, address: u64) -> Result {
 
 /// Allocates, and hands the address to the caller.
 pub fn publish(address: &Out<u64>, allocate: impl FnOnce() -> Result<Allocation>) -> Result {
+    capture::check_unsafe_call()?;
     address.set_with(|| Ok(space::insert(allocate()?)?.address))
 }
 

@@ -7,12 +7,16 @@
     reason = "the signatures are NVIDIA's"
 )]
 
+mod capture;
 mod context;
 mod copy;
 mod device;
 mod event;
 mod fill;
 mod function;
+mod graph;
+mod graph_launch;
+mod graph_node;
 mod jit;
 mod launch;
 mod library;
@@ -27,7 +31,7 @@ mod stream;
 mod texture;
 
 pub use self::{
-    context::*, copy::*, device::*, event::*, fill::*, function::*, jit::*, launch::*, library::*,
-    lookup::*, managed::*, memory::*, module::*, pointer::*, pool::*, staged_launch::*, stream::*,
-    texture::*,
+    capture::*, context::*, copy::*, device::*, event::*, fill::*, function::*, graph::*,
+    graph_launch::*, graph_node::*, jit::*, launch::*, library::*, lookup::*, managed::*,
+    memory::*, module::*, pointer::*, pool::*, staged_launch::*, stream::*, texture::*,
 };

@@ -1,6 +1,7 @@
 //! Stream-ordered allocation.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use shakedown_cuda::types::{Access, Address, Location, PoolProperties};
 use shakedown_cuda::{Handle, In, Lock, Out, Result, Status, require};
@@ -8,6 +9,7 @@ use shakedown_cuda::{Handle, In, Lock, Out, Result, Status, require};
 use super::memory::{claim, publish};
 use crate::device::Device;
 use crate::driver::device;
+use crate::graph::{Graph, Scratch, Task, capture};
 use crate::memory::{Allocation, Kind, Owner, POOLS, Pool, space};
 use crate::stream::{Nature, Stream};
 use crate::{context, report};
@@ -35,6 +37,10 @@ pub fn cuMemFreeAsync(address: u64, stream: Handle) -> Result {
     if address == 0 {
         return Ok(());
     }
+    if capture::add(&stream, |graph| free_in(graph, address))? {
+        return Ok(());
+    }
+    capture::check_stream(&stream)?;
     let allocation = claim(address)?;
     stream
         .enqueue(Nature::Marker, None, move || space::remove(&allocation))
@@ -148,6 +154,20 @@ pub fn cuMemPoolGetAccess(flags: Out<u32>, pool: Handle, place: Out<Location>) -
     flags.set(if allowed { READ_WRITE } else { 0 })
 }
 
+/// A graph frees only what it has allocated, and only once.
+fn free_in(graph: &Graph, address: u64) -> Result<Task> {
+    let latest = graph
+        .nodes
+        .values()
+        .rev()
+        .find_map(|node| match &node.task {
+            Task::Allocate(memory) if memory.0.address == address => Some(true),
+            &Task::Free(freed) if freed == address => Some(false),
+            _ => None,
+        });
+    require(latest == Some(true)).map(|()| Task::Free(address))
+}
+
 fn get(pool: Handle) -> Result<Arc<Pool>> {
     context::admit()?;
     POOLS.get(pool).map_err(|_| Status::INVALID_VALUE)
@@ -170,6 +190,17 @@ fn allocate(address: &Out<u64>, size: usize, pool: &Arc<Pool>, stream: &Stream) 
         context: Handle::NULL,
     };
     let attempt = || Allocation::on_device(owner, Kind::Pooled(pool.clone()), size as u64);
+    let set_aside = |_: &mut Graph| {
+        let memory = Scratch(space::insert(attempt()?)?);
+        // Only the graph may free it.
+        memory.0.doomed.store(true, Relaxed);
+        address.set(memory.0.address)?;
+        Ok(Task::Allocate(Arc::new(memory)))
+    };
+    if capture::add(stream, set_aside)? {
+        return Ok(());
+    }
+    capture::check_stream(stream)?;
     publish(address, || {
         attempt().or_else(|_| {
             // Frees that are still queued may make room.

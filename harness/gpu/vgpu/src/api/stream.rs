@@ -1,11 +1,12 @@
 //! Streams, and the program's own functions on them.
 
-use shakedown_cuda::types::{Address, HostFunction, Opaque, StreamCallback};
+use shakedown_cuda::types::{Address, HostFunction, HostNode, StreamCallback};
 use shakedown_cuda::{Handle, Out, Result, Status, require};
 
 use crate::context;
-use crate::event::EVENTS;
-use crate::stream::{NON_BLOCKING, Nature, PRIORITIES, STREAMS, Stream};
+use crate::event::{EVENTS, EXTERNAL};
+use crate::graph::{Task, capture};
+use crate::stream::{NON_BLOCKING, PRIORITIES, STREAMS, Stream};
 
 pub use cuStreamDestroy_v2 as cuStreamDestroy;
 
@@ -37,21 +38,21 @@ pub fn cuStreamQuery(stream: Handle) -> Result {
 
 pub fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32) -> Result {
     let (stream, event) = (Stream::get(stream)?, EVENTS.get(event)?);
-    require(flags <= 1)?;
-    stream
-        .enqueue(Nature::Marker, event.ticket(), || {})
-        .map(drop)
+    require(flags <= EXTERNAL)?;
+    if flags == EXTERNAL && capture::add(&stream, |_| Ok(Task::Wait(event.clone())))?
+        || capture::wait(&stream, event.handle, event.ticket().is_some())?
+    {
+        return Ok(());
+    }
+    Task::Wait(event).submit(&stream)
 }
 
-/// The function is not called once the context has failed.
 pub fn cuLaunchHostFunc(stream: Handle, function: HostFunction, data: Address) -> Result {
-    let function = function.ok_or(Status::INVALID_VALUE)?;
-    call_back(stream, move |status| {
-        if status == Status::SUCCESS {
-            // SAFETY: the program asked for this call.
-            unsafe { function(data) }
-        }
-    })
+    let (stream, host) = (Stream::get(stream)?, HostNode { function, data });
+    if capture::add(&stream, |_| Ok(Task::Host(host)))? {
+        return Ok(());
+    }
+    stream.call_host(host)
 }
 
 pub fn cuStreamAddCallback(
@@ -64,9 +65,7 @@ pub fn cuStreamAddCallback(
         .filter(|_| flags == 0)
         .ok_or(Status::INVALID_VALUE)?;
     // SAFETY: the program asked for this call.
-    call_back(stream, move |status| unsafe {
-        function(stream, status, data)
-    })
+    Stream::get(stream)?.call_back(move |status| unsafe { function(stream, status, data) })
 }
 
 pub fn cuStreamGetFlags(stream: Handle, flags: Out<u32>) -> Result {
@@ -93,54 +92,4 @@ pub fn cuStreamGetCtx_v2(stream: Handle, context: Out<Handle>, green: Out<Handle
     context.offer(Stream::find(stream)?.context.handle);
     green.offer(Handle::NULL);
     Ok(())
-}
-
-/// No capture can begin, so none is ever under way.
-pub fn cuStreamIsCapturing(stream: Handle, capturing: Out<u32>) -> Result {
-    Stream::get(stream)?;
-    capturing.set(0)
-}
-
-pub fn cuStreamGetCaptureInfo(stream: Handle, capturing: Out<u32>, _id: Out<u64>) -> Result {
-    cuStreamIsCapturing(stream, capturing)
-}
-
-pub fn cuStreamGetCaptureInfo_v2(
-    stream: Handle,
-    capturing: Out<u32>,
-    _id: Out<u64>,
-    _graph: Out<Handle>,
-    _nodes: Out<*const Handle>,
-    _count: Out<usize>,
-) -> Result {
-    cuStreamIsCapturing(stream, capturing)
-}
-
-pub fn cuStreamGetCaptureInfo_v3(
-    stream: Handle,
-    capturing: Out<u32>,
-    _id: Out<u64>,
-    _graph: Out<Handle>,
-    _nodes: Out<*const Handle>,
-    _edges: Out<*const Opaque<8>>,
-    _count: Out<usize>,
-) -> Result {
-    cuStreamIsCapturing(stream, capturing)
-}
-
-pub fn cuThreadExchangeStreamCaptureMode(mode: Out<u32>) -> Result {
-    thread_local!(static MODE: std::cell::Cell<u32> = const { std::cell::Cell::new(0) });
-    require(mode.get()? <= 2)?;
-    mode.set(MODE.replace(mode.get()?))
-}
-
-fn call_back(stream: Handle, call: impl FnOnce(Status) + Send + 'static) -> Result {
-    let stream = Stream::get(stream)?;
-    let context = stream.context.clone();
-    // Waiting for nothing lets out what kernels have printed.
-    stream
-        .enqueue(Nature::Callback, None, move || {
-            call(Status::of(context.wait(&[])))
-        })
-        .map(drop)
 }

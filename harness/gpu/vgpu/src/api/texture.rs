@@ -1,14 +1,14 @@
-//! Texture objects over linear memory. An object is the address of a [`Texture`] on the device.
+//! Texture objects over linear and pitched memory. An object is the address of a [`Texture`] on the device.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use shakedown_cuda::types::{Opaque, Resource, Sampling, array_format as format};
 use shakedown_cuda::{In, Lock, Out, Result, Status, require};
-use shakedown_ptx::{Conversion, Texture};
+use shakedown_ptx::{AddressMode, Conversion, Sampler, Texture};
 
 use super::{cuDeviceGet, cuMemFree_v2};
-use crate::device::{MAX_TEXELS, TEXTURE_ALIGNMENT};
+use crate::device::{MAX_PITCHED_TEXTURE, MAX_TEXELS, TEXTURE_ALIGNMENT, TEXTURE_PITCH_ALIGNMENT};
 use crate::memory::{Allocation, Kind, space};
 use crate::{context, report};
 
@@ -31,9 +31,11 @@ pub fn cuTexObjectCreate(
 ) -> Result {
     let context = context::current()?;
     let (&resource, &sampling) = (resource.get()?, sampling.get()?);
-    if resource.kind != Resource::LINEAR || sampling.flags & Sampling::SRGB != 0 {
+    if !matches!(resource.kind, Resource::LINEAR | Resource::PITCHED)
+        || sampling.flags & Sampling::SRGB != 0
+    {
         return Err(report::lacks(
-            "a texture that is not of plain linear memory",
+            "a texture that is not of plain linear or pitched memory",
         ));
     }
     require(view.is_null())?;
@@ -89,7 +91,6 @@ fn origin(object: u64) -> Result<Origin> {
     live.ok_or(Status::INVALID_VALUE)
 }
 
-/// Linear memory has no filtering and no address modes, so only one flag matters.
 fn texture(resource: &Resource, sampling: &Sampling) -> Result<Texture> {
     let (unsigned, signed) = match sampling.flags & Sampling::READ_AS_INTEGER {
         0 => (Conversion::NormaliseUnsigned, Conversion::NormaliseSigned),
@@ -107,13 +108,50 @@ fn texture(resource: &Resource, sampling: &Sampling) -> Result<Texture> {
     let (address, channels) = (resource.address, resource.channels);
     require(matches!(channels, 1 | 2 | 4))?;
     require(address != 0 && address.is_multiple_of(TEXTURE_ALIGNMENT.into()))?;
-    let texels = resource.bytes / (channels * channel_bytes) as usize;
-    require(texels <= MAX_TEXELS as usize)?;
+    let texel_bytes = (channels * channel_bytes) as usize;
+    let [width, height, pitch] = match resource.kind {
+        Resource::LINEAR => [resource.width / texel_bytes, 1, 0],
+        _ => [resource.width, resource.height, resource.pitch],
+    };
+    let sampler = sampler(sampling)?;
+    if resource.kind == Resource::LINEAR {
+        require(width <= MAX_TEXELS as usize)?;
+    } else {
+        let mut sizes = [width, height, pitch].into_iter().zip(MAX_PITCHED_TEXTURE);
+        require(sizes.all(|(size, most)| (1..=most as usize).contains(&size)))?;
+        require(pitch.is_multiple_of(TEXTURE_PITCH_ALIGNMENT as usize))?;
+        require(width * texel_bytes <= pitch)?;
+        let is_integer = matches!(conversion, Conversion::ZeroExtend | Conversion::SignExtend);
+        require(sampler.filters == 0 || !is_integer || resource.format == format::F32)?;
+    }
     Ok(Texture {
-        texels: texels as u32,
         channels,
         channel_bytes,
         conversion,
+        pitch: pitch as u32,
         address,
+        size: [width as u32, height as u32],
+        sampler,
+    })
+}
+
+fn sampler(sampling: &Sampling) -> Result<Sampler> {
+    use AddressMode::{Border, Clamp, Mirror, Wrap};
+    let normalised = sampling.flags & Sampling::NORMALISED_COORDINATES != 0;
+    // Only normalised coordinates can wrap or be mirrored.
+    let modes = if normalised {
+        [Wrap, Clamp, Mirror, Border]
+    } else {
+        [Clamp, Clamp, Clamp, Border]
+    };
+    let [x, y, _] = sampling
+        .address_modes
+        .map(|mode| modes.get(mode as usize).copied());
+    require(sampling.filter <= 1)?;
+    Ok(Sampler {
+        modes: x.zip(y).ok_or(Status::INVALID_VALUE)?.into(),
+        normalised: normalised.into(),
+        filters: sampling.filter,
+        border: sampling.border,
     })
 }

@@ -5,10 +5,12 @@ use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use shakedown_cuda::{Handle, Result};
+use shakedown_cuda::types::HostNode;
+use shakedown_cuda::{Handle, Result, Status};
 
 use super::queue::{Nature, Queue, Ticket, Work};
 use crate::context::{self, Context};
+use crate::graph::capture;
 use crate::handles::Table;
 
 /// The flag of a stream that ignores the legacy stream.
@@ -112,6 +114,7 @@ impl Stream {
     /// Work that was submitted still completes.
     pub fn destroy(&self) {
         if STREAMS.remove(self.id).is_ok() {
+            capture::forget(self.id);
             self.context.retire_queue(&self.queue);
         }
     }
@@ -126,12 +129,33 @@ impl Stream {
         })
     }
 
+    /// Queues a call of the program, which is given the context's status.
+    pub fn call_back(&self, call: impl FnOnce(Status) + Send + 'static) -> Result {
+        let context = self.context.clone();
+        // Waiting for nothing lets out what kernels have printed.
+        let call = move || call(Status::of(context.wait(&[])));
+        self.enqueue(Nature::Callback, None, call).map(drop)
+    }
+
+    /// The function is not called once the context has failed.
+    pub fn call_host(&self, HostNode { function, data }: HostNode) -> Result {
+        let function = function.ok_or(Status::INVALID_VALUE)?;
+        self.call_back(move |status| {
+            if status == Status::SUCCESS {
+                // SAFETY: the program asked for this call.
+                unsafe { function(data) }
+            }
+        })
+    }
+
+    /// All real work passes here, so whatever a graph cannot hold is refused during a capture.
     pub fn enqueue(
         &self,
         nature: Nature,
         after: Option<Ticket>,
         action: impl FnOnce() + Send + 'static,
     ) -> Result<Ticket> {
+        capture::check_stream(self)?;
         let mut implied = self.implied_waits();
         implied.extend(after.filter(|ticket| !ticket.is_done()));
         self.queue.submit(Work {
@@ -142,22 +166,24 @@ impl Stream {
     }
 
     pub fn synchronise(&self) -> Result {
-        self.context.wait(&self.outstanding())
+        self.context.wait(&self.outstanding()?)
     }
 
     pub fn query(&self) -> Result {
-        self.context.query(&self.outstanding())
+        self.context.query(&self.outstanding()?)
     }
 
     /// What must finish for the stream to be idle.
-    fn outstanding(&self) -> Vec<Ticket> {
+    fn outstanding(&self) -> Result<Vec<Ticket>> {
+        capture::check_stream(self)?;
+        capture::check_unsafe_call()?;
         let mut tickets = if self.is_legacy() {
             self.implied_waits()
         } else {
             Vec::new()
         };
         tickets.extend(self.queue.tail());
-        tickets
+        Ok(tickets)
     }
 
     pub fn is_legacy(&self) -> bool {
