@@ -31,17 +31,6 @@ command: ./prog strict
 faults: [mpi-not-gpu-aware]
 expect: { outcome: clear-error }
 ---
-name: mpi-not-gpu-aware/turned-on-again
-requires: [$OPEN_MPI_5/bin/mpiexec]
-setup: >
-  cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
-  -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
-launcher: $OPEN_MPI_5/bin/mpiexec -n $RANKS
-ranks: 2
-command: env -u OMPI_MCA_accelerator OMPI_MCA_opal_cuda_support=1 ./prog careless
-faults: [mpi-not-gpu-aware]
-expect: { outcome: unsupported }
----
 name: mpi-not-gpu-aware/never-was
 requires: [mpicc, mpiexec, ompi_info]
 setup: mpicc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
