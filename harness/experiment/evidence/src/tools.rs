@@ -40,6 +40,15 @@ pub const TOOLS: [(Tool, &str); 5] = [
     ),
 ];
 
+/// `python -m` with one of these is torchrun.
+pub const TORCHRUN_MODULES: [&str; 2] = ["torch.distributed.run", "torch.distributed.launch"];
+
+/// Whether the launcher of this name hands every rank to a daemon.
+pub fn starts_by_daemon(name: &str) -> bool {
+    let mut names = "aprun flux ibrun jsrun lrun mpirun_rsh srun".split(' ');
+    names.any(|listed| listed == name)
+}
+
 /// What the executable of this file name is, if it is no program.
 pub fn tool(name: &str) -> Option<Tool> {
     // As in `mpiexec.hydra`, and in `x86_64-conda-linux-gnu-gcc-13`.

@@ -1,7 +1,7 @@
 //! The launcher's process. It is not traced, so that the agents below it can trace.
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
@@ -28,12 +28,13 @@ pub struct Launcher {
     child: Child,
     /// Standard output and error, while they are open.
     pipes: [Option<PipeReader>; 2],
-    files: StreamFiles,
+    /// Without these, the output goes on to the harness's own streams.
+    files: Option<StreamFiles>,
     stderr: Vec<u8>,
 }
 
 impl Launcher {
-    pub fn start(argv: &[OsString], job: &Job, files: StreamFiles) -> io::Result<Self> {
+    pub fn start(argv: &[OsString], job: &Job, files: Option<StreamFiles>) -> io::Result<Self> {
         let (out, err) = (io::pipe()?, io::pipe()?);
         let mut command = Command::new(&argv[0]);
         command
@@ -113,9 +114,14 @@ impl Launcher {
             if length == 0 {
                 self.pipes[index] = None;
             }
-            self.files.append(index, &buffer[..length])?;
+            let bytes = &buffer[..length];
+            match (&mut self.files, index) {
+                (Some(files), _) => files.append(index, bytes)?,
+                (None, 0) => io::stdout().write_all(bytes).and(io::stdout().flush())?,
+                (None, _) => io::stderr().write_all(bytes)?,
+            }
             if index == 1 {
-                self.stderr.extend(&buffer[..length]);
+                self.stderr.extend(bytes);
                 self.stderr
                     .drain(..self.stderr.len().saturating_sub(STDERR_BYTES));
             }
@@ -146,7 +152,7 @@ impl Launcher {
     }
 
     pub fn streams_truncated(&self) -> bool {
-        self.files.are_truncated()
+        self.files.as_ref().is_some_and(StreamFiles::are_truncated)
     }
 
     pub fn stderr(&self) -> Vec<String> {

@@ -1,21 +1,13 @@
 //! What a launcher's words and variables say of where the ranks are.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-pub type Env = BTreeMap<OsString, OsString>;
+use shakedown_evidence::tools::{TORCHRUN_MODULES, Tool, starts_by_daemon, tool};
 
-/// These launchers hand every rank to a daemon.
-const BY_DAEMON: [&str; 7] = [
-    "srun",
-    "aprun",
-    "jsrun",
-    "lrun",
-    "ibrun",
-    "flux",
-    "mpirun_rsh",
-];
+pub type Env = BTreeMap<OsString, OsString>;
 
 const HOST_OPTIONS: [&str; 7] = [
     "H",
@@ -39,10 +31,11 @@ const HOST_VARIABLES: [&str; 6] = [
 
 /// The variables that give a rank's number and the count of ranks. The innermost launcher's come
 /// first.
-const NUMBERING: [(&str, &str); 6] = [
+const NUMBERING: [(&str, &str); 7] = [
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
     ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+    ("FLUX_TASK_RANK", "FLUX_JOB_SIZE"),
     ("PALS_RANKID", "RANKS"),
     ("ALPS_APP_PE", "RANKS"),
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
@@ -50,16 +43,20 @@ const NUMBERING: [(&str, &str); 6] = [
 
 /// Whether what a launcher of this name starts is never its descendant.
 pub fn is_beyond_reach(launcher: &str) -> bool {
-    BY_DAEMON.contains(&launcher)
+    starts_by_daemon(launcher)
+}
+
+/// Where torchrun is among a launcher's words, by its own name or as a module.
+pub fn find_torchrun(launcher: &[OsString]) -> Option<usize> {
+    launcher.iter().position(|word| {
+        Path::new(word).ends_with("torchrun") || TORCHRUN_MODULES.iter().any(|it| word == it)
+    })
 }
 
 /// Whether this launcher may start a rank that is not its own descendant.
 pub fn leaves_the_tree(launcher: &[OsString], env: &Env) -> bool {
     let spreads = |word: &OsString| {
-        let name = Path::new(word)
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
+        let name = name_of(word);
         let word = word.to_string_lossy();
         let option = word
             .strip_prefix('-')
@@ -73,7 +70,19 @@ pub fn leaves_the_tree(launcher: &[OsString], env: &Env) -> bool {
         .any(|name| env.contains_key(OsStr::new(name)));
     let has_other_nodes = text(env, "SLURM_JOB_NODELIST")
         .is_some_and(|nodes| Some(nodes) != text(env, "SLURMD_NODENAME"));
-    !launcher.is_empty() && (has_hosts || has_other_nodes || launcher.iter().any(spreads))
+    match find_torchrun(launcher) {
+        // torchrun starts workers only on its own node, so what starts it decides.
+        Some(at) => {
+            let outer = &launcher[..at];
+            let is_launcher = |word: &OsString| tool(&name_of(word)) == Some(Tool::Launcher);
+            outer.iter().any(spreads) || outer.iter().any(is_launcher) && leaves_the_tree(outer, env)
+        }
+        None => !launcher.is_empty() && (has_hosts || has_other_nodes || launcher.iter().any(spreads)),
+    }
+}
+
+fn name_of(word: &OsStr) -> Cow<'_, str> {
+    Path::new(word).file_name().unwrap_or_default().to_string_lossy()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,9 +108,9 @@ pub fn place(env: &Env) -> Option<Place> {
     };
     // PMIx tells the size by a call, not by a variable.
     let by_pmix = || read(&("PMIX_RANK", "RANKS"));
-    NUMBERING
-        .iter()
-        .find_map(read)
+    let by_torchrun = text(env, "TORCHELASTIC_RUN_ID").and(read(&("RANK", "WORLD_SIZE")));
+    by_torchrun
+        .or_else(|| NUMBERING.iter().find_map(read))
         .or_else(by_pmix)
         .filter(|place| place.rank < place.ranks)
 }
@@ -168,6 +177,8 @@ mod tests {
             ),
             ("mpiexec --hostfile=hosts", "", true),
             ("mpirun -H a,b", "", true),
+            ("torchrun --standalone", "SLURM_JOB_NODELIST=n1", false),
+            ("srun -N 2 python -m torch.distributed.run", "", true),
             ("env A=1 /usr/bin/srun", "", true),
         ];
         for (launcher, variables, leaves) in cases {

@@ -1,16 +1,14 @@
 //! One launch, from the side of the harness.
 
-use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
-use std::{env, io};
+use std::io;
 
 use shakedown_evidence::{End, Evidence};
 use shakedown_faults::{Effect, Injection, MemoryMeasure};
-use shakedown_supervisor::{Error, Job, Streams};
+use shakedown_supervisor::{Error, Job, StreamFiles, Streams};
 
 use crate::agent::{JOB, PATIENCE};
 use crate::board::{Board, Message};
@@ -21,9 +19,6 @@ use crate::merge::{LauncherResult, merge, unsupported};
 /// Runs a job whose first `launcher_words` are its launcher. `agent` is a command that calls
 /// [`serve`](crate::serve) with its one argument. The job's scratch folder must be shared.
 pub fn run(job: &Job, launcher_words: usize, agent: &[OsString]) -> Result<Evidence, Error> {
-    let Streams::Capture { stdout } = &job.streams else {
-        return Err(Error::Invalid("agents need captured streams".into()));
-    };
     if let Some(what) = job
         .faults
         .iter()
@@ -36,11 +31,16 @@ pub fn run(job: &Job, launcher_words: usize, agent: &[OsString]) -> Result<Evide
     let shared = job.scratch.join("step");
     let for_ranks = Job {
         argv: command.into(),
+        ranks: None,
+        launchers: Vec::new(),
         ..job.clone()
     };
     let for_ranks = publish(for_ranks, &shared).map_err(Error::writing(&shared))?;
     let board = Board::open(&shared).map_err(Error::writing(&shared))?;
-    let files = shakedown_supervisor::StreamFiles::create(stdout)?;
+    let files = match &job.streams {
+        Streams::Capture { stdout } => Some(StreamFiles::create(stdout)?),
+        Streams::Inherit => None,
+    };
 
     let argv = [launcher, agent, &[shared.clone().into()]].concat();
     let name = Path::new(&argv[0])
@@ -150,47 +150,8 @@ fn publish(mut job: Job, shared: &Path) -> io::Result<Job> {
         fs::remove_dir_all(shared)?;
     }
     fs::create_dir(shared)?;
-    if let Some(local) = job.libraries.take() {
-        let copy = shared.join("lib");
-        copy_libraries(&local, &copy)?;
-        for name in ["LD_LIBRARY_PATH", "LIBRARY_PATH", "PATH"] {
-            if let Some(search) = job.env.get_mut(OsStr::new(name)) {
-                let moved = env::split_paths(search).map(|dir| match dir.strip_prefix(&local) {
-                    Ok(below) => copy.iter().chain(below).collect(),
-                    Err(_) => dir,
-                });
-                *search = env::join_paths(moved).map_err(io::Error::other)?;
-            }
-        }
-        job.libraries = Some(copy);
-    }
+    job.move_libraries(&shared.join("lib"))?;
+    job.drop_stale_numbers();
     fs::write(shared.join(JOB), serde_json::to_vec(&job)?)?;
     Ok(job)
-}
-
-/// Links into this process's memory become files. A link to a real driver stays one, so that
-/// each node uses its own.
-fn copy_libraries(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    let mut copies = HashMap::<PathBuf, PathBuf>::new();
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let copy = to.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            copy_libraries(&entry.path(), &copy)?;
-            continue;
-        }
-        let target = fs::read_link(entry.path())?;
-        // Two names of one library must stay one file, or the loader would load it twice.
-        match copies.get(&target) {
-            Some(first) => symlink(first, copy)?,
-            None if !target.starts_with("/proc") => symlink(target, copy)?,
-            None => {
-                // The copy keeps the mode, since some of these are programs.
-                fs::copy(&target, &copy)?;
-                copies.insert(target, copy);
-            }
-        }
-    }
-    Ok(())
 }

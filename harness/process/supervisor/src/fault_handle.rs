@@ -53,6 +53,11 @@ impl<'a, 'job> FaultHandle<'a, 'job> {
             .is_some_and(|rank| self.gate.is_open(rank))
     }
 
+    /// Whether the fault is in force in this rank, even for a launcher.
+    pub fn is_open_in(&self, rank: u32) -> bool {
+        self.gate.is_open(rank)
+    }
+
     /// Whether the next call of this process to reach the fault would be struck.
     pub fn is_due(&self, pid: Pid) -> bool {
         self.rank_of(pid).is_some_and(|rank| self.gate.is_due(rank))

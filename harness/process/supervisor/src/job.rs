@@ -40,6 +40,8 @@ pub struct Job {
     pub under_test: Vec<String>,
     /// Executables that are launchers, beside the well-known ones.
     pub launchers: Vec<String>,
+    /// How many ranks the command should start, where it begins with a launcher.
+    pub ranks: Option<u32>,
     /// How many ranks share the node, where the command is one and no variable says so.
     pub local_ranks: Option<u32>,
 }

@@ -147,8 +147,8 @@ impl Tracer {
         tids
     }
 
-    /// Asks a running thread to stop. It gives [`Event::Paused`], unless it stops for another
-    /// reason first.
+    /// Asks a running thread to stop. It gives [`Event::Paused`] before it runs any further,
+    /// though it may stop for another reason first.
     pub fn pause(&mut self, tid: Pid) {
         if let Some(thread) = self.threads.get_mut(&tid) {
             thread.pausing = true;
@@ -208,6 +208,10 @@ impl Tracer {
         };
         let pid = thread.process;
         let stopped = || Stopped::new(pid, tid);
+        // Any other stop uses up the request to pause.
+        if thread.pausing && !matches!(change, Change::Paused | Change::Suspended | Change::Ended(_)) {
+            ptrace::control(tid, Control::Interrupt, 0);
+        }
         match change {
             Change::Ended(status) if tid == pid => {
                 self.threads.retain(|_, thread| thread.process != pid);

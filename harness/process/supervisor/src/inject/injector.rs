@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use shakedown_evidence::End;
 use shakedown_tracer::{Edit, Exit, Pid, Signal, Startup, Stopped, Trap};
 
 use crate::calls::Call;
@@ -39,6 +40,18 @@ pub trait Injector {
     fn on_tick(&mut self, fault: &mut FaultHandle<'_, '_>) -> Option<Instant> {
         None
     }
+
+    /// A thread has stopped for `Tracer::pause`. It runs on unless an injector keeps it.
+    fn on_paused(&mut self, thread: Stopped) -> Option<Stopped> {
+        Some(thread)
+    }
+
+    fn kept_threads(&self) -> Vec<&Stopped> {
+        Vec::new()
+    }
+
+    /// A process has ended, and is still in the tree.
+    fn on_ended(&mut self, pid: Pid, end: End, fault: &mut FaultHandle<'_, '_>) {}
 
     /// A process has ended, or has left its memory behind for a new program's.
     fn forget(&mut self, pid: Pid) {}

@@ -1,12 +1,18 @@
 //! The interconnect is down.
 //!
 //! Models an MPI library that finds nothing to send with, by ruling every transport out in the
-//! library's own settings, so that the complaint is its own. Loading the library is the hit.
+//! library's own settings, so that the complaint is its own. Loading the library is a notice, and
+//! the hit is that the process then fails: one that needs no network, as Intel MPI's does with
+//! `I_MPI_FABRICS=shm`, has recovered from nothing.
 //!
 //! Does not model a link that fails in mid-run, or MPICH's `ch3` device, which has no such
 //! setting. A library that is linked statically fails without a hit.
 
-use shakedown_tracer::Trap;
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use shakedown_evidence::End;
+use shakedown_tracer::{Pid, Trap};
 
 use super::{Action, Injector, Start, loader, variable};
 use crate::calls::{Call, loader_opens};
@@ -22,7 +28,11 @@ const SETTINGS: [(&str, &str); 3] = [
 
 const LIBRARIES: [&str; 4] = ["libmpi", "libmpich", "libmpi_abi", "libmpi_cray"];
 
-pub struct NoMpiTransport;
+#[derive(Default)]
+pub struct NoMpiTransport {
+    /// The library that each process has loaded under the fault.
+    loaded: HashMap<Pid, PathBuf>,
+}
 
 impl Injector for NoMpiTransport {
     fn traps(&self) -> Vec<Trap> {
@@ -38,7 +48,23 @@ impl Injector for NoMpiTransport {
     fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         let is_mpi = |file: &str| LIBRARIES.iter().any(|name| loader::is_library(file, name));
         let path = loader::finds(call, fault.run, is_mpi)?;
-        fault.strikes(call.thread, call.number.name(), path.display());
+        let (pid, name) = (call.thread.pid(), call.number.name());
+        if fault.answers(pid, name, path.display()) {
+            self.loaded.insert(pid, path.into());
+        } else {
+            // A rehearsal has no failure to wait for.
+            fault.strikes(call.thread, name, path.display());
+        }
         None
+    }
+
+    fn on_ended(&mut self, pid: Pid, end: End, fault: &mut FaultHandle<'_, '_>) {
+        if let Some(library) = self.loaded.get(&pid).filter(|_| end != End::Exited(0)) {
+            fault.hits(pid, "MPI_Init", library.display());
+        }
+    }
+
+    fn forget(&mut self, pid: Pid) {
+        self.loaded.remove(&pid);
     }
 }

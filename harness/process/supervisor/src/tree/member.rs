@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use shakedown_tracer::{CodeAddress, Pid, Stopped, procfs};
 
+use super::numbering::Numbers;
 use shakedown_evidence::{End, Frame, Process, Role, Sender};
 
 #[derive(Clone)]
@@ -18,6 +19,9 @@ pub struct Member {
     pub executed: bool,
     /// Its memory is its parent's, as after `vfork`.
     pub shares_memory: bool,
+    /// How many ranks there are, if its launcher has said.
+    pub ranks: Option<u32>,
+    pub(super) numbers: Numbers,
     /// How many ranks share its node.
     pub local_ranks: u64,
     /// An emulator runs its program.
@@ -47,6 +51,8 @@ impl Member {
             executable: PathBuf::new(),
             executed: false,
             shares_memory: false,
+            ranks: None,
+            numbers: Numbers::default(),
             local_ranks: 1,
             emulated: false,
             awaits_emulator: false,
@@ -74,6 +80,8 @@ impl Member {
         };
         Self {
             executable: self.executable.clone(),
+            ranks: self.ranks,
+            numbers: self.numbers,
             local_ranks: self.local_ranks,
             emulated: self.emulated,
             numbers_ranks: self.numbers_ranks,
@@ -101,6 +109,11 @@ impl Member {
     /// The process's rank, which is 0 outside a launcher.
     pub fn rank(&self) -> u32 {
         self.record.rank.unwrap_or(0)
+    }
+
+    /// Only the root has not, until it executes the command.
+    pub fn has_started(&self) -> bool {
+        self.executed || self.record.parent.is_some()
     }
 
     /// Whether the process is neither a launcher nor a wrapper around one.

@@ -1,6 +1,7 @@
 //! The table of processes, living and ended.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::ffi::OsStr;
 use std::fs;
 use std::iter::successors;
 use std::path::Path;
@@ -9,8 +10,9 @@ use std::time::Duration;
 use shakedown_tracer::{Pid, Startup, procfs};
 
 use super::Member;
+use super::numbering::{Numbers, stale_numbers};
 use super::roles::{file_name, identify};
-use crate::Job;
+use crate::{Job, Streams};
 use shakedown_evidence::{End, Process, Role, Sender};
 
 /// Among processes that ended alike, this many of the first and of the last are remembered.
@@ -75,6 +77,11 @@ impl Tree {
         };
         let mut member = Member::new(record, root);
         member.shares_memory = true;
+        // A number that the command is started with belongs to a launcher around the harness. That
+        // counts only when the harness is that launcher's task, as in `srun shakedown exec …`.
+        if matches!(job.streams, Streams::Capture { .. }) {
+            member.numbers = Numbers::read(|name| Some(job.env.get(OsStr::new(name))?));
+        }
         Self {
             members: [(0, member)].into(),
             living: [(root, 0)].into(),
@@ -97,10 +104,14 @@ impl Tree {
     }
 
     /// The living process that executed what this one is a fork of.
-    pub fn origin_of(&self, fork: &Member) -> Option<&Member> {
-        let parent = |member: &Member| self.members.get(&member.record.parent?);
-        let origin = successors(parent(fork), |member| parent(member)).find(|it| it.executed)?;
+    pub fn origin_of<'a>(&'a self, fork: &'a Member) -> Option<&'a Member> {
+        let origin = self.line_of(fork).skip(1).find(|it| it.executed)?;
         (self.living.get(&origin.pid) == Some(&origin.record.id)).then_some(origin)
+    }
+
+    /// A process and those above it, living or not.
+    pub fn line_of<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = &'a Member> {
+        successors(Some(member), |it| self.members.get(&it.record.parent?))
     }
 
     pub fn living(&self) -> impl Iterator<Item = &Member> {
@@ -137,7 +148,7 @@ impl Tree {
     }
 
     /// Notes a new program, and returns whether a rank or the command itself begins with it.
-    pub fn exec(&mut self, pid: Pid, startup: &Startup, job: &Job, now: Duration) -> bool {
+    pub fn exec(&mut self, pid: Pid, startup: &mut Startup, job: &Job, now: Duration) -> bool {
         let executable = fs::read_link(procfs::path(pid, "exe")).unwrap_or_default();
         let Some(before) = self.get(pid) else {
             return false;
@@ -147,6 +158,13 @@ impl Tree {
         let begins_rank = new.role != Role::Launcher
             && (is_command || before.role() == Role::Launcher || new.rank != before.record.rank);
 
+        if new.numbers_ranks || new.role == Role::Launcher && job.ranks.is_some() {
+            for name in stale_numbers(new.name == "torchrun") {
+                if startup.variable(name).is_some() {
+                    startup.remove_variable(name);
+                }
+            }
+        }
         // What a shell wrote before it became the program is not the program's.
         if before.cited && before.executed && new.role != before.role() {
             let former = before.record.id;
@@ -166,6 +184,8 @@ impl Tree {
         (record.rank, member.local_ranks) = (new.rank, new.local_ranks);
         (member.executable, member.numbers_ranks) = (executable, new.numbers_ranks);
         (member.executed, member.shares_memory, member.emulated) = (true, false, false);
+        member.ranks = new.ranks;
+        member.numbers = Numbers::read(|name| startup.variable(name));
         member.loader.take();
 
         let mut above = member.record.parent;

@@ -2,6 +2,7 @@
 
 mod member;
 mod members;
+mod numbering;
 mod roles;
 
 pub use member::Member;

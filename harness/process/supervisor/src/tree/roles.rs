@@ -3,19 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use shakedown_evidence::tools::{Tool, tool};
+use shakedown_evidence::tools::{TORCHRUN_MODULES, Tool, tool};
 use shakedown_tracer::Startup;
 
 use super::Member;
+use super::numbering::Numbers;
 use crate::calls::canonical;
-use crate::{Job, Streams};
+use crate::Job;
 use shakedown_evidence::Role;
-
-#[rustfmt::skip]
-const RANK_VARIABLES: &[&str] = &[
-    "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID",
-    "ALPS_APP_PE", "SLURM_PROCID",
-];
 
 #[rustfmt::skip]
 const LOCAL_SIZE_VARIABLES: &[&str] = &[
@@ -32,6 +27,7 @@ pub struct Identity {
     pub role: Role,
     pub shell: bool,
     pub rank: Option<u32>,
+    pub ranks: Option<u32>,
     pub local_ranks: u64,
     pub numbers_ranks: bool,
     pub compiles: bool,
@@ -50,12 +46,16 @@ pub fn identify(before: &Member, startup: &Startup, executable: &Path, job: &Job
     let (shell, known_launcher) = (is(Tool::Shell), is(Tool::Launcher));
     let plain_wrapper = matches!(tools[0], Some(Tool::Shell | Tool::Wrapper));
     let on_the_way = matches!(before.role(), Role::Wrapper | Role::Launcher);
-    let new_rank = rank_in(startup, before, job).filter(|_| on_the_way);
-    let rank = new_rank.or(before.record.rank);
+    let numbers = Numbers::read(|name| startup.variable(name));
+    let new_rank = numbers.new_since(&before.numbers, before.role() == Role::Launcher);
+    let new_rank = new_rank.filter(|_| on_the_way);
+    let rank = new_rank.map(|place| place.rank).or(before.record.rank);
+    // A rank may run the same interpreter as its launcher.
+    let may_launch = !plain_wrapper && (rank.is_none() || !before.has_started());
 
     let role = if listed(&job.under_test) {
         Role::Program
-    } else if known_launcher || (listed(&job.launchers) && !plain_wrapper) {
+    } else if known_launcher || (listed(&job.launchers) && may_launch) {
         Role::Launcher
     } else if !on_the_way {
         let goes_on = before.executed && before.role() == Role::Program;
@@ -82,6 +82,7 @@ pub fn identify(before: &Member, startup: &Startup, executable: &Path, job: &Job
         role,
         shell,
         rank,
+        ranks: new_rank.map_or(before.ranks, |place| place.ranks),
         local_ranks: local_ranks.filter(|_| rank.is_some()).unwrap_or(1).into(),
         numbers_ranks: role == Role::Launcher && (known_launcher || before.numbers_ranks),
         compiles: before.compiles || is(Tool::Compiler),
@@ -94,17 +95,29 @@ fn name_of(before: &Member, startup: &Startup) -> String {
     if by_env && before.executed {
         return before.record.name.clone();
     }
-    let is_torchrun = |pair: &[OsString]| {
-        pair[0] == "-m"
-            && (pair[1] == "torch.distributed.run" || pair[1] == "torch.distributed.launch")
-    };
     // `conda run` starts its script by the interpreter's own path.
-    let script = startup.args.get(1).map(|script| file_name(script.as_ref()));
     let is_starter = |name: &String| matches!(tool(name), Some(Tool::Wrapper | Tool::Launcher));
-    match file_name(&startup.path) {
-        name if !name.starts_with("python") => name,
-        _ if startup.args.windows(2).any(is_torchrun) => "torchrun".into(),
-        name => script.filter(is_starter).unwrap_or(name),
+    let name = file_name(&startup.path);
+    let script = script_of(&startup.args).filter(|_| name.starts_with("python"));
+    match script.map(file_name) {
+        Some(module) if TORCHRUN_MODULES.contains(&module.as_str()) => "torchrun".into(),
+        script => script.filter(is_starter).unwrap_or(name),
+    }
+}
+
+/// The script or the module that follows a shell's or Python's own options.
+fn script_of(args: &[OsString]) -> Option<&Path> {
+    let mut args = args.iter().skip(1);
+    loop {
+        let arg = args.next()?;
+        match arg.as_encoded_bytes() {
+            [b'-', b'-', ..] => {}
+            [b'-', b'W' | b'X', _, ..] => {}
+            [b'-', .., b'c'] => return None,
+            [b'-' | b'+', .., b'W' | b'X' | b'o'] => _ = args.next(),
+            [b'-' | b'+', ..] => {}
+            _ => return Some(arg.as_ref()),
+        }
     }
 }
 
@@ -120,8 +133,7 @@ fn arguments(startup: &Startup) -> Vec<String> {
 /// An entry is a file name or a path, of the executable or of the script that it is given.
 fn is_named(entry: &str, name: &str, startup: &Startup, executable: &Path, job: &Job) -> bool {
     let interprets = |name: &str| tool(name) == Some(Tool::Shell) || name.starts_with("python");
-    let script = startup.args.get(1).map(Path::new);
-    let script = script.filter(|_| interprets(&file_name(executable)));
+    let script = script_of(&startup.args).filter(|_| interprets(&file_name(executable)));
     let mut files = [&startup.path, executable].into_iter().chain(script);
     if entry.contains('/') {
         let wanted = canonical(&job.dir.join(entry));
@@ -129,23 +141,6 @@ fn is_named(entry: &str, name: &str, startup: &Startup, executable: &Path, job: 
     } else {
         entry == name || files.any(|file| file_name(file) == entry)
     }
-}
-
-/// A number that the command was started with belongs to a launcher around the harness. That
-/// counts only when the harness is that launcher's task, as in `srun shakedown exec …`.
-fn rank_in(startup: &Startup, before: &Member, job: &Job) -> Option<u32> {
-    // torchrun's `RANK` is so common a name that it counts only when a launcher sets it.
-    let plain = (before.role() == Role::Launcher).then_some(&"RANK");
-    let values = RANK_VARIABLES.iter().chain(plain).filter_map(|name| {
-        let value = startup.variable(name)?;
-        let inherited = job
-            .env
-            .get(OsStr::new(name))
-            .is_some_and(|old| old == value);
-        Some((inherited, number(value)?))
-    });
-    let (inherited, rank) = values.min_by_key(|&(inherited, _)| inherited)?;
-    (!inherited || matches!(job.streams, Streams::Inherit)).then_some(rank)
 }
 
 fn number(value: &OsStr) -> Option<u32> {
@@ -164,12 +159,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_lists_every_tool_and_rank_variable() {
+    fn a_script_is_found_behind_its_interpreters_options() {
+        for (line, script) in [
+            ("python -u x.py -c y", Some("x.py")),
+            ("python -X dev -Wignore::ResourceWarning -um pkg.train", Some("pkg.train")),
+            ("python -uc x.py", None),
+            ("bash --norc -eo pipefail job.sh", Some("job.sh")),
+        ] {
+            let args = Vec::from_iter(line.split(' ').map(OsString::from));
+            assert_eq!(script_of(&args), script.map(Path::new), "{line}");
+        }
+    }
+
+    #[test]
+    fn the_manual_lists_every_tool() {
         let manual = std::fs::read_to_string(testkit::root().join("docs/tracing.md")).unwrap();
         let tools = shakedown_evidence::tools::TOOLS
             .iter()
             .flat_map(|(_, names)| names.split(' '));
-        for name in tools.chain(RANK_VARIABLES.iter().copied()) {
+        for name in tools {
             assert!(manual.contains(&format!("`{name}`")), "{name} is missing");
         }
     }

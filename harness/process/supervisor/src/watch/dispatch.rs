@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use shakedown_tracer::{Edit, Entry, Exit, Pid, Sysno};
 
 use super::events::{Watch, earliest};
+use super::library_copies;
 use crate::calls::Call;
 use crate::changes::Fate;
 use crate::fault_handle::FaultHandle;
@@ -56,6 +57,10 @@ impl Watch<'_> {
         }
 
         let call = Call::new(&entry, self.run.job.overlay.as_ref());
+        if self.tripwire.as_ref().is_some_and(|it| it.is_met_by(&call)) {
+            entry.fail(libc::ENOENT);
+            return self.run.tracer.proceed(entry);
+        }
         // A shell copies its streams only to put them back after a redirection.
         let member = self.run.tree.get(entry.pid());
         if member.is_some_and(|member| !member.record.shell && member.role() != Role::Launcher)
@@ -178,7 +183,10 @@ impl Watch<'_> {
         }
         let replacement = loader::replacement(call, &self.run)
             .or_else(|| self.compiler_hooks.wrapper(call, &mut self.run));
-        if let Some(replacement) = replacement {
+        let file = replacement.as_deref().or(call.written_path());
+        let (pid, is_served) = (call.thread.pid(), replacement.is_some());
+        let copy = file.and_then(|file| library_copies::in_place_of(file, is_served, pid, &mut self.run));
+        if let Some(replacement) = copy.or(replacement) {
             decision.edits.extend(redirect(call, &replacement));
         }
         decision

@@ -9,7 +9,7 @@ use super::Abort;
 use super::events::Watch;
 use crate::run_state::RunState;
 use crate::sites::Sites;
-use shakedown_evidence::{Evidence, Frame, Role, Sender, Site, StuckThread};
+use shakedown_evidence::{Evidence, Frame, Gap, Role, Sender, Site, StuckThread};
 
 /// How many threads of a process, and of the run, get a backtrace at a timeout.
 const MOST_THREADS: (usize, usize) = (64, 512);
@@ -38,6 +38,9 @@ impl Watch<'_> {
 
         for held in &self.held {
             note_stuck(&held.entry, &mut wanted, run);
+        }
+        for thread in self.injectors.iter().flat_map(|it| it.injector.kept_threads()) {
+            note_stuck(thread, &mut wanted, run);
         }
         for &tid in &wanted {
             run.tracer.pause(tid);
@@ -107,6 +110,10 @@ impl Watch<'_> {
             evidence.faults.push(encounters);
         }
         self.lines.finish(&mut evidence);
+        // Without a fault, as in a scenario's `setup`, a task may run wherever it likes.
+        let escape = (self.census.shortfall(&evidence)).or_else(|| self.tripwire?.alarm());
+        let escape = escape.filter(|_| !job.faults.is_empty());
+        evidence.gaps.extend(escape.map(|what| Gap { what, tolerable: false }));
         evidence
     }
 }

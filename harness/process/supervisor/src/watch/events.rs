@@ -8,6 +8,8 @@ use shakedown_tracer::{Event, Pid, Signal, Startup, Status, Stopped};
 use super::Abort;
 use super::coordination::Coordination;
 use super::dispatch::{Awaited, Held};
+use super::escapes::{self, Census, Tripwire};
+use super::library_copies;
 use crate::changes::Changes;
 use crate::fault_handle::FaultHandle;
 use crate::gate::{Gate, Occasion};
@@ -21,7 +23,7 @@ use crate::requests::Requests;
 use crate::run_state::RunState;
 use crate::signals::{self, CrashSignals};
 use crate::static_runtime;
-use shakedown_evidence::{End, Evidence};
+use shakedown_evidence::{End, Evidence, Role};
 
 /// How long what is left may go on after the command has ended: a `tee` has lines to write.
 const LINGER: Duration = Duration::from_millis(250);
@@ -45,6 +47,8 @@ pub struct Watch<'a> {
     pub command_ended: Option<Instant>,
     pub hit_seen: bool,
     pub leftovers: Leftovers,
+    pub census: Census,
+    pub tripwire: Option<Tripwire>,
     /// The changes to files are noted only if the run will be judged.
     pub changes: Option<Changes>,
     pub guard: Option<Guard>,
@@ -124,7 +128,11 @@ impl Watch<'_> {
                     relay.follow_suspension();
                 }
             }
-            Event::Paused(thread) => thread.resume(),
+            Event::Paused(thread) => {
+                let mut injectors = self.injectors.iter_mut();
+                let free = injectors.try_fold(thread, |thread, it| it.injector.on_paused(thread));
+                free.into_iter().for_each(Stopped::resume);
+            }
             Event::Deadline => self.tick(),
             Event::Finished => {}
         }
@@ -143,7 +151,13 @@ impl Watch<'_> {
                 guard.on_start(pid, &mut startup);
             }
             let now = self.run.now();
-            let begins_rank = self.run.tree.exec(pid, &startup, self.run.job, now);
+            let begins_rank = self.run.tree.exec(pid, &mut startup, self.run.job, now);
+            let (tree, job) = (&self.run.tree, self.run.job);
+            self.census.on_start(pid, &startup, begins_rank, tree, job);
+            if tree.get(pid).is_some_and(|it| it.role() == Role::Launcher) {
+                escapes::keep_local(&mut startup);
+            }
+            library_copies::on_start(pid, &mut startup, &mut self.run);
             if begins_rank {
                 self.streams.on_rank_start(pid);
             }
@@ -198,6 +212,7 @@ impl Watch<'_> {
         };
         let now = self.run.now();
         self.crash_signals.on_ended(pid, status, &mut self.run);
+        self.each_injector(|injector, fault| injector.on_ended(pid, end, fault));
         self.forget_address_space(pid);
         if let Some(member) = self.run.tree.get(pid) {
             self.lines.flush(member.record.id);

@@ -3,7 +3,9 @@
 mod coordination;
 mod dispatch;
 mod ending;
+mod escapes;
 mod events;
+mod library_copies;
 mod start;
 
 pub use start::{Abort, watch};

@@ -8,6 +8,7 @@ use std::time::Instant;
 use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 
 use super::coordination::Coordination;
+use super::escapes::Tripwire;
 use super::events::Watch;
 use crate::calls::{Operation, loader_opens, opens_with, traps_for};
 use crate::changes::Changes;
@@ -68,6 +69,10 @@ pub fn watch<'a>(
     options.push(if options.is_empty() { "" } else { ":" });
     options.push("detect_leaks=0");
 
+    // Only an overlay traps all the calls that could spring it.
+    let tripwire = (pipes.is_some() && job.overlay.is_some()).then(|| Tripwire::set(&job.scratch, &mut env));
+    let tripwire = tripwire.transpose().map_err(Error::writing(&job.scratch))?;
+
     let (streams, standard) = match pipes.map(Pipes::descriptors) {
         Some(all @ [_, out, err]) => (
             tracer::Streams::Detached(all),
@@ -119,6 +124,8 @@ pub fn watch<'a>(
         command_ended: None,
         hit_seen: false,
         leftovers: Default::default(),
+        census: Default::default(),
+        tripwire,
         changes,
         guard,
     };
