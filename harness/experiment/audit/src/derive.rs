@@ -45,7 +45,7 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
     effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
     effects.push(MPI_ON_DEVICE);
     effects.extend(DEVICE_MEMORY_STEPS.map(|step| device_memory(1 << step)));
-    effects.push(Effect::CutNetwork);
+    effects.extend([Effect::CutNetwork, Effect::NoMpiTransport]);
     let counted = effects.into_iter().map(|effect| (effect, false));
     counted.chain([(PORTS, true)]).collect()
 }
@@ -57,7 +57,8 @@ pub fn candidates(survey: &Survey, ranks: u32, uses_ordinal: bool) -> Vec<Candid
     for fault in catalogue() {
         let candidates = (fault.audit)(&run, Candidate::new(fault.name));
         if ranks > 1 && fault.timing.options().contains(&"rank") {
-            on_one.extend(candidates.iter().map(|it| it.with("rank", ranks - 1)));
+            let for_all = candidates.iter().filter(|it| !it.has("rank"));
+            on_one.extend(for_all.map(|it| it.with("rank", ranks - 1)));
         }
         on_all.extend(candidates);
     }
@@ -79,6 +80,7 @@ fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
         takes_locks: survey.would_hit(&locks()),
         looks_up_user: survey.would_hit(&Effect::UnknownUser),
         ports: Vec::from_iter(ports.into_iter().take(MOST_PORTS)),
+        ranks_in_step: if go_in_step(survey) { ranks } else { 0 },
         uses_network: survey.would_hit(&Effect::CutNetwork),
         too_little_allocated: after_start_up(trace, Allocated),
         too_little_resident: after_start_up(trace, ResidentPerRank),
@@ -93,6 +95,18 @@ fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
         late_launch: two_thirds(trace.gpu_work.launches),
         late_work: two_thirds(trace.gpu_work.launches + trace.gpu_work.copies),
     }
+}
+
+/// Whether the ranks use MPI or torchrun, and print more than a result.
+fn go_in_step(survey: &Survey) -> bool {
+    let trace = &survey.run.trace;
+    let is_torchrun = trace.processes.iter().any(|it| it.name == "torchrun");
+    let writers = trace
+        .lines
+        .iter()
+        .filter_map(|line| trace.process(line.process));
+    (is_torchrun || survey.would_hit(&Effect::NoMpiTransport))
+        && writers.filter(|it| it.role == Role::Program).count() > 1
 }
 
 /// The tools that the program starts itself, or through a shell.

@@ -31,6 +31,17 @@ impl Candidate {
         more
     }
 
+    pub fn has(&self, option: &str) -> bool {
+        let mut names = self.options.iter().filter_map(|it| it.split_once(':'));
+        names.any(|(name, _)| name == option)
+    }
+
+    /// Begins the fault when the program first prints something.
+    pub(crate) fn at_the_first_line(mut self) -> Self {
+        self.options.push("when: {line: .}".into());
+        self
+    }
+
     /// One candidate for each of an option's values.
     pub(crate) fn with_each(
         &self,

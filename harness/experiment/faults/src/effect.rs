@@ -82,8 +82,14 @@ pub enum Effect {
     UnknownUser,
     /// When the fault begins the program gets `signal`, and after `grace`, `SIGKILL`.
     Signal { signal: i32, grace: Duration },
+    /// The same, but every process gets it, launchers and scripts too.
+    SignalJob { signal: i32, grace: Duration },
+    /// The same, but only the command's own process gets it.
+    SignalCommand { signal: i32, grace: Duration },
     /// When the fault begins, the processes of its ranks vanish.
     Vanish,
+    /// When the fault begins, the processes of its ranks stand still.
+    Stall,
     /// A system call fails, anywhere or only at or below a path.
     FailSyscall {
         call: String,
@@ -122,6 +128,8 @@ pub enum Hazard {
     AbsentDevice(i32),
     /// A variable that may change the number of ranks.
     Variable,
+    /// The MPI library fails, and may leave it to the launcher to say why.
+    FailsInMpi,
     /// Calls that the control rehearses are refused.
     Refusal,
 }
@@ -148,7 +156,10 @@ impl Effect {
             Self::TakePort { .. } => (Refusal, false, None),
             Self::CutNetwork => (Withholds, false, None),
             Self::Delay { delay, .. } => (Refusal, false, delay),
-            Self::Signal { grace, .. } => (Stops, false, Some(grace)),
+            Self::Signal { grace, .. }
+            | Self::SignalJob { grace, .. }
+            | Self::SignalCommand { grace, .. } => (Stops, false, Some(grace)),
+            Self::NoMpiTransport => (FailsInMpi, false, None),
             Self::SetVariable { .. } => (Variable, false, None),
             Self::HideExecutables { .. }
             | Self::NoLocks { .. }
@@ -157,7 +168,7 @@ impl Effect {
             | Self::OlderCpu { .. }
             | Self::UnknownUser
             | Self::Vanish
-            | Self::NoMpiTransport => (Refusal, false, None),
+            | Self::Stall => (Refusal, false, None),
             Self::Gpu(ref effect) => match *effect {
                 GpuEffect::Fail { .. } | GpuEffect::KernelFails { .. } | GpuEffect::NamedByUuid => {
                     (Refusal, false, None)

@@ -15,6 +15,8 @@ pub struct HealthyRun {
     pub tools: BTreeSet<String>,
     pub takes_locks: bool,
     pub looks_up_user: bool,
+    /// How many ranks it has, if they wait for each other and print as they go. Otherwise 0.
+    pub ranks_in_step: u32,
     /// The first few ports that it bound by number.
     pub ports: Vec<String>,
     pub uses_network: bool,

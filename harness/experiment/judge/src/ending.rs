@@ -68,7 +68,7 @@ pub fn ending<'a>(
     };
     if run.timed_out || (has_failed && was_cut_short_by_a_wrapper(run)) {
         Ending::Hang
-    } else if let Some(process) = first(&was_killed) {
+    } else if let Some(process) = first(&|it| was_killed(it) || was_cut_off(it, run)) {
         Ending::Killed(process)
     } else if let Some(process) = first(&|process| is_crash(process) && is_new(process)) {
         Ending::Crashed(process)
@@ -126,7 +126,29 @@ fn was_cut_short_by_a_wrapper(run: &Evidence) -> bool {
 fn was_killed(process: &Process) -> bool {
     let by_a_fault = matches!(process.ended_by, Some(Sender::Fault(_)));
     let by_a_signal = matches!(process.end, End::Signalled(_));
-    process.role != Role::Helper && process.crash.is_none() && by_a_fault && by_a_signal
+    // The job goes on without a launcher's daemon, or else its ranks are cut off.
+    let is_daemon = process.role == Role::Launcher && process.parent.is_some();
+    process.role != Role::Helper
+        && !is_daemon
+        && process.crash.is_none()
+        && by_a_fault
+        && by_a_signal
+}
+
+/// A launcher that is told to stop kills its ranks within seconds, whatever the grace. Once a rank
+/// has failed, it would have killed the others anyway.
+fn was_cut_off(process: &Process, run: &Evidence) -> bool {
+    let was_told =
+        |it: &Process| it.role == Role::Launcher && matches!(it.ended_by, Some(Sender::Fault(_)));
+    let is_rank = |it: &Process| it.role == Role::Program && it.rank.is_some();
+    let failed_before = |it: &Process| {
+        is_rank(it) && matches!(it.end, End::Exited(1..)) && it.ended_at < process.ended_at
+    };
+    is_rank(process)
+        && is_bystander(process)
+        && matches!(process.end, End::Signalled(_))
+        && run.processes.iter().any(was_told)
+        && !run.processes.iter().any(failed_before)
 }
 
 fn crashed(process: &Process, run: &Evidence) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::io;
 
-use shakedown_evidence::{Outcome, Process, Role, Stream, Voice};
+use shakedown_evidence::{Hazard, Outcome, Process, Role, Stream, Voice};
 
 use crate::ending::{has_failed, is_bystander, is_tool, programs};
 use crate::rules::Case;
@@ -169,9 +169,14 @@ impl Case<'_> {
                 .iter()
                 .any(|it| it.shell && it.role == Role::Program && it.name == name)
         };
+        let mut faults = self.faults.iter().zip(&self.run.trace.faults);
+        let fails_in_mpi =
+            faults.any(|(it, met)| met.notices > 0 && it.hazards.contains(&Hazard::FailsInMpi));
         move |said: &Said| match said.line.voice {
             _ if said.text.starts_with("shakedown: ") => false,
             Voice::Loader => false,
+            // Open MPI 5 sends its complaints to the launcher, which prints them.
+            _ if said.by.role == Role::Launcher && fails_in_mpi => true,
             // A shell speaks for a script that is itself the program, as `perror` does for one in C.
             Voice::Shell if NOT_FOUND.is_in(&said.text) => false,
             Voice::Shell if is_script(&said.by.name) => true,

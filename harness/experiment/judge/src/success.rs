@@ -212,6 +212,7 @@ fn avoided(fault: &Applied, inquiries: u64, run: &Evidence, control: &Evidence) 
                 let opened = |run: &Evidence| run.devices.contains(&ordinal);
                 inquiries > 0 && !control.devices.is_empty() && !opened(run) && !opened(control)
             }
+            Hazard::FailsInMpi => false,
             Hazard::Variable => ranks(run) != ranks(control),
             Hazard::Withholds | Hazard::Stops | Hazard::Refusal => fault.rehearsed_hits > 0,
         })

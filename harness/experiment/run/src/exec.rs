@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use shakedown_evidence::Evidence;
-use shakedown_faults::{DEVICE_ORDINAL, Fault, RANKS, Setting};
+use shakedown_faults::{DEVICE_ORDINAL, Fault, Injection, RANKS, Setting};
 use shakedown_scenario::{Conditions, Template, from_argument};
 use shakedown_supervisor::{Job, Streams};
 
@@ -12,6 +12,7 @@ use crate::Env;
 use crate::environment::set_by;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Gpus};
+use crate::nodes::{self, launch};
 use crate::paths::normalise;
 
 /// Returns the evidence, and the driver that was chosen.
@@ -30,6 +31,11 @@ pub fn exec(
     };
     let mut env: Env = std::env::vars_os().collect();
     env.entry(DEVICE_ORDINAL.into()).or_insert("0".into());
+    let launcher = conditions.launcher();
+    if launcher.is_some() {
+        let ranks = conditions.ranks.map_or(1, u32::from);
+        env.insert(RANKS.into(), ranks.to_string().into());
+    }
     // A real driver's devices stay as the caller has them, unless it asks for fewer.
     let present = driver
         .device_count()
@@ -61,17 +67,43 @@ pub fn exec(
         control: None,
     };
     let injections = Vec::from_iter(faults().map(|fault| fault.injection(&setting)));
-    known.extend(set_by(injections.iter().filter(|it| it.schedule.covers(0))));
-    let expand = |(index, word): (usize, &OsString)| match word.to_str() {
-        Some(text) if text.contains(DEVICE_ORDINAL) || text.contains(RANKS) => {
-            let before = command[..index].last().and_then(|word| word.to_str());
-            Template::new(from_argument(text, before)).expand(&known)
-        }
-        _ => word.clone(),
+    let is_for_all = |it: &&Injection| match &it.schedule.ranks {
+        Some(ranks) => launcher.is_none() && ranks.contains(&0),
+        None => true,
     };
+    known.extend(set_by(injections.iter().filter(is_for_all)));
+    let template = |index: usize| {
+        let text = command[index].to_str();
+        let text = text.filter(|it| it.contains(DEVICE_ORDINAL) || it.contains(RANKS))?;
+        let before = command[..index].last().and_then(|word| word.to_str());
+        Some(Template::new(from_argument(text, before)))
+    };
+    let templates = Vec::from_iter((0..command.len()).map(template));
+    let words = templates.iter().zip(command);
+    let prefix = launch::words(launcher.as_ref(), &known);
+    let mut argv = launch::interpreter(&prefix, &command[0].to_string_lossy(), &env, dir);
+    if launcher.is_some() && templates.iter().any(Option::is_some) {
+        // Ranks may differ in their variables, so each expands those words for itself.
+        let all = argv.iter().map(|_| &None).chain(&templates).zip(1..);
+        let script = all.map(|(template, place)| match template {
+            Some(template) => format!(" {}", template.shell_word()),
+            None => format!(r#" "${{{place}}}""#),
+        });
+        let shell = [
+            "sh",
+            "-c",
+            &format!("exec{}", String::from_iter(script)),
+            "sh",
+        ];
+        argv = [&shell.map(Into::into), &argv[..], command].concat();
+    } else {
+        argv.extend(
+            words.map(|(it, word)| it.as_ref().map_or(word.clone(), |it| it.expand(&known))),
+        );
+    }
 
     let job = Job {
-        argv: command.iter().enumerate().map(expand).collect(),
+        argv,
         env,
         dir: dir.into(),
         streams: Streams::Inherit,
@@ -81,5 +113,6 @@ pub fn exec(
         faults: injections,
         ..Job::default()
     };
-    Ok((shakedown_supervisor::run(&job)?, driver.gpu.clone()))
+    let job = launch::under(launcher.as_ref(), &known, job);
+    Ok((nodes::start(launcher.as_ref(), &job)?, driver.gpu.clone()))
 }

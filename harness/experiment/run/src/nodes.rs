@@ -1,11 +1,13 @@
 //! Chooses between one tracer for a whole job, and an agent for each rank.
 
+pub mod launch;
+
 use std::env;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use shakedown_evidence::{End, Evidence, Gap, Role};
-use shakedown_scenario::Spec;
+use shakedown_evidence::{End, Evidence};
+use shakedown_scenario::{Launcher, Spec};
 use shakedown_supervisor::{Job, Share, check_room};
 
 use crate::Env;
@@ -24,15 +26,13 @@ pub fn temp_root(spec: &Spec, env: &Env) -> PathBuf {
 }
 
 pub fn may_leave_this_node(spec: &Spec, env: &Env) -> bool {
-    let launcher = spec.launcher();
-    let words = launcher.iter().flat_map(|launcher| &launcher.0);
-    let words: Vec<_> = words.map(|word| word.expand(env)).collect();
+    let words = launch::words(spec.launcher().as_ref(), env);
     shakedown_agent::leaves_the_tree(&words, env)
 }
 
 /// Runs a job that starts as the scenario's command does.
 pub fn run(spec: &Spec, job: &Job) -> Result<Evidence> {
-    with_room(job, launch(spec, job)?)
+    with_room(job, start(spec.launcher().as_ref(), job)?)
 }
 
 /// Runs a job on this machine.
@@ -46,8 +46,9 @@ fn with_room(job: &Job, evidence: Evidence) -> Result<Evidence> {
     Ok(evidence)
 }
 
-fn launch(spec: &Spec, job: &Job) -> Result<Evidence> {
-    let launcher_words = spec.launcher().map_or(0, |launcher| launcher.0.len());
+/// Runs a job that begins with this launcher.
+pub fn start(launcher: Option<&Launcher>, job: &Job) -> Result<Evidence> {
+    let launcher_words = launch::words(launcher, &job.env).len();
     if shakedown_agent::leaves_the_tree(&job.argv[..launcher_words], &job.env) {
         // A test runner that embeds the harness is no agent.
         let own = env::current_exe().ok().filter(|path| {
@@ -60,23 +61,5 @@ fn launch(spec: &Spec, job: &Job) -> Result<Evidence> {
         let _share = job.overlay.as_ref().map(Share::take);
         return Ok(shakedown_agent::run(job, launcher_words, &agent)?);
     }
-    let mut evidence = shakedown_supervisor::run(job)?;
-    let mut launchers = evidence
-        .processes
-        .iter()
-        .filter(|process| process.role == Role::Launcher);
-    if let Some(launcher) =
-        launchers.find(|process| shakedown_agent::is_beyond_reach(&process.name))
-    {
-        let what = format!(
-            "the command starts {0}, whose tasks meet no fault: give the task as the command, \
-             with `ranks` and `launcher: {0}`",
-            launcher.name
-        );
-        evidence.gaps.push(Gap {
-            what,
-            tolerable: false,
-        });
-    }
-    Ok(evidence)
+    Ok(shakedown_supervisor::run(job)?)
 }

@@ -8,13 +8,14 @@ use std::time::Duration;
 use shakedown_evidence::{End, Evidence, Obstacle, Outcome};
 use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
 use shakedown_judge::failure;
-use shakedown_scenario::{CommandLine, Scenario, Spec, Template};
+use shakedown_scenario::{CommandLine, Scenario, Spec, Template, escape};
 use shakedown_supervisor::{Job, Streams};
 
 use crate::environment::{self, find_program, set_by};
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::listing::InitialFiles;
+use crate::nodes::launch;
 use crate::paths::{is_byte_code, normalise};
 use crate::workspace::Workspace;
 use crate::{Env, hints, inputs, nodes};
@@ -191,25 +192,43 @@ impl<'a> Stage<'a> {
             None => true,
         };
         let env = self.env_under(faults.iter().filter(for_all));
-        let prefix = launcher.iter().flat_map(|launcher| &launcher.0);
-        let mut argv = Vec::from_iter(prefix.map(|word| word.expand(&env)));
-        let launchers = Vec::from_iter(argv.first().map(|name| name.to_string_lossy().into()));
-        match command {
+        let prefix = launch::words(launcher.as_ref(), &env);
+        let python = |first: &str| {
+            let words = launch::interpreter(&prefix, first, &env, &self.workspace.run_dir());
+            let quoted = words
+                .iter()
+                .map(|it| Template::new(escape(&it.to_string_lossy())).shell_word());
+            String::from_iter(quoted.map(|word| word + " "))
+        };
+        let argv = match command {
             // Ranks may differ in their variables, so each expands the words for itself.
             CommandLine::Words(words) if launcher.is_some() => {
+                let python = python(
+                    &words
+                        .first()
+                        .map(|it| it.expand_lossy(&env))
+                        .unwrap_or_default(),
+                );
                 let words: Vec<_> = words.iter().map(Template::shell_word).collect();
-                argv.extend(["sh", "-c", &format!("exec {}", words.join(" "))].map(Into::into));
+                ["sh", "-c", &format!("exec {python}{}", words.join(" "))]
+                    .map(Into::into)
+                    .into()
             }
-            _ => argv.extend(self.argv(command, &env)),
-        }
+            CommandLine::Words(_) => self.argv(command, &env),
+            CommandLine::Script(script) => {
+                let first = script.split_whitespace().next().unwrap_or_default();
+                let python = python(first.trim_matches(['"', '\'']));
+                self.argv(&CommandLine::Script(python + script), &env)
+            }
+        };
         let under_test = spec.under_test.iter().map(|it| it.expand_lossy(&self.env));
-        Ok(Job {
+        let job = Job {
             argv,
             faults,
-            launchers,
             under_test: under_test.collect(),
             ..self.job()?
-        })
+        };
+        Ok(launch::under(launcher.as_ref(), &env, job))
     }
 
     /// Runs a command without faults or launcher.

@@ -59,7 +59,7 @@ pub struct Spec {
     pub setup: Vec<CommandLine>,
     /// How many ranks to start.
     pub ranks: Option<NonZeroU32>,
-    /// `mpiexec` (the default), `srun`, or a template such as `[srun, -K, -n, $RANKS]`.
+    /// `mpiexec` (the default), `srun`, `torchrun`, or a template such as `[srun, -K, -n, $RANKS]`.
     pub launcher: Option<Launcher>,
     /// The GPUs of a node. Their number alone will do.
     #[serde(default)]
@@ -103,6 +103,8 @@ pub struct Spec {
 pub struct Conditions {
     pub faults: Vec<FaultEntry>,
     pub devices: Option<Devices>,
+    pub ranks: Option<NonZeroU32>,
+    launcher: Option<Launcher>,
 }
 
 /// What the faulted run should do.
@@ -223,6 +225,13 @@ impl Spec {
         self.launcher
             .clone()
             .or_else(|| self.ranks.map(|_| Launcher::default()))
+    }
+}
+
+impl Conditions {
+    /// `None` if the command is started directly.
+    pub fn launcher(&self) -> Option<Launcher> {
+        (self.launcher.clone()).or_else(|| self.ranks.map(|_| Launcher::default()))
     }
 }
 

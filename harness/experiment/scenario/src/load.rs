@@ -153,6 +153,7 @@ impl Loader {
     pub fn conditions(&self, document: &Node, dir: &Path) -> Result<Conditions, Problem> {
         let read: Conditions = yaml::read(document, &self.scope(document, dir, &self.set)?)?;
         read.devices.iter().try_for_each(rules::check_devices)?;
+        rules::check_ranks(read.ranks, &read.faults, document)?;
         Ok(read)
     }
 

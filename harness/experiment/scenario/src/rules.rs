@@ -1,9 +1,11 @@
 //! What a scenario must not say, though each of its values can be read.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use shakedown_evidence::Outcome;
 
+use crate::FaultEntry;
 use crate::format::{Devices, Expect, Requirement, Spec};
 use crate::yaml::{self, Node, Problem, Value, Verbatim};
 
@@ -131,9 +133,6 @@ pub fn check(spec: &Spec, document: &Node, dir: &Path) -> Result<(), Problem> {
         let message = "a requirement needs `program`, `gpu` or `run`";
         return blame(&["requires"], message);
     }
-    if spec.ranks.is_some_and(|ranks| ranks.get() > MAX_RANKS) {
-        return blame(&["ranks"], &format!("past the limit of {MAX_RANKS} ranks"));
-    }
     check_devices(&spec.devices).map_err(|it| it.at(document.place_of(&["devices", "count"])))?;
     if let Some(result) = &spec.result {
         if result.lines.is_empty() && result.files.is_empty() && result.command.is_none() {
@@ -143,14 +142,26 @@ pub fn check(spec: &Spec, document: &Node, dir: &Path) -> Result<(), Problem> {
             return blame(&["result", "tolerance"], message);
         }
     }
-    let named = spec.faults.iter().flat_map(|it| &it.0.schedule().ranks);
-    if let (Some(&rank), Some(ranks)) = (named.flatten().max(), spec.ranks)
-        && rank >= ranks.get()
-    {
-        let message = format!("there is no rank {rank}: the {ranks} ranks count from 0");
-        return blame(&["faults"], &message);
+    check_ranks(spec.ranks, &spec.faults, document)
+}
+
+pub fn check_ranks(
+    ranks: Option<NonZeroU32>,
+    faults: &[FaultEntry],
+    document: &Node,
+) -> Result<(), Problem> {
+    let blame = |key, message: String| Err(Problem::new(message).at(document.place_of(&[key])));
+    let named = faults.iter().flat_map(|it| &it.0.schedule().ranks);
+    match (ranks.map(u32::from), named.flatten().max()) {
+        (Some(ranks), _) if ranks > MAX_RANKS => {
+            blame("ranks", format!("past the limit of {MAX_RANKS} ranks"))
+        }
+        (Some(ranks), Some(&rank)) if rank >= ranks => blame(
+            "faults",
+            format!("there is no rank {rank}: the {ranks} ranks count from 0"),
+        ),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 pub fn check_devices(devices: &Devices) -> Result<(), Problem> {

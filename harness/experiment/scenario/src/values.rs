@@ -194,9 +194,18 @@ pub struct Launcher(pub Vec<Template>);
 
 impl Launcher {
     fn named(name: &str) -> Self {
-        // Unlike mpiexec, srun by itself lets the other ranks run on when one fails.
-        let kill = name.ends_with("srun").then_some("-K");
-        let words = [name].into_iter().chain(kill).chain(["-n", "$RANKS"]);
+        let options: &[&str] = match name.rsplit('/').next() {
+            // Unlike mpiexec, srun by itself lets the other ranks run on when one fails.
+            _ if name.ends_with("srun") => &["-K", "-n"],
+            // A fixed port would keep two runs from going at once.
+            Some("torchrun") => &["--standalone", "--nproc-per-node"],
+            Some("flux") => &["run", "-n"],
+            _ => &["-n"],
+        };
+        let words = [name]
+            .into_iter()
+            .chain(options.iter().copied())
+            .chain(["$RANKS"]);
         Self(words.map(Template::new).collect())
     }
 }

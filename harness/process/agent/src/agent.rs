@@ -13,6 +13,7 @@ use crate::board::{Board, Message, Messages};
 use crate::journal::{Account, Journal};
 use crate::merge::tells_of_an_abort;
 use crate::placement;
+use crate::step::signal_for_the_launcher;
 
 pub const JOB: &str = "job.json";
 
@@ -24,6 +25,8 @@ struct Agent {
     journal: Journal,
     account: Account,
     inbox: Inbox,
+    /// The fault whose signal the launcher is to get too, until it has struck here.
+    warns_the_launcher: Option<usize>,
 }
 
 /// What an agent has heard from the others, and answered.
@@ -50,6 +53,7 @@ pub fn serve(shared: &Path) -> io::Result<End> {
             host: env::var("SLURMD_NODENAME").unwrap_or_else(|_| host.trim().into()),
             ..Account::default()
         },
+        warns_the_launcher: signal_for_the_launcher(&job).map(|(fault, _)| fault),
         inbox: Inbox {
             rank: place.rank,
             faults: job.faults.len(),
@@ -121,7 +125,15 @@ impl Inbox {
 impl Coordinator for Agent {
     fn report(&mut self, evidence: Evidence) -> io::Result<()> {
         self.account.evidence = evidence;
-        self.journal.replace(&self.account)
+        self.journal.replace(&self.account)?;
+        let faults = &self.account.evidence.faults;
+        if let Some(fault) = self
+            .warns_the_launcher
+            .take_if(|it| faults.get(*it).is_some_and(|met| met.hits > 0))
+        {
+            self.board.post(Message::Struck(fault, self.account.rank))?;
+        }
+        Ok(())
     }
 
     fn report_line(&mut self, line: &Line) -> io::Result<()> {

@@ -21,6 +21,8 @@ pub enum Message {
     Begun(usize),
     /// This rank knows that this fault has begun.
     Heard(usize, u32),
+    /// This fault has struck this rank.
+    Struck(usize, u32),
     /// A rank is about to fail, and asks who is still there. Such calls are numbered from 0.
     Roll(usize),
     /// This rank's agent has answered the roll call of this number.
@@ -38,6 +40,7 @@ impl Message {
             Self::Started => "started".into(),
             Self::Begun(fault) => format!("begun.{fault}"),
             Self::Heard(fault, rank) => format!("heard.{fault}.{rank}"),
+            Self::Struck(fault, rank) => format!("struck.{fault}.{rank}"),
             Self::Roll(call) => format!("roll.{call}"),
             Self::Present(call, rank) => format!("present.{call}.{rank}"),
             Self::Stop => "stop".into(),
@@ -87,6 +90,15 @@ impl Board {
 impl Messages {
     pub fn has(&self, message: Message) -> bool {
         self.0.contains(&message.name())
+    }
+
+    /// Whether the run has started, and each rank has been struck by this fault or has ended.
+    pub fn has_struck_all(&self, fault: usize) -> bool {
+        let mut ranks = (0..).take_while(|&rank| self.has(Message::Ready(rank)));
+        let is_struck = |rank| self.has(Message::Struck(fault, rank));
+        self.has(Message::Started)
+            && ranks.clone().any(is_struck)
+            && ranks.all(|rank| is_struck(rank) || self.has(Message::Done(rank)))
     }
 
     pub fn roll_calls(&self) -> usize {

@@ -129,6 +129,14 @@ impl Launcher {
         Ok(!ready.is_empty())
     }
 
+    /// Call this only while [`Self::watch`] finds it running, when the id is still its own.
+    pub fn signal(&self, signal: i32) {
+        let _ = kill(
+            Pid::from_raw(self.child.id() as i32),
+            Signal::try_from(signal).ok(),
+        );
+    }
+
     /// Has the launcher end its step, and waits for that.
     pub fn cancel(&mut self) -> End {
         let pid = Pid::from_raw(self.child.id() as i32);

@@ -14,5 +14,5 @@ mod placement;
 mod step;
 
 pub use agent::serve;
-pub use placement::{is_beyond_reach, leaves_the_tree};
+pub use placement::{find_torchrun, leaves_the_tree};
 pub use step::run;

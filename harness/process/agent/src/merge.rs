@@ -7,6 +7,7 @@ use nix::libc::{SIGKILL, SIGTERM};
 use shakedown_evidence::{
     Encounter, Encounters, End, Evidence, Gap, Line, Process, Role, Sender, Stream, Voice,
 };
+use shakedown_wire::FaultId;
 
 use crate::journal::Account;
 
@@ -22,6 +23,8 @@ pub struct LauncherResult {
     pub duration: Duration,
     /// The agents were told that the time is up.
     pub was_stopped: bool,
+    /// The fault whose signal it was given.
+    pub warned_by: Option<FaultId>,
     pub streams_truncated: bool,
     pub stderr: Vec<String>,
 }
@@ -52,6 +55,7 @@ pub fn merge(launcher: LauncherResult, accounts: Vec<Account>) -> Evidence {
             role: Role::Launcher,
             end: launcher.end,
             ended_at: launcher.duration,
+            ended_by: launcher.warned_by.map(Sender::Fault),
             ..Process::default()
         }],
         ..Evidence::default()
@@ -204,9 +208,11 @@ fn loss(launcher: &LauncherResult, accounts: &[Account]) -> Option<String> {
         ));
     }
     let timed_out = accounts.iter().any(|account| account.evidence.timed_out);
-    let had_reason = launcher.end != End::Exited(0)
-        && !launcher.was_stopped
-        && (accounts.iter().any(gave_reason) || was_aborted_by_the_launcher(launcher, accounts));
+    let had_reason = launcher.warned_by.is_some()
+        || launcher.end != End::Exited(0)
+            && !launcher.was_stopped
+            && (accounts.iter().any(gave_reason)
+                || was_aborted_by_the_launcher(launcher, accounts));
     let is_lost =
         |account: &&Account| match (account.complete, timed_out) {
             (true, true) => false,

@@ -41,11 +41,6 @@ const NUMBERING: [(&str, &str); 7] = [
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ];
 
-/// Whether what a launcher of this name starts is never its descendant.
-pub fn is_beyond_reach(launcher: &str) -> bool {
-    starts_by_daemon(launcher)
-}
-
 /// Where torchrun is among a launcher's words, by its own name or as a module.
 pub fn find_torchrun(launcher: &[OsString]) -> Option<usize> {
     launcher.iter().position(|word| {
@@ -61,7 +56,7 @@ pub fn leaves_the_tree(launcher: &[OsString], env: &Env) -> bool {
         let option = word
             .strip_prefix('-')
             .and_then(|rest| rest.trim_start_matches('-').split('=').next());
-        is_beyond_reach(&name)
+        starts_by_daemon(&name)
             || name == "salloc"
             || option.is_some_and(|option| HOST_OPTIONS.contains(&option))
     };
@@ -75,14 +70,20 @@ pub fn leaves_the_tree(launcher: &[OsString], env: &Env) -> bool {
         Some(at) => {
             let outer = &launcher[..at];
             let is_launcher = |word: &OsString| tool(&name_of(word)) == Some(Tool::Launcher);
-            outer.iter().any(spreads) || outer.iter().any(is_launcher) && leaves_the_tree(outer, env)
+            outer.iter().any(spreads)
+                || outer.iter().any(is_launcher) && leaves_the_tree(outer, env)
         }
-        None => !launcher.is_empty() && (has_hosts || has_other_nodes || launcher.iter().any(spreads)),
+        None => {
+            !launcher.is_empty() && (has_hosts || has_other_nodes || launcher.iter().any(spreads))
+        }
     }
 }
 
 fn name_of(word: &OsStr) -> Cow<'_, str> {
-    Path::new(word).file_name().unwrap_or_default().to_string_lossy()
+    Path::new(word)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io;
 use std::path::Path;
 use std::time::Instant;
-use std::io;
 
 use shakedown_evidence::{End, Evidence};
 use shakedown_faults::{Effect, Injection, MemoryMeasure};
 use shakedown_supervisor::{Error, Job, StreamFiles, Streams};
+use shakedown_wire::FaultId;
 
 use crate::agent::{JOB, PATIENCE};
 use crate::board::{Board, Message};
@@ -59,7 +60,7 @@ pub fn run(job: &Job, launcher_words: usize, agent: &[OsString]) -> Result<Evide
     let result = LauncherResult {
         name: name.into(),
         faults: job.faults.len(),
-        ..follow(launcher, &board, job)?
+        ..follow(launcher, &job.argv[..launcher_words], &board, job)?
     };
     Ok(merge(result, journal::read_all(&shared)?))
 }
@@ -72,6 +73,10 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
         .as_ref()
         .is_some_and(|ranks| ranks.len() == 1);
     fault.effects.iter().find_map(|effect| match effect {
+        Effect::SignalCommand { .. } => Some(
+            "under agents no batch shell is traced, so `to: shell` reaches nobody: give the job's \
+             script as the command, in a job of one node",
+        ),
         _ if in_one_rank => None,
         Effect::MemoryLimit { measure: MemoryMeasure::ResidentPerNode, .. } => {
             Some("agents cannot add up a node's memory: use `per: rank`, or mpiexec on one machine")
@@ -95,7 +100,9 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
         | Effect::OlderCpu { .. }
         | Effect::UnknownUser
         | Effect::Signal { .. }
+        | Effect::SignalJob { .. }
         | Effect::Vanish
+        | Effect::Stall
         | Effect::FailSyscall { .. }
         | Effect::NoMpiTransport
         | Effect::SetVariable { .. }
@@ -103,11 +110,30 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
     })
 }
 
+/// The fault that signals the launcher as well as the ranks, and its signal.
+pub fn signal_for_the_launcher(job: &Job) -> Option<(usize, i32)> {
+    let faults = job.faults.iter().enumerate();
+    let mut for_all = faults.filter(|(_, it)| it.schedule.ranks.is_none() && !job.rehearsal);
+    for_all.find_map(|(fault, it)| match it.effects[..] {
+        [Effect::SignalJob { signal, .. }] => Some((fault, signal)),
+        _ => None,
+    })
+}
+
 /// Waits for the launcher. Time in a queue is not the program's, so the timeout counts anew
 /// when the ranks start.
-fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<LauncherResult, Error> {
+fn follow(
+    mut launcher: Launcher,
+    words: &[OsString],
+    board: &Board,
+    job: &Job,
+) -> Result<LauncherResult, Error> {
     let submitted = Instant::now();
     let (mut started, mut stopped) = (None, None::<Instant>);
+    // A scheduler's own launcher leaves its tasks the whole grace, as the scheduler tells it to.
+    let is_schedulers = |word: &OsString| Path::new(word).ends_with("srun");
+    let mut warning = signal_for_the_launcher(job).filter(|_| !words.iter().any(is_schedulers));
+    let mut warned_by = None;
     let end: End = loop {
         if let Some(end) = launcher.watch()? {
             break end;
@@ -116,6 +142,12 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<LauncherRe
         }
         if started.is_none() && board.read()?.has(Message::Started) {
             started = Some(Instant::now());
+        }
+        if let Some((fault, signal)) = warning
+            && board.read()?.has_struck_all(fault)
+        {
+            launcher.signal(signal);
+            (warning, warned_by) = (None, Some(FaultId(fault)));
         }
         let is_late = |limit| match started {
             Some(started) => started.elapsed() > limit,
@@ -138,6 +170,7 @@ fn follow(mut launcher: Launcher, board: &Board, job: &Job) -> Result<LauncherRe
             .unwrap_or_else(Instant::now)
             .saturating_duration_since(started.unwrap_or(submitted)),
         was_stopped: stopped.is_some(),
+        warned_by,
         streams_truncated: launcher.streams_truncated(),
         stderr: launcher.stderr(),
         ..LauncherResult::default()
@@ -149,7 +182,7 @@ fn publish(mut job: Job, shared: &Path) -> io::Result<Job> {
     if shared.exists() {
         fs::remove_dir_all(shared)?;
     }
-    fs::create_dir(shared)?;
+    fs::create_dir_all(shared)?;
     job.move_libraries(&shared.join("lib"))?;
     job.drop_stale_numbers();
     fs::write(shared.join(JOB), serde_json::to_vec(&job)?)?;

@@ -209,7 +209,12 @@ impl Tracer {
         let pid = thread.process;
         let stopped = || Stopped::new(pid, tid);
         // Any other stop uses up the request to pause.
-        if thread.pausing && !matches!(change, Change::Paused | Change::Suspended | Change::Ended(_)) {
+        if thread.pausing
+            && !matches!(
+                change,
+                Change::Paused | Change::Suspended | Change::Ended(_)
+            )
+        {
             ptrace::control(tid, Control::Interrupt, 0);
         }
         match change {

@@ -16,7 +16,7 @@ pub struct Keys {
     /// Start this many ranks
     #[arg(long, value_name = "N")]
     ranks: Option<String>,
-    /// mpiexec, srun, or a template such as '[srun, -K, -n, $RANKS]'
+    /// mpiexec, srun, torchrun, or a template such as '[srun, -K, -n, $RANKS]'
     #[arg(long)]
     launcher: Option<String>,
     /// The number of devices, or '{count: 2, memory: 1G}'
@@ -190,7 +190,7 @@ pub fn parse_all(texts: &[String]) -> Result<Node> {
     nodes.map(Node::list)
 }
 
-fn yaml_or(text: &str, plain: impl FnOnce() -> Node) -> Result<Node> {
+pub fn yaml_or(text: &str, plain: impl FnOnce() -> Node) -> Result<Node> {
     let is_yaml = text.trim_start().starts_with(['[', '{']) || text.contains(": ");
     if is_yaml && !Path::new(text).exists() {
         parse(text)

@@ -11,7 +11,7 @@ use shakedown_scenario::text::printable;
 use shakedown_scenario::yaml::Node;
 use shakedown_scenario::{Conditions, Loader};
 
-use super::ad_hoc::{parse, parse_all, usage};
+use super::ad_hoc::{parse, parse_all, usage, yaml_or};
 use super::flags::{GpuFlag, JsonFlag};
 use crate::{output, signals};
 
@@ -26,6 +26,12 @@ pub struct Arguments {
     /// Fail unless every fault was hit
     #[arg(long, requires = "fault")]
     require_hit: bool,
+    /// Start this many ranks
+    #[arg(long, value_name = "N")]
+    ranks: Option<String>,
+    /// mpiexec, srun, torchrun, or a template such as '[srun, -K, -n, $RANKS]'
+    #[arg(long)]
+    launcher: Option<String>,
     /// The number of devices, or '{count: 2, memory: 1G}'
     #[arg(long, value_name = "YAML")]
     devices: Option<String>,
@@ -74,6 +80,11 @@ impl Arguments {
         let mut keys = vec![("faults", parse_all(&self.fault)?)];
         if let Some(devices) = &self.devices {
             keys.push(("devices", parse(devices)?));
+        }
+        for (key, value) in [("ranks", &self.ranks), ("launcher", &self.launcher)] {
+            if let Some(value) = value {
+                keys.push((key, yaml_or(value, || Node::scalar(value))?));
+            }
         }
         let conditions = Loader::new([])
             .conditions(&Node::map(keys), dir)

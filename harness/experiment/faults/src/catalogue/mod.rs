@@ -39,6 +39,7 @@ mod cuda_error;
 
 mod rank_count;
 mod rank_death;
+mod rank_stall;
 mod mpi_transport;
 mod mpi_not_gpu_aware;
 

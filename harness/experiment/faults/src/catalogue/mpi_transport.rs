@@ -4,7 +4,8 @@ pub const FAULT: Definition = Definition {
     name: "mpi-transport",
     summary: "The network is down, and the MPI library finds no usable transport.",
     modelled: "The real MPI library is told to use a transport that does not exist, and prints its \
-        own complaint.",
+        own complaint, itself or through its launcher. A job that needs no network, as with Intel \
+        MPI's `I_MPI_FABRICS=shm`, does not meet the fault.",
     not_modelled: "A link that fails in mid-run, or is only slow. MPICH's `ch3` device.",
     remedy: "Report the node. Until then choose another transport, such as `--mca pml ob1`.",
     advice: "`MPI_Init` ends the job itself, so keep its output in the log.",

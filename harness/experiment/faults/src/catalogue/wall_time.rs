@@ -3,11 +3,15 @@ use super::*;
 pub const FAULT: Definition = Definition {
     name: "wall-time",
     summary: "The job's time limit arrives.",
-    modelled: "At `when` the program gets the signal, and after the grace, `SIGKILL`. Within the \
-        grace, any exit code will do for a `clear-error`.",
-    not_modelled: "The scheduler's own log line, and `SLURM_JOB_END_TIME`.",
+    modelled: "At `when` every process of the job gets the signal, as under Slurm, and after the \
+        grace, `SIGKILL`. So a script that does not trap it ends the job at once, and `mpirun` \
+        kills its ranks within seconds, while `srun`'s tasks get the whole grace. Within the grace, \
+        any exit code will do for a `clear-error`.",
+    not_modelled: "The scheduler's own log line, and `SLURM_JOB_END_TIME`. The shell around a \
+        `command` that is one simple command gets no signal.",
     remedy: "Ask for more time, or restart from a checkpoint.",
-    advice: "Catch the signal, write a checkpoint, and say how to go on from it.",
+    advice: "Catch the signal, write a checkpoint, and say how to go on from it. Start ranks with \
+        `srun`, and have a script `exec` its program, or trap the signal and wait.",
     group: Group::Host,
     timing: Timing::Moment,
     options: &[
@@ -18,12 +22,21 @@ pub const FAULT: Definition = Definition {
             Default("10s"),
             "From the warning to `SIGKILL`.",
         ),
+        option(
+            "to",
+            Kind::Choice(&["job", "shell", "program"]),
+            Default("job"),
+            "Who is warned: every process; only the command's own, as with `sbatch --signal=B:`; \
+             or only the program.",
+        ),
     ],
     effects: |fault, _| {
         let grace = fault.time("grace").unwrap_or_default();
-        vec![Effect::Signal {
-            signal: fault.number("signal"),
-            grace,
+        let signal = fault.number("signal");
+        vec![match fault.text("to") {
+            Some("shell") => Effect::SignalCommand { signal, grace },
+            Some("program") => Effect::Signal { signal, grace },
+            _ => Effect::SignalJob { signal, grace },
         }]
     },
     audit: never,

@@ -20,8 +20,9 @@ use super::older_cpu::OlderCpu;
 use super::outdate_library::OutdateLibrary;
 use super::race::RaceForCache;
 use super::read_only::ReadOnly;
-use super::signal::SendSignal;
+use super::signal::{Reach, SendSignal};
 use super::space::LimitSpace;
+use super::stall::Stall;
 use super::unknown_user::UnknownUser;
 use super::variable::SetVariable;
 use crate::{Error, Job};
@@ -59,6 +60,7 @@ type Staged = (Stage, Box<dyn Injector>);
 
 fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Staged>, Error> {
     use Stage::{Call, Lookup, Mount, Space};
+    let send = |signal, grace, reach| Box::new(SendSignal::new(signal, grace, reach));
     let only: Staged = match effect {
         Effect::ReadOnly { path } => (Call, Box::new(ReadOnly::new(path, schedule.when.is_some()))),
         &Effect::MemoryLimit { bytes, measure } => {
@@ -86,8 +88,13 @@ fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Stag
         Effect::OutdateLibrary { name } => (Call, Box::new(OutdateLibrary::new(name))),
         Effect::OlderCpu { model } => (Call, Box::new(OlderCpu::new(model, job))),
         Effect::UnknownUser => (Call, Box::new(UnknownUser)),
-        Effect::Signal { signal, grace } => (Call, Box::new(SendSignal::new(*signal, *grace))),
-        Effect::Vanish => (Call, Box::new(SendSignal::new(SIGKILL, Duration::ZERO))),
+        &Effect::Signal { signal, grace } => (Call, send(signal, grace, Reach::Program)),
+        &Effect::SignalJob { signal, grace } => {
+            (Call, send(signal, grace, Reach::all_in(schedule)))
+        }
+        &Effect::SignalCommand { signal, grace } => (Call, send(signal, grace, Reach::Command)),
+        Effect::Vanish => (Call, send(SIGKILL, Duration::ZERO, Reach::Program)),
+        Effect::Stall => (Call, Box::new(Stall::new(schedule))),
         Effect::FailSyscall {
             call,
             errno,
@@ -97,7 +104,7 @@ fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Stag
             let failure = FailSyscall::new(call, *errno, path.as_deref(), *loses_data)?;
             (Call, Box::new(failure))
         }
-        Effect::NoMpiTransport => (Call, Box::new(NoMpiTransport)),
+        Effect::NoMpiTransport => (Call, Box::<NoMpiTransport>::default()),
         Effect::SetVariable { name, value } => (Call, Box::new(SetVariable::new(name, value))),
         // The driver library applies these, in the program's own process.
         Effect::Gpu(_) => return Ok(Vec::new()),

@@ -20,6 +20,7 @@ mod race;
 mod read_only;
 mod signal;
 mod space;
+mod stall;
 mod unknown_user;
 mod variable;
 

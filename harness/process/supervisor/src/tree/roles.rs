@@ -8,8 +8,8 @@ use shakedown_tracer::Startup;
 
 use super::Member;
 use super::numbering::Numbers;
-use crate::calls::canonical;
 use crate::Job;
+use crate::calls::canonical;
 use shakedown_evidence::Role;
 
 #[rustfmt::skip]
@@ -162,7 +162,10 @@ mod tests {
     fn a_script_is_found_behind_its_interpreters_options() {
         for (line, script) in [
             ("python -u x.py -c y", Some("x.py")),
-            ("python -X dev -Wignore::ResourceWarning -um pkg.train", Some("pkg.train")),
+            (
+                "python -X dev -Wignore::ResourceWarning -um pkg.train",
+                Some("pkg.train"),
+            ),
             ("python -uc x.py", None),
             ("bash --norc -eo pipefail job.sh", Some("job.sh")),
         ] {

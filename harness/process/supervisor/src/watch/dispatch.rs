@@ -185,7 +185,8 @@ impl Watch<'_> {
             .or_else(|| self.compiler_hooks.wrapper(call, &mut self.run));
         let file = replacement.as_deref().or(call.written_path());
         let (pid, is_served) = (call.thread.pid(), replacement.is_some());
-        let copy = file.and_then(|file| library_copies::in_place_of(file, is_served, pid, &mut self.run));
+        let copy =
+            file.and_then(|file| library_copies::in_place_of(file, is_served, pid, &mut self.run));
         if let Some(replacement) = copy.or(replacement) {
             decision.edits.extend(redirect(call, &replacement));
         }

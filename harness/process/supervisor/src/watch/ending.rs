@@ -39,7 +39,11 @@ impl Watch<'_> {
         for held in &self.held {
             note_stuck(&held.entry, &mut wanted, run);
         }
-        for thread in self.injectors.iter().flat_map(|it| it.injector.kept_threads()) {
+        for thread in self
+            .injectors
+            .iter()
+            .flat_map(|it| it.injector.kept_threads())
+        {
             note_stuck(thread, &mut wanted, run);
         }
         for &tid in &wanted {
@@ -113,7 +117,10 @@ impl Watch<'_> {
         // Without a fault, as in a scenario's `setup`, a task may run wherever it likes.
         let escape = (self.census.shortfall(&evidence)).or_else(|| self.tripwire?.alarm());
         let escape = escape.filter(|_| !job.faults.is_empty());
-        evidence.gaps.extend(escape.map(|what| Gap { what, tolerable: false }));
+        evidence.gaps.extend(escape.map(|what| Gap {
+            what,
+            tolerable: false,
+        }));
         evidence
     }
 }

@@ -48,7 +48,12 @@ pub fn on_start(pid: Pid, startup: &mut Startup, run: &mut RunState<'_>) {
 }
 
 /// The copy that a process needs in place of this file, if it needs one.
-pub fn in_place_of(file: &Path, is_served: bool, pid: Pid, run: &mut RunState<'_>) -> Option<PathBuf> {
+pub fn in_place_of(
+    file: &Path,
+    is_served: bool,
+    pid: Pid,
+    run: &mut RunState<'_>,
+) -> Option<PathBuf> {
     let job = run.job;
     let from = job.libraries.as_ref()?;
     let below = below(file, from, &job.scratch);
@@ -58,7 +63,10 @@ pub fn in_place_of(file: &Path, is_served: bool, pid: Pid, run: &mut RunState<'_
     }
     let copy = match below {
         Some(below) => folder_of_copies(from, run)?.join(below),
-        None => run.make_file(&format!("served-{}", file.file_name()?.display()), fs::read(file).ok()?)?,
+        None => run.make_file(
+            &format!("served-{}", file.file_name()?.display()),
+            fs::read(file).ok()?,
+        )?,
     };
     let within = procfs::path(pid, format_args!("root{}", job.scratch.display()));
     if is_served && fs::exists(within).is_ok_and(|exists| !exists) {

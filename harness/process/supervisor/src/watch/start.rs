@@ -70,7 +70,8 @@ pub fn watch<'a>(
     options.push("detect_leaks=0");
 
     // Only an overlay traps all the calls that could spring it.
-    let tripwire = (pipes.is_some() && job.overlay.is_some()).then(|| Tripwire::set(&job.scratch, &mut env));
+    let tripwire =
+        (pipes.is_some() && job.overlay.is_some()).then(|| Tripwire::set(&job.scratch, &mut env));
     let tripwire = tripwire.transpose().map_err(Error::writing(&job.scratch))?;
 
     let (streams, standard) = match pipes.map(Pipes::descriptors) {

@@ -21,7 +21,15 @@ const QUESTIONS: [&str; 9] =
     ["--version", "-version", "-V", "--help", "-help", "-h", "--usage", "--info", "-info"];
 
 /// The other subcommands of `flux` start no task.
-const FLUX_LAUNCHES: [&str; 7] = ["alloc", "batch", "bulksubmit", "exec", "mini", "run", "submit"];
+const FLUX_LAUNCHES: [&str; 7] = [
+    "alloc",
+    "batch",
+    "bulksubmit",
+    "exec",
+    "mini",
+    "run",
+    "submit",
+];
 
 /// The launches, by the id of their process.
 #[derive(Default)]
@@ -38,17 +46,26 @@ struct Launch {
 }
 
 impl Census {
-    pub fn on_start(&mut self, pid: Pid, startup: &Startup, begins_rank: bool, tree: &Tree, job: &Job) {
+    pub fn on_start(
+        &mut self,
+        pid: Pid,
+        startup: &Startup,
+        begins_rank: bool,
+        tree: &Tree,
+        job: &Job,
+    ) {
         let Some(member) = tree.get(pid) else { return };
         let (id, name) = (member.record.id, &member.record.name);
         if let (0, Some(promised)) = (id, job.ranks) {
             let name = name.clone();
-            self.0.entry(id).or_insert(Launch { name, promised, ..Launch::default() });
+            self.0.entry(id).or_insert(Launch {
+                name,
+                promised,
+                ..Launch::default()
+            });
         }
         let by_daemon = hands_over(member, &startup.args, tree);
-        if (by_daemon || is_front_end(member, tree))
-            && !only_asks(&startup.args)
-        {
+        if (by_daemon || is_front_end(member, tree)) && !only_asks(&startup.args) {
             let launch = self.0.entry(id).or_default();
             (launch.name, launch.by_daemon) = (name.clone(), by_daemon);
         } else if begins_rank {
@@ -70,13 +87,21 @@ impl Census {
                 numbered => numbered,
             };
             if launch.by_daemon && seen == 0 {
-                let launcher = if REMOTE_SHELLS.contains(&name.as_str()) { "mpiexec" } else { name };
+                let launcher = if REMOTE_SHELLS.contains(&name.as_str()) {
+                    "mpiexec"
+                } else {
+                    name
+                };
                 return Some(format!(
                     "the command starts {name}, whose tasks meet no fault: give the task as the \
                      command, with `ranks` and `launcher: {launcher}`"
                 ));
             }
-            let end = if process.id == 0 { run.end } else { process.end };
+            let end = if process.id == 0 {
+                run.end
+            } else {
+                process.end
+            };
             // A launcher that failed may have had no time to start them all.
             (seen < promised && end == End::Exited(0)).then(|| {
                 format!(
@@ -127,7 +152,11 @@ fn is_front_end(member: &Member, tree: &Tree) -> bool {
 fn only_asks(args: &[OsString]) -> bool {
     let is_option = |arg: &&OsString| arg.as_encoded_bytes().starts_with(b"-");
     // A script's name follows its interpreter's, and what follows the options is the task's.
-    let own = args.iter().take(2).take_while(|arg| !is_option(arg)).count();
+    let own = args
+        .iter()
+        .take(2)
+        .take_while(|arg| !is_option(arg))
+        .count();
     let mut options = args[own..].iter().take_while(is_option);
     options.any(|arg| QUESTIONS.iter().any(|question| arg == question))
 }

@@ -15,7 +15,10 @@ const LOCAL_LAUNCH: [(&str, &str); 5] = [
 ];
 
 /// Slurm 23.11 and later set these to options of `srun`.
-const FOR_SRUN: [&str; 2] = ["HYDRA_LAUNCHER_EXTRA_ARGS", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS"];
+const FOR_SRUN: [&str; 2] = [
+    "HYDRA_LAUNCHER_EXTRA_ARGS",
+    "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS",
+];
 
 /// Open MPI would take a node of another name for another host, so it learns only of the slots.
 const WITHOUT_NAMES: [[&str; 2]; 2] = [
@@ -29,15 +32,25 @@ pub fn keep_local(launcher: &mut Startup) {
         return;
     };
     let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
-    if host.split(['.', '\n']).next().is_some_and(|host| node != host) {
-        let slots = launcher.variable("SLURM_TASKS_PER_NODE").map(ToOwned::to_owned);
+    if host
+        .split(['.', '\n'])
+        .next()
+        .is_some_and(|host| node != host)
+    {
+        let slots = launcher
+            .variable("SLURM_TASKS_PER_NODE")
+            .map(ToOwned::to_owned);
         for [allocator, default_slots] in WITHOUT_NAMES {
             launcher.set_variable(allocator, "^slurm");
-            slots.iter().for_each(|it| launcher.set_variable(default_slots, it));
+            slots
+                .iter()
+                .for_each(|it| launcher.set_variable(default_slots, it));
         }
     }
     for (name, value) in LOCAL_LAUNCH {
         launcher.set_variable(name, value);
     }
-    FOR_SRUN.iter().for_each(|name| launcher.remove_variable(name));
+    FOR_SRUN
+        .iter()
+        .for_each(|name| launcher.remove_variable(name));
 }
