@@ -221,8 +221,7 @@ CASE(textures) {
 }
 
 CASE(missing) {
-  cudaGraph_t graph;
-  EXPECT(cudaErrorNotSupported, cudaGraphCreate(&graph, 0));
+  EXPECT(cudaErrorNotSupported, cudaDeviceGraphMemTrim(0));
   EXPECT(cudaErrorNotSupported, cudaGetLastError());
 }
 

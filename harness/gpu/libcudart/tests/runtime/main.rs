@@ -124,8 +124,23 @@ fn a_blocking_launch_gives_its_kernels_error() {
 }
 
 #[test]
+fn graphs_are_built_captured_updated_and_launched() {
+    let graphs = || program("graphs.cu", &["-cudart=shared", PTX_ONLY]);
+    let cases = ["by_hand", "captured", "updated", "illegal", "user_objects"];
+    assert_eq!(run(graphs().args(cases)), said("", ""));
+    let remark = "virtual GPU: a graph copies or sets memory that has been freed\n";
+    assert_eq!(run(graphs().arg("freed")), said("", remark));
+}
+
+#[test]
+fn textures_over_pitched_memory_are_addressed_and_filtered() {
+    let mut pitched = program("pitched.cu", &["-cudart=shared", PTX_ONLY]);
+    assert_eq!(run(&mut pitched), said("", ""));
+}
+
+#[test]
 fn a_missing_call_is_named() {
-    let remark = "virtual GPU: unsupported: the runtime call cudaGraphCreate\n";
+    let remark = "virtual GPU: unsupported: the runtime call cudaDeviceGraphMemTrim\n";
     assert_eq!(run(cases().arg("missing")), said("", remark));
 }
 

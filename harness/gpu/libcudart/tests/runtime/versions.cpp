@@ -40,5 +40,19 @@ int main() {
 #endif
   OK(cudaMemRangeGetAttribute(&place, 4, cudaMemRangeAttributeLastPrefetchLocation, managed, 8));
   EXPECT(1, place);
+
+  cudaGraph_t graph;
+  cudaGraphNode_t nodes[2], from, to;
+  size_t edges = 1;
+  OK(cudaGraphCreate(&graph, 0));
+  for (auto& node : nodes) OK(cudaGraphAddEmptyNode(&node, graph, nullptr, 0));
+#if CUDART_VERSION < 13000
+  OK(cudaGraphAddDependencies(graph, &nodes[1], &nodes[0], 1));
+  OK(cudaGraphGetEdges(graph, &from, &to, &edges));
+#else
+  OK(cudaGraphAddDependencies(graph, &nodes[1], &nodes[0], nullptr, 1));
+  OK(cudaGraphGetEdges(graph, &from, &to, nullptr, &edges));
+#endif
+  CHECK(edges == 1 && from == nodes[1] && to == nodes[0]);
   return failures != 0;
 }

@@ -5,8 +5,9 @@ use std::fs;
 use std::mem::offset_of;
 
 use shakedown_cuda::types::{
-    Access, AllocationProperties, ArrayShape, ContextParameters, Copy2D, Copy3D, LaunchAttribute,
-    LaunchConfig, PoolProperties, Resource, Sampling,
+    Access, AllocationProperties, ArrayShape, ContextParameters, Copy2D, Copy3D, FillNode,
+    HostNode, Instantiation, KernelNodeV2, LaunchAttribute, LaunchConfig, PoolProperties, Resource,
+    Sampling, UpdateResult,
 };
 
 /// Gives C++ source that includes `cuda.h` to the compiler.
@@ -91,6 +92,20 @@ fn structs_match_the_header() {
     mirror!(CUDA_RESOURCE_DESC = Resource { res = address });
     mirror!(CUDA_TEXTURE_DESC = Sampling {
         flags = flags, maxAnisotropy = mipmapping, borderColor = border, reserved = reserved
+    });
+    mirror!(CUDA_KERNEL_NODE_PARAMS = KernelNodeV2 {
+        gridDimX = launch.grid, blockDimX = launch.block, sharedMemBytes = launch.dynamic_shared,
+        kernelParams = launch.arguments, extra = launch.extra, kern = kernel, ctx = context
+    });
+    mirror!(CUDA_MEMSET_NODE_PARAMS = FillNode {
+        pitch = pitch, value = value, elementSize = element_bytes, width = width, height = height
+    });
+    mirror!(CUDA_HOST_NODE_PARAMS = HostNode { userData = data });
+    mirror!(CUDA_GRAPH_INSTANTIATE_PARAMS = Instantiation {
+        hErrNode_out = error_node, result_out = result
+    });
+    mirror!(CUgraphExecUpdateResultInfo = UpdateResult {
+        errorNode = error_node, errorFromNode = error_from_node
     });
     mirror!(CUctxCreateParams = ContextParameters {
         numExecAffinityParams = affinity_count, cigParams = graphics

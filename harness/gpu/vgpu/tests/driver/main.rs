@@ -110,7 +110,7 @@ fn a_missing_call_is_named_once() {
     let said = remarks(&mut case("missing_call"));
     assert_eq!(
         said,
-        "virtual GPU: unsupported: the driver call cuGraphCreate\n"
+        "virtual GPU: unsupported: the driver call cuDeviceGraphMemTrim\n"
     );
 }
 

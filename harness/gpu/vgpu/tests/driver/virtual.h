@@ -245,8 +245,7 @@ CASE(ptx_of_a_later_toolkit_of_the_same_major_version_loads) {
 
 CASE(missing_call) {
   Gpu gpu;
-  CUgraph graph;
-  EXPECT(801, cuGraphCreate(&graph, 0));
-  EXPECT(801, cuGraphCreate(&graph, 0));
+  EXPECT(801, cuDeviceGraphMemTrim(0));
+  EXPECT(801, cuDeviceGraphMemTrim(0));
   OK(cuCtxSynchronize());
 }
