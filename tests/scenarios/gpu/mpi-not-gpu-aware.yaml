@@ -1,5 +1,6 @@
 name: mpi-not-gpu-aware/careless
 requires: [$OPEN_MPI_5/bin/mpiexec]
+env: { OMPI_MCA_pml: ob1, OMPI_MCA_btl: "self,sm" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
@@ -11,6 +12,7 @@ expect: { outcome: crash }
 ---
 name: mpi-not-gpu-aware/careful
 requires: [$OPEN_MPI_5/bin/mpiexec]
+env: { OMPI_MCA_pml: ob1, OMPI_MCA_btl: "self,sm" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi
@@ -22,6 +24,7 @@ expect: { outcome: recovered }
 ---
 name: mpi-not-gpu-aware/strict
 requires: [$OPEN_MPI_5/bin/mpiexec]
+env: { OMPI_MCA_pml: ob1, OMPI_MCA_btl: "self,sm" }
 setup: >
   cc -o prog "$SCENARIO_DIR/exchange.c" -I"$CUDA_HOME/include" -lcuda
   -I"$OPEN_MPI_5/include" -L"$OPEN_MPI_5/lib" -Wl,-rpath,"$OPEN_MPI_5/lib" -lmpi

@@ -25,7 +25,7 @@ for ordinal, (name, index) in enumerate(zip(names, [2, 0])):
     assert f"(UUID: {uuid})" in listed
     assert uuid[4:].replace("-", "") == driver.cuDeviceGetUuid(ordinal)[1].bytes.hex()
     found = nvml.nvmlDeviceGetHandleByUUID(uuid)
-    assert nvml.nvmlDeviceIsMigDeviceHandle(found) == is_instance
+    assert nvml.nvmlDeviceIsMigDeviceHandle(found).value == is_instance
     total = nvml.nvmlDeviceGetMemoryInfo(found).total
     assert total == driver.cuDeviceTotalMem(ordinal)[1]
     assert driver.cuDeviceCanAccessPeer(ordinal, 1 - ordinal)[1] != is_instance
