@@ -54,4 +54,5 @@ jobs:
         run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - name: Allow the user namespaces that give it a read-only home
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: scripts/setup && scripts/check-install
+      - name: Install, and try the result
+        run: PATH=$PATH:$CONDA/bin && scripts/setup && scripts/check-install

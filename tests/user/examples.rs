@@ -10,7 +10,12 @@ use testkit::{root, succeed};
 use crate::test;
 
 pub fn tests() -> Vec<Trial> {
-    vec![test(under_nextest), test(under_ctest), test(under_pytest)]
+    vec![
+        test(under_nextest),
+        test(under_ctest),
+        test(under_pytest),
+        test(the_pytest_plugin_passes_its_own_tests),
+    ]
 }
 
 fn under_nextest() {
@@ -41,28 +46,38 @@ fn under_ctest() {
 }
 
 fn under_pytest() {
-    let pytest = || {
-        let mut pytest = tool("pytest");
-        pytest.args(["-p", "no:cacheprovider"]);
-        pytest.env("PYTHONDONTWRITEBYTECODE", "1");
-        pytest
-    };
     let copy = TempDir::new().unwrap();
     let example = root().join("examples/pytest/.");
     succeed(tool("cp").arg("-r").arg(example).arg(copy.path()));
-    prints(pytest().current_dir(&copy), true, &["3 passed"]);
-    let careless = ["3 failed", "assert 'Traceback' not in"];
+    let mut pytest = pytest();
+    pytest
+        .args(["-p", "pytest_shakedown.plugin"])
+        .current_dir(&copy);
+    prints(&mut pytest, true, &["3 passed"]);
     prints(
-        pytest().current_dir(&copy).env("CARELESS", "1"),
+        pytest.env("CARELESS", "1"),
         false,
-        &careless,
+        &["3 failed", "FAIL crash"],
     );
 
-    // Without `--require-hit`, a program that only prints the right words would pass.
+    // A program that only prints the right words fails without the fault too.
     let bluff =
         "import sys; sys.exit('no CUDA-capable device, No space left, Read-only file system')";
     std::fs::write(copy.path().join("solver.py"), bluff).unwrap();
-    prints(pytest().current_dir(&copy), false, &["3 failed", "never"]);
+    prints(&mut pytest, false, &["3 failed", "control-failed"]);
+}
+
+fn the_pytest_plugin_passes_its_own_tests() {
+    prints(pytest().arg(root().join("python/tests")), true, &["passed"]);
+}
+
+/// The plugin comes from the checkout, since a wheel takes minutes to build.
+fn pytest() -> Command {
+    let mut pytest = tool("pytest");
+    pytest.args(["-p", "no:cacheprovider"]);
+    pytest.env("PYTHONDONTWRITEBYTECODE", "1");
+    pytest.env("PYTHONPATH", root().join("python"));
+    pytest
 }
 
 /// A command that finds `shakedown`, and the programs among the tests' Python packages.

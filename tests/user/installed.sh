@@ -40,6 +40,8 @@ with_no_executable_folder() {
   shakedown exec -- cc runtime.c -I../cuda/include -l:libcudart.so.13 -o runtime
   shakedown exec -- nvidia-smi -L | grep 'GPU 0: Virtual GPU'
   shakedown run --no-skip installed/five.yaml installed/runtime.yaml
+  cc installed/old-kernel.c -o old-kernel
+  ./old-kernel shakedown run --no-skip installed/five.yaml installed/runtime.yaml
 
   shakedown init first
   shakedown init first/solver.yaml -- ./solver input.mtx

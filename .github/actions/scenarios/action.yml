@@ -1,5 +1,5 @@
 name: shakedown
-description: Run a repository's scenarios under the faults that clusters have. Needs Rust 1.95 or later.
+description: Run a repository's scenarios under the faults that clusters have. Needs rustup.
 
 inputs:
   paths:
@@ -23,8 +23,13 @@ runs:
   steps:
     - name: Install shakedown
       shell: bash
+      # The repository under test may pin another Rust, or configure cargo, so this builds apart from it.
+      working-directory: ${{ github.action_path }}/../../..
+      env:
+        RUSTUP_TOOLCHAIN: "1.95"
       run: |
-        cargo install --locked --path "$GITHUB_ACTION_PATH/../../../harness/shakedown" --root "$RUNNER_TEMP/shakedown"
+        rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
+        cargo install --locked --path harness/shakedown --root "$RUNNER_TEMP/shakedown"
         echo "$RUNNER_TEMP/shakedown/bin" >>"$GITHUB_PATH"
     - name: Run the scenarios
       shell: bash

@@ -1,0 +1,30 @@
+"""`train.py` as the tutorial mends it: a checkpoint is replaced whole or not at all."""
+
+import json
+from pathlib import Path
+
+CHECKPOINT = Path("checkpoint.json")
+POINTS = [(x / 10, 3 * x / 10) for x in range(10)]
+
+
+def save(state: dict[str, float]) -> None:
+    draft = CHECKPOINT.with_suffix(".new")
+    draft.write_text(json.dumps(state))
+    draft.replace(CHECKPOINT)
+
+
+def train() -> None:
+    state = {"epoch": 0, "slope": 0.0}
+    if CHECKPOINT.exists():
+        state = json.loads(CHECKPOINT.read_text())
+    while state["epoch"] < 5:
+        error = sum((state["slope"] * x - y) * x for x, y in POINTS)
+        state = {"epoch": state["epoch"] + 1, "slope": state["slope"] - 0.3 * error}
+        save(state)
+    print(f"slope {state['slope']:.4f}")
+
+
+try:
+    train()
+except OSError as error:
+    raise SystemExit(f"error: {error}") from None
