@@ -45,6 +45,8 @@ NAMED_TYPES = {
     "CUstreamCallback": "StreamCallback",
     "CUoccupancyB2DSize": "SharedForBlock",
     "CUctxCreateParams": "ContextParameters",
+    "CUgraphEdgeData": "EdgeData",
+    "CUgraphExecUpdateResultInfo(_v1)?": "UpdateResult",
     "CUlaunchConfig": "LaunchConfig<'a>",
     "CUmemAccessDesc(_v1)?": "Access",
     "CUmemAllocationProp(_v1)?": "AllocationProperties",
@@ -52,6 +54,11 @@ NAMED_TYPES = {
     "CUmemPoolProps(_v1)?": "PoolProperties",
     "CUDA_ARRAY_DESCRIPTOR(_v2)?": "ArrayShape<2>",
     "CUDA_ARRAY3D_DESCRIPTOR(_v2)?": "ArrayShape<3>",
+    "CUDA_GRAPH_INSTANTIATE_PARAMS": "Instantiation",
+    "CUDA_HOST_NODE_PARAMS(_v1)?": "HostNode",
+    "CUDA_KERNEL_NODE_PARAMS_v1": "KernelNode",
+    "CUDA_KERNEL_NODE_PARAMS(_v2)?": "KernelNodeV2",
+    "CUDA_MEMSET_NODE_PARAMS(_v1)?": "FillNode",
     "CUDA_MEMCPY2D(_v2)?": "Copy2D",
     "CUDA_MEMCPY3D(_v2|_PEER|_PEER_v1)?": "Copy3D",
     "CUDA_RESOURCE_DESC(_v1)?": "Resource",
@@ -115,7 +122,7 @@ driver's own state.
 ## Codes
 
 [`cuda-error`](faults.md#cuda-error) takes a code by its number or its name. After a sticky one, the
-context is of no more use.
+process can do no more work on any device.
 
 | Number | Name | Text | Sticky |
 |---|---|---|---|

@@ -16,7 +16,9 @@ CASE(overrun_is_sticky) {
   EXPECT(700, cuMemAlloc(&address, 4));
   EXPECT(700, cuStreamQuery(0));
   OK(cuCtxPushCurrent(bystander.context));
-  EXPECT(0, peek(zeros(1)));
+  EXPECT(700, cuMemAlloc(&address, 4));
+  CUcontext fresh;
+  EXPECT(700, cuDevicePrimaryCtxRetain(&fresh, 0));
 }
 
 CASE(endless_file) {
@@ -243,8 +245,7 @@ CASE(ptx_of_a_later_toolkit_of_the_same_major_version_loads) {
 
 CASE(missing_call) {
   Gpu gpu;
-  CUgraph graph;
-  EXPECT(801, cuGraphCreate(&graph, 0));
-  EXPECT(801, cuGraphCreate(&graph, 0));
+  EXPECT(801, cuDeviceGraphMemTrim(0));
+  EXPECT(801, cuDeviceGraphMemTrim(0));
   OK(cuCtxSynchronize());
 }
