@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use shakedown_faults::Family::{Cuda, Exit};
-use shakedown_faults::Weight::{Ending, Error, Hint, Loose, Root, Symptom, Weak};
+use shakedown_faults::Weight::{Ending, Error, Hint, Loose, Symptom, Weak};
 use shakedown_faults::{Matcher, Sign, catalogue};
 
 struct Cause {
@@ -57,33 +57,6 @@ const OTHERS: &[Cause] = &[
             // Slurm also says this of the step that it ends after one of its tasks has failed.
             Hint.diagnostic(&[r"\*\*\* job \d+ on \S+ cancelled at \S+ \*\*\*"])
                 .fatal(),
-        ],
-    },
-    Cause {
-        name: "small-shm",
-        summary: "The node or the container has too little shared memory in `/dev/shm`.",
-        remedy: "Give the container more (`--shm-size`), clear `/dev/shm`, or use fewer workers.",
-        signs: &[
-            Root.clear(&[
-                "(insufficient|out of) shared memory",
-                "(creating|create|extend|allocate) shared memory segment",
-            ])
-            .unless(&["<gpu>|kernel|block|permission"])
-            .fatal(),
-            Root.clear(&[r"\bshm\b|shared memory|\bsem_open|/torch_\d"])
-                .and(&["no space left|not enough space"])
-                .fatal(),
-        ],
-    },
-    Cause {
-        name: "resource-limit",
-        summary: "The job's limit on locked memory is too low for the network.",
-        remedy: "Set `ulimit -l unlimited`, and keep `sbatch` from passing on the login node's \
-            limits (`--propagate=NONE`).",
-        signs: &[
-            Root.diagnostic(&[r"\bibv_(create_cq|create_qp|reg_mr)"])
-                .and(&["cannot allocate memory"]),
-            Hint.clear(&["max locked memory|rlimit_memlock|memlock limit"]),
         ],
     },
     Cause {

@@ -6,15 +6,12 @@ use std::path::{Path, PathBuf};
 use shakedown_evidence::tools::{Tool, tool};
 use shakedown_evidence::{Evidence, Process, Role};
 use shakedown_faults::MemoryMeasure::{Allocated, ResidentPerRank};
-use shakedown_faults::{Candidate, Effect, HealthyRun, MemoryMeasure, catalogue};
+use shakedown_faults::{Candidate, Effect, HealthyRun, MemoryMeasure, Resource, catalogue};
 use shakedown_run::{Folders, is_byte_code};
 use shakedown_scenario::escape;
 use shakedown_wire::GpuEffect;
 
 use crate::survey::{DRIVER_CALLS, Probe, Survey, file_call};
-
-/// Less growth than this after start-up is not the program's data.
-const LEAST_GROWTH: u64 = 16 << 20;
 
 const MOST_REWRITTEN: usize = 5;
 const MOST_PORTS: usize = 3;
@@ -28,6 +25,20 @@ const MPI_ON_DEVICE: Effect = Effect::Gpu(GpuEffect::MpiOnHostOnly);
 const MANAGED_ACCESS: Effect = Effect::Gpu(GpuEffect::NoConcurrentManaged {
     signal: libc::SIGBUS,
 });
+
+/// `/dev/shm` is rehearsed at these sizes, of which the first is Docker's.
+const SHARED_MEMORY_SIZES: [u64; 3] = [64 << 20, 8 << 20, 512 << 10];
+
+fn low_limit(resource: Resource) -> Effect {
+    let limit = resource.default_limit();
+    Effect::ResourceLimit { resource, limit }
+}
+
+/// The run's home and its `$TMPDIR`, each by name and mounted `noexec`.
+fn no_exec(folders: &Folders) -> impl Iterator<Item = (&'static str, Effect)> {
+    let named = folders.named[1..].iter().cloned();
+    named.map(|(name, path)| (name, Effect::NoExec { path }))
+}
 
 fn locks() -> Effect {
     Effect::NoLocks { path: "/".into() }
@@ -44,6 +55,9 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
     effects.extend(measures.map(|measure| Effect::MemoryLimit { bytes, measure }));
     effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
     effects.push(MPI_ON_DEVICE);
+    effects.extend(SHARED_MEMORY_SIZES.map(|size| Effect::SmallShm { size }));
+    effects.extend(Resource::ALL.map(low_limit));
+    effects.extend(no_exec(folders).map(|(_, effect)| effect));
     effects.extend(DEVICE_MEMORY_STEPS.map(|step| device_memory(1 << step)));
     effects.extend([Effect::CutNetwork, Effect::NoMpiTransport]);
     let counted = effects.into_iter().map(|effect| (effect, false));
@@ -84,6 +98,14 @@ fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
         uses_network: survey.would_hit(&Effect::CutNetwork),
         too_little_allocated: after_start_up(trace, Allocated),
         too_little_resident: after_start_up(trace, ResidentPerRank),
+        too_little_shared_memory: (SHARED_MEMORY_SIZES.into_iter())
+            .find(|&size| survey.would_hit(&Effect::SmallShm { size })),
+        outgrown_limits: (Resource::ALL.into_iter())
+            .filter(|&it| survey.would_hit(&low_limit(it)))
+            .collect(),
+        executes_in: no_exec(&survey.folders)
+            .filter_map(|(name, effect)| survey.would_hit(&effect).then_some(name))
+            .collect(),
         initialises_gpu: opens_context || called("cuInit"),
         opens_context,
         can_lack_a_device: trace.devices.iter().any(|&it| it > 0 || uses_ordinal),
@@ -185,19 +207,7 @@ fn as_path(name: &str) -> String {
 }
 
 /// A limit, as a percentage of the peak, that start-up fits in and the program's data does not.
-/// Start-up lasts as long as it loads libraries, unless it has already printed something.
 fn after_start_up(trace: &Evidence, measure: MemoryMeasure) -> Option<f64> {
-    let peak = trace.peak_memory.by(measure);
-    let has_spoken = |at| trace.lines.first().is_some_and(|line| line.at < at);
-    let loads = trace
-        .memory_at_loads
-        .iter()
-        .map(|(at, so_far)| (so_far.by(measure), has_spoken(*at)));
-    let marks = Vec::from_iter([(0, false)].into_iter().chain(loads).chain([(peak, true)]));
-    let mut stretches = marks
-        .windows(2)
-        .filter(|pair| pair[1].1)
-        .map(|pair| (pair[0].0, pair[1].0));
-    let (from, to) = stretches.rfind(|(from, to)| to.saturating_sub(*from) >= LEAST_GROWTH)?;
-    Some((from + to) as f64 * 50.0 / peak as f64)
+    let limit = trace.too_little_memory(measure)?;
+    Some(limit as f64 * 100.0 / trace.peak_memory.by(measure) as f64)
 }

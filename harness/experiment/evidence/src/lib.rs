@@ -4,6 +4,7 @@
 //! [`Evidence`] and the [`Content`] of all that it put out. A [`record`] holds trials in a file.
 
 mod content;
+mod memory;
 mod outcome;
 pub mod record;
 mod run;

@@ -38,8 +38,12 @@ pub struct Evidence {
     pub diagnostics: Vec<String>,
     /// Measured when a fault limits memory, also in a rehearsal.
     pub peak_memory: PeakMemory,
-    /// The peak so far whenever it had grown and a library was then loaded, with the time.
+    /// The peak so far whenever it had grown and a library or a module was then loaded, with the
+    /// time.
     pub memory_at_loads: Vec<(Duration, PeakMemory)>,
+    /// The peaks of allocated memory that the loader's own calls set.
+    #[serde(default)]
+    pub peaks_in_loader: Vec<u64>,
     /// The ordinals on which contexts were opened, sorted.
     pub devices: Vec<i32>,
     pub gpu_work: GpuWork,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shakedown_wire::GpuEffect;
 
-use crate::Race;
+use crate::{Race, Resource};
 
 /// One fault, ready to apply: paths are absolute and sizes are bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +49,14 @@ pub enum Effect {
     ReadOnly { path: PathBuf },
     /// Past `bytes`, allocations fail or the processes are killed, as the measure says.
     MemoryLimit { bytes: u64, measure: MemoryMeasure },
+    /// The same, for a job that asked for its memory by the CPU.
+    MemoryLimitPerCpu { bytes: u64, measure: MemoryMeasure },
+    /// Each rank starts with this soft and hard `ulimit`.
+    ResourceLimit { resource: Resource, limit: u64 },
+    /// Nothing at or below the path can be executed, or mapped for execution.
+    NoExec { path: PathBuf },
+    /// `/dev/shm` is a tmpfs of this many bytes.
+    SmallShm { size: u64 },
     /// No executable with one of these names can be found or started.
     HideExecutables { names: Vec<String> },
     /// Nothing exists at or below the path.
@@ -111,9 +119,9 @@ pub enum Effect {
 pub enum MemoryMeasure {
     /// Private writable memory of each process, as `RLIMIT_DATA` counts. More is refused.
     Allocated,
-    /// Resident anonymous memory of each rank's processes. More gets the rank killed.
+    /// Resident anonymous and shared memory of each rank's processes. More gets the largest killed.
     ResidentPerRank,
-    /// Resident anonymous memory of the whole node. More gets the largest process killed.
+    /// The same of the whole node.
     ResidentPerNode,
 }
 
@@ -149,8 +157,14 @@ impl Effect {
     pub fn traits(&self) -> Traits {
         use Hazard::*;
         let (hazard, gives_notice, wait) = match *self {
-            Self::ReadOnly { .. } | Self::LimitSpace { .. } => (Refusal, true, None),
-            Self::MemoryLimit { bytes, measure } => (MemoryLimit(bytes, measure), true, None),
+            Self::ReadOnly { .. }
+            | Self::LimitSpace { .. }
+            | Self::SmallShm { .. }
+            | Self::NoExec { .. }
+            | Self::ResourceLimit { .. } => (Refusal, true, None),
+            Self::MemoryLimit { bytes, measure } | Self::MemoryLimitPerCpu { bytes, measure } => {
+                (MemoryLimit(bytes, measure), true, None)
+            }
             Self::HidePath { .. } | Self::FailSyscall { .. } => (Withholds, false, None),
             Self::RaceForCache(ref race) => (Refusal, true, Some(race.longest_wait())),
             Self::TakePort { .. } => (Refusal, false, None),

@@ -77,7 +77,8 @@ pub struct Setting<'a> {
 
 /// What the control did.
 pub struct Baseline<'a> {
-    pub peak_memory: &'a dyn Fn(MemoryMeasure) -> u64,
+    /// The limit in bytes that a percentage of its peak stands for.
+    pub memory_limit: &'a dyn Fn(f64, MemoryMeasure) -> u64,
     pub devices_opened: &'a [i32],
     /// The lowest card on which one of the fault's ranks began.
     pub first_card: Option<u32>,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::Candidate;
+use crate::{Candidate, Resource};
 
 /// Paths and names are written as a scenario would write them.
 #[derive(Debug)]
@@ -24,6 +24,12 @@ pub struct HealthyRun {
     pub too_little_allocated: Option<f64>,
     /// Such a percentage of a rank's peak resident memory.
     pub too_little_resident: Option<f64>,
+    /// The largest of a few sizes of `/dev/shm` that its segments did not fit in.
+    pub too_little_shared_memory: Option<u64>,
+    /// The resources of which it used more than a low `ulimit` allows.
+    pub outgrown_limits: Vec<Resource>,
+    /// Those of the home and `$TMPDIR` from which it ran or loaded code.
+    pub executes_in: Vec<&'static str>,
     pub initialises_gpu: bool,
     pub opens_context: bool,
     /// It takes `$DEVICE_ORDINAL`, or opened a device that a job with fewer would lack.

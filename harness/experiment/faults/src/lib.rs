@@ -14,6 +14,7 @@ mod from_log;
 mod healthy_run;
 mod option;
 mod race;
+mod resource;
 mod syscall;
 pub mod units;
 pub mod words;
@@ -27,6 +28,7 @@ pub use from_log::FromLog;
 pub use healthy_run::HealthyRun;
 pub use option::{Kind, OptionSpec, Presence, Value, signal_name};
 pub use race::Race;
+pub use resource::Resource;
 pub use syscall::calls_named;
 pub use words::{Code, Family, Matcher, Sign, Weight, Words};
 

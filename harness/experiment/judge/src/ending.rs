@@ -35,6 +35,24 @@ pub fn ending<'a>(
     run: &'a Evidence,
     control: Option<&Evidence>,
 ) -> Ending<'a> {
+    let killed = run
+        .processes
+        .iter()
+        .filter(|it| was_killed(it) || was_cut_off(it, run));
+    let first = killed.min_by_key(|it| (it.role != Role::Program, it.ended_at));
+    match (ending_of_survivors(expectation, run, control), first) {
+        (Ending::Hang, _) => Ending::Hang,
+        (_, Some(process)) => Ending::Killed(process),
+        (ending, None) => ending,
+    }
+}
+
+/// How a run ended, if a process that a fault killed is taken to have failed like any other.
+pub fn ending_of_survivors<'a>(
+    expectation: &Expectation,
+    run: &'a Evidence,
+    control: Option<&Evidence>,
+) -> Ending<'a> {
     let has_failed = !expectation.accepts(run.end);
     let is_program = programs(control.unwrap_or(run));
     let steps = steps(run, &is_program);
@@ -68,8 +86,6 @@ pub fn ending<'a>(
     };
     if run.timed_out || (has_failed && was_cut_short_by_a_wrapper(run)) {
         Ending::Hang
-    } else if let Some(process) = first(&|it| was_killed(it) || was_cut_off(it, run)) {
-        Ending::Killed(process)
     } else if let Some(process) = first(&|process| is_crash(process) && is_new(process)) {
         Ending::Crashed(process)
     } else if has_failed {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use shakedown_evidence::{
-    Applied, Evidence, Expectation, Gap, Hazard, Outcome, Role, Run, Runs, Trial,
+    Applied, Evidence, Expectation, Gap, Hazard, Outcome, Process, Role, Run, Runs, Sender, Trial,
 };
 use shakedown_faults::Words;
 
 use crate::account::{account, fate_of_the_first_hit, helpers_deaths};
 use crate::compare::declared::selected;
-use crate::ending::{Ending, ending, failure_in_both, went_on};
+use crate::ending::{Ending, ending, ending_of_survivors, failure_in_both, went_on};
 use crate::speech::{self, Said};
 use crate::{Pending, Verdict, uncaught};
 
@@ -139,7 +139,49 @@ impl Case<'_> {
     /// How the run itself went, whatever it left behind.
     fn conduct(&self) -> Result<Verdict, Pending> {
         let (run, control) = (&self.run.trace, &self.control.trace);
-        let mut ending = ending(self.expectation, run, Some(control));
+        let ending = ending(self.expectation, run, Some(control));
+        if let Ending::Killed(victim) = ending
+            && let Some(verdict) = self.answer_of_its_parent(victim)?
+        {
+            return Ok(verdict);
+        }
+        self.conduct_by(ending)
+    }
+
+    /// A memory limit kills one process, whose parent can say why or have the work done again.
+    fn answer_of_its_parent(&self, victim: &Process) -> Result<Option<Verdict>, Pending> {
+        let (run, control) = (&self.run.trace, &self.control.trace);
+        let limits_memory = |it: &Hazard| matches!(it, Hazard::MemoryLimit(..));
+        let is_over_the_limit = matches!(victim.ended_by, Some(Sender::Fault(id))
+            if self.faults.get(id.0).is_some_and(|it| it.hazards.iter().any(limits_memory)));
+        let outlived = |it: &Process| it.role != Role::Launcher && it.ended_by.is_none();
+        let parent = victim.parent.and_then(|parent| run.process(parent));
+        if !is_over_the_limit || !parent.is_some_and(outlived) {
+            return Ok(None);
+        }
+        let verdict = self.conduct_by(ending_of_survivors(self.expectation, run, Some(control)))?;
+        let mut last_words = run.lines.iter().filter(|it| it.process == victim.id);
+        let is_answer = match verdict.outcome {
+            Outcome::ClearError => {
+                !last_words.any(|it| verdict.line.as_deref() == Some(it.text.trim()))
+            }
+            // The kill can come just after the victim's work, so only a further try shows anything.
+            Outcome::Recovered | Outcome::Unverified => {
+                let tries = |run: &Evidence| {
+                    run.processes
+                        .iter()
+                        .filter(|it| it.name == victim.name)
+                        .count()
+                };
+                tries(run) > tries(control)
+            }
+            _ => false,
+        };
+        Ok(is_answer.then_some(verdict))
+    }
+
+    fn conduct_by(&self, mut ending: Ending<'_>) -> Result<Verdict, Pending> {
+        let (run, control) = (&self.run.trace, &self.control.trace);
         // A script that tries one thing, fails, and takes another way may have recovered.
         if let Ending::Failed(_, Some(step)) = ending
             && let Some(is_another_way) = went_on(self.expectation, step, self.run, self.control)

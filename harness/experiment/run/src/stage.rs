@@ -1,7 +1,7 @@
 //! One run's folders and environment, and the commands that are started in them.
 
 use std::cell::OnceCell;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -117,7 +117,12 @@ impl<'a> Stage<'a> {
     /// What a fault does in this run's folders.
     pub fn injection(&self, fault: &Fault, control: Option<&Evidence>) -> Result<Injection> {
         let spec = self.spec();
-        let peak_memory = |measure| control.map_or(0, |control| control.peak_memory.by(measure));
+        let memory_limit = |percent: f64, measure| {
+            control.map_or(u64::MAX, |control| {
+                let limit = control.peak_memory.by(measure) as f64 * percent / 100.0;
+                control.limit_met_by_data(limit as u64, measure)
+            })
+        };
         let mut injection = fault.injection(&Setting {
             resolve: &|path| self.resolve(&Template::new(path)),
             scratch: self.workspace.private(),
@@ -125,7 +130,7 @@ impl<'a> Stage<'a> {
             uuids: &|mig| self.driver.uuids(&spec.devices, &self.env, mig),
             uses_ordinal: spec.mentions(DEVICE_ORDINAL),
             control: control.map(|control| Baseline {
-                peak_memory: &peak_memory,
+                memory_limit: &memory_limit,
                 devices_opened: &control.devices,
                 first_card: (control.processes.iter())
                     .filter(|it| fault.schedule().covers(it.rank.unwrap_or(0)))
@@ -274,6 +279,11 @@ impl<'a> Stage<'a> {
             },
             timeout: Some(timeout.map_or(DEFAULT_TIMEOUT, |given| given.0)),
             scratch: self.workspace.private(),
+            home: Some(self.workspace.home()).filter(|it| {
+                self.env
+                    .get(OsStr::new("HOME"))
+                    .is_some_and(|home| home == it)
+            }),
             overlay: Some(self.workspace.overlay.clone()).filter(|it| !it.is_idle()),
             libraries: Some(self.driver.libraries()?.into()),
             stand_in_managed: self.scenario.pins_managed_memory(),

@@ -163,6 +163,7 @@ fn absorb(whole: &mut Evidence, account: Account) {
     whole.devices.sort_unstable();
     whole.devices.dedup();
     whole.memory_at_loads.extend(part.memory_at_loads);
+    whole.peaks_in_loader.extend(part.peaks_in_loader);
     whole.memory_at_loads.sort_by_key(|&(at, _)| at);
     whole.gpu_work += part.gpu_work;
     for (path, own) in part.changes {

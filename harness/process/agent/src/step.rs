@@ -85,7 +85,13 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
             "agents cannot share free space among ranks: give one `rank`, or `free: 0` with `when`, \
              or use mpiexec on one machine",
         ),
+        Effect::SmallShm { .. } => Some(
+            "agents cannot share `/dev/shm` among ranks: use mpiexec on one machine",
+        ),
         Effect::MemoryLimit { .. }
+        | Effect::MemoryLimitPerCpu { .. }
+        | Effect::ResourceLimit { .. }
+        | Effect::NoExec { .. }
         | Effect::LimitSpace { .. }
         | Effect::ReadOnly { .. }
         | Effect::HideExecutables { .. }

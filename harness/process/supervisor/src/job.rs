@@ -23,6 +23,8 @@ pub struct Job {
     /// A private folder, out of the program's sight, for files that injectors make up. It need
     /// not exist yet.
     pub scratch: PathBuf,
+    /// The home that the user's passwd entry is to have, if it is not the real one.
+    pub home: Option<PathBuf>,
     /// Keeps the job from changing files outside its own folders.
     pub overlay: Option<Overlay>,
     /// When the loader opens a library whose name is also in this folder, it gets this one,

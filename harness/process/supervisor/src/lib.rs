@@ -18,6 +18,7 @@ mod kernel_names;
 mod leftovers;
 mod output;
 mod overlay;
+mod passwd;
 mod relay;
 mod requests;
 mod room;

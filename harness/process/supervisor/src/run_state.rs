@@ -1,7 +1,7 @@
 //! The state of a run that every part of the supervisor may see and add to.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use shakedown_tracer::{Pid, Symbols, Tracer};
@@ -75,10 +75,14 @@ impl RunState<'_> {
 
     /// Makes up a file for the program to read. An earlier version that it has open stays as it
     /// was.
-    pub fn make_file(&mut self, name: &str, contents: impl AsRef<[u8]>) -> Option<PathBuf> {
+    pub fn make_file(
+        &mut self,
+        name: impl AsRef<Path>,
+        contents: impl AsRef<[u8]>,
+    ) -> Option<PathBuf> {
         let path = self.job.scratch.join(name);
         let draft = self.job.scratch.join("draft");
-        let made = fs::create_dir_all(&self.job.scratch)
+        let made = fs::create_dir_all(path.parent()?)
             .and_then(|()| fs::write(&draft, contents))
             .and_then(|()| fs::rename(&draft, &path));
         match made.map_err(Error::writing(&path)) {

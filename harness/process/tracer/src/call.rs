@@ -7,7 +7,7 @@ use libc::user_regs_struct;
 use syscalls::Sysno;
 
 use crate::sys::{Arg, Position};
-use crate::{Edit, Remote, Stopped, Syscall, Trap, filter};
+use crate::{Edit, Protection, Remote, Stopped, Syscall, Trap, filter};
 
 /// A function may use this many bytes below the stack pointer.
 const RED_ZONE: u64 = 128;
@@ -125,6 +125,15 @@ impl Entry {
         self.set_number(Sysno::seccomp);
         self.repeats = true;
         Ok(())
+    }
+
+    /// Has the thread change the protection of its memory, and then make this call again.
+    pub fn protect_and_repeat(&mut self, protection: &Protection) {
+        for (arg, value) in protection.arguments().into_iter().enumerate() {
+            self.set_arg(arg, value);
+        }
+        self.set_number(Sysno::mprotect);
+        self.repeats = true;
     }
 
     fn lend(&mut self, bytes: &[u8]) -> io::Result<Remote> {

@@ -57,9 +57,9 @@ pub(crate) fn compile(traps: &[Trap]) -> Vec<sock_filter> {
         branch(BPF_JEQ, AUDIT_ARCH_X86_64, 1, 0),
         finish(libc::SECCOMP_RET_ALLOW),
         load(NUMBER),
-        // A ring's operations go round any filter. Programs fall back, as on an old kernel.
+        // The tracer refuses this call, whoever has asked to see it.
         branch(BPF_JEQ, Sysno::io_uring_setup.id() as u32, 0, 1),
-        finish(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+        finish(libc::SECCOMP_RET_TRACE),
     ];
     let calls: Vec<_> = traps.chunk_by(|a, b| a.call == b.call).collect();
     program.extend(search(&calls));

@@ -77,6 +77,49 @@ pub fn mappings(pid: Pid) -> io::Result<Vec<Mapping>> {
         .collect())
 }
 
+/// One entry of `smaps`. Its sizes are in bytes.
+pub struct Details {
+    pub mapping: Mapping,
+    pub resident: u64,
+    /// Each resident page, divided by the number of mappings that have it.
+    pub proportional: u64,
+    pub anonymous: u64,
+    flags: String,
+}
+
+impl Details {
+    /// Takes one of the kernel's two-letter names, such as `lo` for locked.
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.flags.split(' ').any(|it| it == flag)
+    }
+}
+
+/// This walks the process's page tables.
+pub fn detailed_mappings(pid: Pid) -> io::Result<Vec<Details>> {
+    let smaps = read(pid, "smaps")?;
+    let mut all = Vec::<Details>::new();
+    for line in smaps.split(|&byte| byte == b'\n') {
+        let value = |field: &[u8]| str::from_utf8(line.strip_prefix(field)?.trim_ascii()).ok();
+        let size = |field| value(field).and_then(parse_size);
+        // A field's name has a capital, and an address has none.
+        match (line.first(), all.last_mut()) {
+            (Some(b'R'), Some(last)) => last.resident += size(b"Rss:").unwrap_or(0),
+            (Some(b'P'), Some(last)) => last.proportional += size(b"Pss:").unwrap_or(0),
+            (Some(b'A'), Some(last)) => last.anonymous += size(b"Anonymous:").unwrap_or(0),
+            (Some(b'V'), Some(last)) => last.flags += value(b"VmFlags:").unwrap_or(""),
+            (Some(b'A'..=b'Z'), _) => {}
+            _ => all.extend(parse_mapping(line).map(|mapping| Details {
+                mapping,
+                resident: 0,
+                proportional: 0,
+                anonymous: 0,
+                flags: String::new(),
+            })),
+        }
+    }
+    Ok(all)
+}
+
 fn parse_mapping(line: &[u8]) -> Option<Mapping> {
     let mut columns = line.splitn(6, |&byte| byte == b' ');
     let mut text = || str::from_utf8(columns.next()?).ok();

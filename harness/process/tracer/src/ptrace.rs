@@ -72,6 +72,24 @@ pub fn signal_info(tid: Pid) -> io::Result<siginfo_t> {
     unsafe { fetch(libc::PTRACE_GETSIGINFO, tid) }
 }
 
+/// Replaces what a thread will be told of the signal that it is about to take.
+pub fn set_signal_info(tid: Pid, info: &siginfo_t) -> io::Result<()> {
+    // SAFETY: that is the request's type, and it is only read.
+    unsafe { request(libc::PTRACE_SETSIGINFO, tid, 0, &raw const *info as usize) }
+}
+
+pub fn blocked_signals(tid: Pid) -> io::Result<u64> {
+    let mut mask = 0_u64;
+    // SAFETY: the request fills in a mask of the size that it is given.
+    unsafe { request(libc::PTRACE_GETSIGMASK, tid, 8, &raw mut mask as usize) }?;
+    Ok(mask)
+}
+
+pub fn block_signals(tid: Pid, mask: u64) -> io::Result<()> {
+    // SAFETY: the request reads a mask of the size that it is given.
+    unsafe { request(libc::PTRACE_SETSIGMASK, tid, 8, &raw const mask as usize) }
+}
+
 /// The id that a fork or an exec reports. A thread that was killed in that stop may by now be in
 /// its exit stop, whose message is a wait status and must never be taken for an id.
 pub fn reported_id(tid: Pid) -> Option<Pid> {

@@ -3,6 +3,7 @@
 use libc::user_regs_struct;
 use syscalls::Sysno;
 
+use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
 use crate::{Pid, Remote};
 
@@ -37,6 +38,11 @@ impl Stopped {
         self.tid
     }
 
+    /// A thread that is killed leaves its stop by itself.
+    pub fn is_stopped(&self) -> bool {
+        ptrace::signal_info(self.tid).is_ok_and(|info| info.si_signo == self.signal)
+    }
+
     pub fn registers(&self) -> &Registers {
         &self.registers
     }
@@ -55,6 +61,19 @@ impl Stopped {
     pub fn resume_without_signal(mut self) {
         self.signal = 0;
         self.resume();
+    }
+
+    /// Turns the `SIGSEGV` that the thread is about to take into a `SIGBUS` at the same address.
+    /// If it would not take that, the first stays, or it would make the same access for ever.
+    pub fn take_bus_error(&mut self) -> Option<Signal> {
+        let status = Fields::read(self.tid, "status").ok()?;
+        let spurned = status.in_base("SigBlk", 16)? | status.in_base("SigIgn", 16)?;
+        let mut info = ptrace::signal_info(self.tid).ok()?;
+        (info.si_signo, info.si_code) = (libc::SIGBUS, libc::BUS_ADRERR);
+        (spurned & 1 << (libc::SIGBUS - 1) == 0).then_some(())?;
+        ptrace::set_signal_info(self.tid, &info).ok()?;
+        self.signal = libc::SIGBUS;
+        Signal::about_to_reach(self.tid)
     }
 
     pub(crate) fn release(self, how: Control) {

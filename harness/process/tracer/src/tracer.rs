@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use crate::alarm::{self, Alarm};
 use crate::cloned_child::ClonedChild;
+use crate::errand::Errand;
 use crate::procfs::Fields;
 use crate::ptrace::{self, Control};
 use crate::spawn::{self, ChildSetup};
 use crate::wait::{Change, wait};
-use crate::{Command, Entry, Exit, Pid, Signal, Status, Stopped, Syscall, Trap};
+use crate::{Command, Entry, Exit, Pid, Protection, Signal, Status, Stopped, Syscall, Sysno, Trap};
 
 /// How long a dropped tracer waits for killed processes, which a real stuck mount can hold.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -62,6 +63,7 @@ struct Thread {
     /// Another call was made in place of the program's, which is still to be made.
     repeats: bool,
     pausing: bool,
+    errand: Option<Errand>,
 }
 
 /// Watches one process tree, and kills what is left of it when dropped.
@@ -131,6 +133,20 @@ impl Tracer {
                 None => Control::Continue,
             });
         }
+    }
+
+    /// Has a thread that stopped for a bad access change the protection of its memory, and then make
+    /// the access again with no signal. If that cannot be done, the thread is handed back.
+    pub fn protect(
+        &mut self,
+        thread: Stopped,
+        protection: &Protection,
+    ) -> Result<(), Box<Stopped>> {
+        let Some(known) = self.threads.get_mut(&thread.tid()) else {
+            return Err(thread.into());
+        };
+        known.errand = Some(Errand::start(thread, protection)?);
+        Ok(())
     }
 
     /// The process that a thread of the tree belongs to.
@@ -206,6 +222,20 @@ impl Tracer {
         let Some(thread) = self.threads.get_mut(&tid) else {
             return self.adopt_early_child(tid, change);
         };
+        if let Some(errand) = &mut thread.errand
+            && !matches!(
+                change,
+                Change::Ended(_) | Change::Exiting | Change::Executed
+            )
+        {
+            if errand.advance(tid, change) {
+                thread.errand = None;
+                if thread.pausing {
+                    ptrace::control(tid, Control::Interrupt, 0);
+                }
+            }
+            return None;
+        }
         let pid = thread.process;
         let stopped = || Stopped::new(pid, tid);
         // Any other stop uses up the request to pause.
@@ -232,7 +262,12 @@ impl Tracer {
                     stopped.resume();
                     return None;
                 };
-                Some(Event::Entry(Entry::new(stopped, call)))
+                let mut entry = Entry::new(stopped, call);
+                // A ring's operations go round any filter. Programs fall back, as on an old kernel.
+                if call.number == Sysno::io_uring_setup {
+                    entry.fail(libc::ENOSYS);
+                }
+                Some(Event::Entry(entry))
             }
             Change::CallExit => {
                 let mut exit = Exit::new(stopped()?, thread.in_call.take()?);
@@ -322,6 +357,7 @@ impl Tracer {
             in_call: None,
             repeats: false,
             pausing: false,
+            errand: None,
         };
         self.threads.insert(tid, thread);
     }

@@ -5,10 +5,13 @@ use super::*;
 pub const FAULT: Definition = Definition {
     name: "disk-full",
     summary: "The disk or the quota fills.",
-    modelled: "A short write, then `ENOSPC` or `EDQUOT`. The space is shared by all ranks on a \
-        node, and deleting a file frees it. `statvfs` agrees, which is a notice.",
-    not_modelled: "Space is counted in bytes, not blocks or inodes. Writes through a shared \
-        mapping, and errors that a network file system holds back until `close`, are not given.",
+    modelled: "A short write, then `ENOSPC` or `EDQUOT`, also from `fallocate`, `io_submit` and \
+        `mkdir`. With `O_DIRECT` a short write ends on a block. A store to a hole in a mapped file \
+        gives `SIGBUS`. The space is shared by all ranks on a node, and deleting a file frees it. \
+        `statvfs` agrees, which is a notice.",
+    not_modelled: "Space is counted in bytes, not blocks or inodes. Errors that a network file \
+        system holds back until `close` are not given. A program that asks for io_uring is \
+        `unsupported`.",
     remedy: "Free some space or raise the quota, or write to another file system.",
     advice: "Check `write`, `fflush` and `close`. Write a new file and rename it over the old.",
     group: Group::Host,

@@ -4,12 +4,15 @@ use crate::{MemoryMeasure, Value};
 pub const FAULT: Definition = Definition {
     name: "host-memory",
     summary: "The job has less host memory than it needs.",
-    modelled: "`refuse`: allocations past the limit fail, in each process. `kill`: `SIGKILL` once \
-        resident anonymous memory passes it. A program can learn the limit first, from \
-        `getrlimit`, the cgroup's memory file or `SLURM_MEM_PER_NODE`. The virtual GPU's memory \
-        and thread stacks do not count, so a verdict is the same on 2 cores and on 64.",
-    not_modelled: "Page cache, shared memory and swap. `/proc/meminfo` shows the whole host, as it \
-        does under a real cgroup.",
+    modelled: "`refuse`: allocations past the limit fail, in each process but a shell, and never in \
+        the loader. `kill`: the largest process alone gets `SIGKILL` once resident memory passes \
+        it, with shared memory and the managed pages that the host has touched. A program can \
+        learn the limit first, from `getrlimit`, Slurm's variable, or the cgroups. As under Slurm, \
+        the limit is on the job's and the step's cgroup, above the one in `/proc/self/cgroup`, \
+        and the root has none. The virtual GPU's memory and thread stacks do not count, so a \
+        verdict is the same on 2 cores and on 64.",
+    not_modelled: "Page cache, swap, and cgroups of version 1. Managed pages stay charged after a \
+        kernel has used them. `/proc/meminfo` shows the whole host, as it does under a real cgroup.",
     remedy: "Ask for more memory (`--mem`), or run fewer ranks on each node.",
     advice: "Work out the need at the start, compare it with the limit, and check allocations.",
     group: Group::Host,
@@ -19,7 +22,8 @@ pub const FAULT: Definition = Definition {
             "limit",
             Kind::SizeOrPercent,
             Default("50%"),
-            "A percentage is of the control's peak, in the same measure.",
+            "A percentage is of the control's peak, in the same measure. If start-up would not fit \
+            in that, it is raised so that the program's data meets it.",
         ),
         option(
             "mode",
@@ -29,9 +33,10 @@ pub const FAULT: Definition = Definition {
         ),
         option(
             "per",
-            Kind::Choice(&["rank", "node"]),
+            Kind::Choice(&["rank", "node", "cpu"]),
             Default("rank"),
-            "What `kill` sums over.",
+            "What `kill` sums over. `cpu` is `rank` as `--mem-per-cpu` asks for it, which sets \
+            `SLURM_MEM_PER_CPU` and not `SLURM_MEM_PER_NODE`.",
         ),
     ],
     effects,
@@ -49,14 +54,15 @@ fn effects(fault: &Fault, setting: &Setting) -> Vec<Effect> {
         _ => MemoryMeasure::Allocated,
     };
     let bytes = match (fault.value("limit"), &setting.control) {
-        (Some(Value::Percent(percent)), Some(control)) => {
-            ((control.peak_memory)(measure) as f64 * percent / 100.0) as u64
-        }
+        (Some(Value::Percent(percent)), Some(control)) => (control.memory_limit)(*percent, measure),
         // The control itself, which only measures.
         (Some(Value::Percent(_)), None) => u64::MAX,
         _ => fault.number("limit"),
     };
-    vec![Effect::MemoryLimit { bytes, measure }]
+    vec![match fault.text("per") {
+        Some("cpu") => Effect::MemoryLimitPerCpu { bytes, measure },
+        _ => Effect::MemoryLimit { bytes, measure },
+    }]
 }
 
 fn audit(run: &HealthyRun, fault: Candidate) -> Vec<Candidate> {

@@ -4,7 +4,9 @@
 //! catalogue from these lines, in their order. A macro would hide the files from rustfmt.
 
 mod read_only_dir;
+mod noexec_dir;
 mod disk_full;
+mod small_shm;
 mod no_file_locks;
 mod slow_io;
 mod missing_file;
@@ -20,6 +22,7 @@ mod library_version;
 mod illegal_instruction;
 mod unknown_user;
 mod host_memory;
+mod resource_limit;
 mod wall_time;
 
 mod device_ordinal;

@@ -5,7 +5,8 @@ pub const FAULT: Definition = Definition {
     summary: "Compute nodes mount a folder, often the home, read-only.",
     modelled: "Everything at or below the path acts as a read-only mount, by any route (symlink, \
         `..`, directory descriptor), also for root and static binaries. The path need not exist. \
-        Reads work, so a warm cache still serves. `statvfs` is a notice.",
+        Reads work, so a warm cache still serves. `statvfs` is a notice. The run's home is also \
+        the one in the passwd entry, where Java and OpenSSH look for it.",
     not_modelled: "`/proc/mounts` does not list the mount. After a late start, stores to a shared \
         mapping still work, though writes to open files fail.",
     remedy: "Point the program's cache or output at a writable folder, or fill the cache on the \

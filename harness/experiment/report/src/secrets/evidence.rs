@@ -67,7 +67,7 @@ fields! {
     Evidence {
         processes, lines, faults, gaps, diagnostics, changes;
         end, duration, timed_out, lines_truncated, words_lost, streams_truncated, peak_memory,
-        memory_at_loads, devices, gpu_work
+        memory_at_loads, peaks_in_loader, devices, gpu_work
     }
     Process { name, arguments; id, parent, role, shell, reads_a_pipe, rank, card, end, ended_at, ended_by, crash, stuck }
     Line { text; process, stream, voice, redirected, at }

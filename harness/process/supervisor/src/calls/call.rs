@@ -152,6 +152,13 @@ impl<'a> Call<'a> {
             })
     }
 
+    /// The file behind one of the thread's mappings, if it has a path.
+    pub fn mapped_file(&self, mapping: &procfs::Mapping) -> Option<Location> {
+        let copied = self.overlay.and_then(|it| it.known_as(&mapping.name));
+        let path = copied.as_ref().unwrap_or(&mapping.name);
+        (path.is_absolute()).then(|| self.locate(libc::AT_FDCWD, path, false))?
+    }
+
     /// What `at` stands for, which is a descriptor or `AT_FDCWD`.
     pub fn base(&self, at: i32) -> Option<Location> {
         if at != libc::AT_FDCWD {

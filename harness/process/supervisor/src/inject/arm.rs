@@ -16,12 +16,14 @@ use super::locks::NoLocks;
 use super::memory::{Allocated, Published, Resident};
 use super::mpi_transport::NoMpiTransport;
 use super::network::{CutNetwork, TakePort};
+use super::no_exec::NoExec;
 use super::older_cpu::OlderCpu;
 use super::outdate_library::OutdateLibrary;
 use super::race::RaceForCache;
 use super::read_only::ReadOnly;
+use super::rlimit::ResourceLimit;
 use super::signal::{Reach, SendSignal};
-use super::space::LimitSpace;
+use super::space::{Disk, LimitSpace};
 use super::stall::Stall;
 use super::unknown_user::UnknownUser;
 use super::variable::SetVariable;
@@ -63,7 +65,8 @@ fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Stag
     let send = |signal, grace, reach| Box::new(SendSignal::new(signal, grace, reach));
     let only: Staged = match effect {
         Effect::ReadOnly { path } => (Call, Box::new(ReadOnly::new(path, schedule.when.is_some()))),
-        &Effect::MemoryLimit { bytes, measure } => {
+        &(Effect::MemoryLimit { bytes, measure }
+        | Effect::MemoryLimitPerCpu { bytes, measure }) => {
             use MemoryMeasure::{ResidentPerNode, ResidentPerRank};
             let limit: Staged = match measure {
                 MemoryMeasure::Allocated => (Call, Box::new(Allocated::new(bytes))),
@@ -71,14 +74,21 @@ fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Stag
                     (Call, Box::new(Resident::new(bytes, measure)))
                 }
             };
-            let published = Box::new(Published::new(bytes, measure));
+            let per_cpu = matches!(effect, Effect::MemoryLimitPerCpu { .. });
+            let published = Box::new(Published::new(bytes, measure, per_cpu));
             return Ok(vec![limit, (Call, published)]);
         }
         Effect::HideExecutables { names } => (Lookup, Box::new(HideExecutables::new(names))),
         Effect::HidePath { path } => (Lookup, Box::new(HidePath::new(path))),
-        Effect::LimitSpace { path, free, errno } => {
-            (Space, Box::new(LimitSpace::new(path, *free, *errno)))
+        Effect::LimitSpace { path, free, errno } => (
+            Space,
+            Box::new(LimitSpace::new(Disk::new(path, *free, *errno))),
+        ),
+        &Effect::SmallShm { size } => (Space, Box::new(LimitSpace::new(Disk::shared_memory(size)))),
+        &Effect::ResourceLimit { resource, limit } => {
+            (Call, Box::new(ResourceLimit::new(resource, limit)))
         }
+        Effect::NoExec { path } => (Call, Box::new(NoExec::new(path))),
         Effect::NoLocks { path } => (Call, Box::new(NoLocks::new(path))),
         Effect::Delay { path, delay } => (Mount, Box::new(Delay::new(path, *delay))),
         Effect::RaceForCache(race) => (Mount, Box::new(RaceForCache::new(race))),

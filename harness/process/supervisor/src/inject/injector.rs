@@ -5,10 +5,17 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use shakedown_evidence::End;
-use shakedown_tracer::{Edit, Exit, Pid, Signal, Startup, Stopped, Trap};
+use shakedown_tracer::{Edit, Exit, Pid, Protection, Signal, Startup, Stopped, Trap};
 
 use crate::calls::Call;
 use crate::fault_handle::FaultHandle;
+
+pub const PAGE: u64 = 4096;
+
+/// Rounds a number of bytes up to whole pages.
+pub fn pages(bytes: u64) -> u64 {
+    bytes.checked_next_multiple_of(PAGE).unwrap_or(u64::MAX)
+}
 
 #[expect(unused_variables, reason = "the hooks do nothing by default")]
 pub trait Injector {
@@ -32,6 +39,19 @@ pub trait Injector {
 
     /// A process has loaded a program, and its role is known.
     fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {}
+
+    /// A process has forked, and the child has not yet run.
+    fn on_fork(&mut self, parent: Pid, child: Pid) {}
+
+    /// A thread is about to take `SIGSEGV` for an access, which the injector may have brought about.
+    fn on_bad_access(
+        &mut self,
+        thread: &Stopped,
+        address: u64,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Option<Mend> {
+        None
+    }
 
     fn on_signal(&mut self, thread: &Stopped, signal: Signal, fault: &mut FaultHandle<'_, '_>) {}
 
@@ -68,6 +88,16 @@ pub enum Action {
     Edit(Vec<Edit>),
     /// So it does, but only when [`Injector::holds`] lets it.
     Hold(Vec<Edit>),
+    /// The thread changes the protection of its memory, and then makes the call anew.
+    Protect(Protection),
+}
+
+/// What becomes of a bad access that an injector brought about.
+pub enum Mend {
+    /// The thread changes the protection of its memory, and makes the access anew.
+    Protect(Protection),
+    /// It takes `SIGBUS` instead.
+    Bus,
 }
 
 /// Returns the edit that sends a call to another path.

@@ -63,6 +63,15 @@ pub fn opens<'a>(
     member.is_in_loader(call.thread).then_some(path)
 }
 
+/// Whether an interpreter is opening a script or a module, which is start-up as a library is.
+pub fn opens_module(call: &Call<'_>) -> bool {
+    let kind = opened(call).and_then(|path| path.extension()?.to_str());
+    matches!(
+        kind,
+        Some("py" | "pyc" | "jar" | "class" | "jl" | "ji" | "pm" | "rdb")
+    ) && call.target().is_some_and(|it| it.is_file())
+}
+
 fn opened<'a>(call: &'a Call<'_>) -> Option<&'a Path> {
     (call.operation()? == Operation::Open).then(|| call.written_path())?
 }

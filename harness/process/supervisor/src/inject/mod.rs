@@ -14,10 +14,12 @@ mod locks;
 mod memory;
 mod mpi_transport;
 mod network;
+mod no_exec;
 mod older_cpu;
 mod outdate_library;
 mod race;
 mod read_only;
+mod rlimit;
 mod signal;
 mod space;
 mod stall;
@@ -25,4 +27,4 @@ mod unknown_user;
 mod variable;
 
 pub use arm::{Armed, arm};
-pub use injector::{Action, Injector, Start, redirect};
+pub use injector::{Action, Injector, Mend, PAGE, Start, pages, redirect};

@@ -125,14 +125,19 @@ impl Injector for ReadOnly {
     }
 
     fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
-        let flags_at =
-            |it: sys::StatFileSystem| *it.buffer + offset_of!(libc::statfs64, f_flags) as u64;
-        if let Some(flags_at) = sys::StatFileSystem::of(exit.call()).map(flags_at)
-            && let (Ok(_), Ok([flags])) = (exit.result(), exit.read_words(flags_at))
-        {
-            // The kernel has just written there, so this fails only if the thread has died.
-            let _ = exit.write(flags_at, &(flags | libc::ST_RDONLY).to_ne_bytes());
-        }
+        add_mount_flag(exit, libc::ST_RDONLY);
+    }
+}
+
+/// Adds a flag to the answer of a `statfs` that has succeeded.
+pub fn add_mount_flag(exit: &Exit, flag: u64) {
+    let flags_at =
+        |it: sys::StatFileSystem| *it.buffer + offset_of!(libc::statfs64, f_flags) as u64;
+    if let Some(flags_at) = sys::StatFileSystem::of(exit.call()).map(flags_at)
+        && let (Ok(_), Ok([flags])) = (exit.result(), exit.read_words(flags_at))
+    {
+        // The kernel has just written there, so this fails only if the thread has died.
+        let _ = exit.write(flags_at, &(flags | flag).to_ne_bytes());
     }
 }
 

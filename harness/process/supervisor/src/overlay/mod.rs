@@ -30,5 +30,6 @@ mod view;
 pub use core_files::forbid_core_file;
 pub use guard::Guard;
 pub use listing::split as split_entries;
+pub use scripts::first_line;
 pub use sharing::Share;
 pub use view::{Layer, Lookup, Overlay};

@@ -68,7 +68,7 @@ impl RedirectedExec {
 }
 
 /// The interpreter of a script that may be executed, and its one option.
-fn first_line(script: &Target) -> Option<Vec<OsString>> {
+pub fn first_line(script: &Target) -> Option<Vec<OsString>> {
     if !script.is_file() || access(&script.stored, AccessFlags::X_OK).is_err() {
         return None;
     }

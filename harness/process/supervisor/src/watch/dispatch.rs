@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use shakedown_tracer::{Edit, Entry, Exit, Pid, Sysno};
+use shakedown_tracer::{Edit, Entry, Exit, Pid, Protection, Sysno};
 
 use super::events::{Watch, earliest};
 use super::library_copies;
@@ -15,7 +15,7 @@ use crate::gate::{Gate, Occasion};
 use crate::inject::{Action, loader, redirect};
 use crate::output::{LineBuffering, Outlet, StandardStreams};
 use crate::requests::Requests;
-use crate::{signals, static_runtime};
+use crate::{passwd, signals, static_runtime};
 use shakedown_evidence::Role;
 
 /// How often a held thread is checked for a fatal signal, of which nothing else would tell.
@@ -43,6 +43,8 @@ struct Decision {
     edits: Vec<Edit>,
     delay: Option<Duration>,
     watchers: Vec<usize>,
+    /// The call is put off until the thread has made this change.
+    protection: Option<Protection>,
 }
 
 impl Watch<'_> {
@@ -81,6 +83,10 @@ impl Watch<'_> {
         }
         let hits = self.hits();
         let decision = self.decide(&call);
+        if let Some(protection) = &decision.protection {
+            entry.protect_and_repeat(protection);
+            return self.run.tracer.proceed(entry);
+        }
         self.note(&call, &decision, hits);
         let awaits_path = self.gates.iter().any(Gate::awaits_path);
         let creates = awaits_path.then(|| call.creates()).flatten();
@@ -144,7 +150,7 @@ impl Watch<'_> {
         let evidence = &self.run.evidence;
         let before = evidence.memory_at_loads.last().map(|&(_, peak)| peak);
         if evidence.peak_memory != before.unwrap_or_default()
-            && loader::finds(call, &self.run, |_| true).is_some()
+            && (loader::finds(call, &self.run, |_| true).is_some() || loader::opens_module(call))
         {
             let load = (self.run.now(), evidence.peak_memory);
             self.run.evidence.memory_at_loads.push(load);
@@ -174,12 +180,23 @@ impl Watch<'_> {
                     decision.edits.extend(edits);
                     decision.watchers.push(index);
                 }
+                Some(Action::Protect(protection)) => {
+                    decision.protection = Some(protection);
+                    return decision;
+                }
                 Some(Action::Watch) => decision.watchers.push(index),
                 Some(Action::Edit(edits)) => {
                     decision.edits.extend(edits);
                     decision.watchers.push(index);
                 }
             }
+        }
+        if passwd::asks_the_daemon(call, self.run.job) {
+            decision.errno = Some(libc::ENOENT);
+        } else if decision.edits.is_empty()
+            && let Some(stand_in) = passwd::stand_in(call, &mut self.run)
+        {
+            decision.edits.extend(redirect(call, &stand_in));
         }
         let replacement = loader::replacement(call, &self.run)
             .or_else(|| self.compiler_hooks.wrapper(call, &mut self.run));

@@ -13,7 +13,7 @@ use super::library_copies;
 use crate::changes::Changes;
 use crate::fault_handle::FaultHandle;
 use crate::gate::{Gate, Occasion};
-use crate::inject::{Armed, Injector, Start};
+use crate::inject::{Armed, Injector, Mend, Start};
 use crate::jit::CompilerHooks;
 use crate::leftovers::Leftovers;
 use crate::output::{LineBuffering, LineClassifier, Lines, StandardStreams};
@@ -98,6 +98,7 @@ impl Watch<'_> {
                 if let Some(parent) = parent {
                     self.requests.on_fork(parent, child);
                     self.streams.on_fork(parent, child);
+                    self.each_injector(|injector, _| injector.on_fork(parent, child));
                 }
             }
             Event::Exec(thread) => self.on_exec(thread),
@@ -189,7 +190,31 @@ impl Watch<'_> {
         thread.resume();
     }
 
-    fn on_signal(&mut self, thread: Stopped, signal: Signal) {
+    fn on_signal(&mut self, mut thread: Stopped, mut signal: Signal) {
+        let mut mend = None;
+        if let (libc::SIGSEGV, Some(address)) = (signal.number, signal.address) {
+            self.each_injector(|injector, fault| {
+                if !matches!(mend, Some(Mend::Bus)) {
+                    mend = injector
+                        .on_bad_access(&thread, address.0, fault)
+                        .or(mend.take());
+                }
+            });
+        }
+        match mend {
+            None => {}
+            Some(Mend::Bus) => signal = thread.take_bus_error().unwrap_or(signal),
+            Some(Mend::Protect(protection)) => {
+                let Err(unmended) = self.run.tracer.protect(thread, &protection) else {
+                    return;
+                };
+                thread = *unmended;
+                if thread.is_stopped() {
+                    let what = "cannot follow a store to a mapped file in a process with no vDSO";
+                    self.run.gap(what.into(), false);
+                }
+            }
+        }
         let relay = self.relay.as_mut();
         if relay.is_some_and(|relay| !relay.admit(thread.pid(), signal)) {
             return thread.resume_without_signal();

@@ -20,7 +20,7 @@ use crate::relay::Relay;
 use crate::requests::Requests;
 use crate::run_state::RunState;
 use crate::tree::Tree;
-use crate::{Coordinator, Error, Job, Streams, room, signals, static_runtime};
+use crate::{Coordinator, Error, Job, Streams, passwd, room, signals, static_runtime};
 use shakedown_evidence::Evidence;
 
 /// Why a run gave no evidence.
@@ -137,6 +137,7 @@ fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
     let mut traps = Requests::traps();
     traps.extend(StandardStreams::traps());
     traps.extend(signals::traps());
+    traps.extend(passwd::traps(job));
     traps.extend(opens_with(libc::O_CREAT));
     traps.extend(injectors.iter().flat_map(|armed| armed.injector.traps()));
     if matches!(job.streams, Streams::Capture { .. }) {

@@ -7,7 +7,7 @@ use super::image::{Image, linked_address};
 use super::names::{Names, extent_of};
 use super::unwind::Frame;
 use crate::procfs::{self, Mapping};
-use crate::{Pid, Registers, Stopped};
+use crate::{Pid, Registers, Stopped, Sysno};
 
 /// A walk ends after this many frames, which are enough to show a runaway recursion.
 const DEEPEST: usize = 64;
@@ -78,6 +78,22 @@ impl Symbols {
             next.take_if(|caller| *caller == frame);
         }
         walked
+    }
+
+    /// Whether any frame of a thread that is in a call belongs to a file with a wanted name.
+    pub fn is_called_from(&mut self, thread: &Stopped, wanted: impl Fn(&str) -> bool) -> bool {
+        let mut from = *thread.registers();
+        // The C library has no unwind information at these calls, and has pushed nothing.
+        if matches!(from.call(), Some(Sysno::clone | Sysno::clone3))
+            && let Ok([caller]) = thread.read_words(from.stack())
+        {
+            (from.0.rip, from.0.rsp) = (caller, from.0.rsp.wrapping_add(8));
+        }
+        let mut objects = self
+            .walk(thread, &from)
+            .into_iter()
+            .flat_map(|it| it.object);
+        objects.any(|object| wanted(&self.objects[object].0))
     }
 
     /// Whether a walk passes through an exported function. It reads no debug information.

@@ -82,6 +82,16 @@ views! {
         writev(fd, vectors, count) | pwritev(fd, vectors, count) | pwritev2(fd, vectors, count);
     WriteAt { offset: u64 } =
         pwrite64(_, _, _, offset) | pwritev(_, _, _, offset) | pwritev2(_, _, _, offset);
+    /// These move data into or out of the caller's memory.
+    Buffer { address: Remote, length: u64 } = read(_, address, length) | pread64(_, address, length)
+        | write(_, address, length) | pwrite64(_, address, length)
+        | recvfrom(_, address, length) | sendto(_, address, length);
+    Buffers { vectors: Remote, count: u64 } = readv(_, vectors, count) | preadv(_, vectors, count)
+        | preadv2(_, vectors, count) | writev(_, vectors, count) | pwritev(_, vectors, count)
+        | pwritev2(_, vectors, count) | process_vm_readv(_, vectors, count);
+    Message { header: Remote } = recvmsg(_, header) | sendmsg(_, header);
+    Submit { count: u64, requests: Remote } = io_submit(_, count, requests);
+    Events { events: Remote } = io_getevents(_, _, _, events) | io_pgetevents(_, _, _, events);
     Allocate { fd: i32, mode: i32, offset: u64, length: u64 } = fallocate(fd, mode, offset, length);
     Transfer { to: i32, from: i32, from_offset: Remote, length: u64 } =
         sendfile(to, from, from_offset, length) | splice(from, from_offset, to, _, length)
@@ -92,9 +102,14 @@ views! {
         mmap(address, length, protection, flags, fd, offset);
     Protect { address: u64, length: u64, protection: i32 } = mprotect(address, length, protection);
     Remap { address: u64, old_length: u64, length: u64 } = mremap(address, old_length, length);
+    Unmap { address: u64, length: u64 } = munmap(address, length);
+    Lock { address: u64, length: u64 } = mlock(address, length) | mlock2(address, length);
+    LockAll { flags: i32 } = mlockall(flags);
     Break { end: u64 } = brk(end);
     GetLimit { resource: i32, answer: Remote } =
         getrlimit(resource, answer) | prlimit64(_, resource, _, answer);
+    SetLimit { resource: i32, wanted: Remote } =
+        setrlimit(resource, wanted) | prlimit64(_, resource, wanted);
     LimitOf { pid: i32 } = prlimit64(pid);
 
     Fork { flags: i32 } = clone(flags);

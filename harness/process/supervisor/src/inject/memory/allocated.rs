@@ -5,6 +5,9 @@
 //! supervisor the refusing, since a real limit could follow no schedule, and could not be
 //! lifted for a launcher that the program starts.
 //!
+//! The limit is for the program's data. So it spares shells and wrappers, the dynamic loader with
+//! the initialisers that it runs, and a sanitizer's shadow memory.
+//!
 //! Does not model a limit on static data, which is mapped before the program runs.
 //! A failing `malloc` tries several of these calls, and each is a hit.
 
@@ -13,15 +16,18 @@ use std::fs;
 use std::ops::Range;
 
 use nix::sys::sysinfo::sysinfo;
+use shakedown_evidence::Role;
 use shakedown_tracer::procfs::{self, Fields, Mapping};
 use shakedown_tracer::{Exit, Pid, Sysno, Trap, sys};
 
 use super::stacks;
 use crate::calls::Call;
 use crate::fault_handle::FaultHandle;
-use crate::inject::{Action, Injector};
+use crate::inject::{Action, Injector, PAGE, Start, pages};
 
-const PAGE: u64 = 4096;
+/// With these, a sanitizer's `malloc` returns null as the C library's does, and does not abort.
+const SANITIZER_OPTIONS: [&str; 3] = ["ASAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS"];
+const MAY_RETURN_NULL: &str = "allocator_may_return_null=1";
 
 pub struct Allocated {
     limit: u64,
@@ -86,8 +92,20 @@ impl Injector for Allocated {
         .concat()
     }
 
+    fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
+        for name in SANITIZER_OPTIONS
+            .iter()
+            .filter(|_| start.begins_rank && fault.is_real())
+        {
+            // A later option wins, so the user's own stay in force.
+            let own = start.startup.variable(name).unwrap_or_default();
+            let options = format!("{MAY_RETURN_NULL}:{}", own.to_string_lossy());
+            start.startup.set_variable(name, options);
+        }
+    }
+
     fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
-        if let Some(stack) = stacks::mapped_by(call) {
+        if let Some(stack) = stacks::mapped_by(call).or_else(|| shadow_mapped_by(call)) {
             return Some(stacks::mark(stack));
         }
         let (pid, tid, asked) = (call.thread.pid(), call.thread.tid(), self.asked(call)?);
@@ -99,6 +117,7 @@ impl Injector for Allocated {
             if asked > room
                 && growth(call, asked) > room
                 && !is_refused_anyway(call, asked)
+                && !is_spared(call, fault)
                 && fault.strikes(
                     call.thread,
                     call.number.name(),
@@ -128,8 +147,14 @@ impl Injector for Allocated {
             self.breaks.insert(exit.pid(), address);
         }
         if grew {
-            let peak = &mut fault.run.evidence.peak_memory.allocated;
-            *peak = in_use(exit.tid()).unwrap_or(0).max(*peak);
+            let (evidence, used) = (&mut fault.run.evidence, in_use(exit.tid()).unwrap_or(0));
+            if used > evidence.peak_memory.allocated {
+                evidence.peak_memory.allocated = used;
+                let member = fault.run.tree.get(exit.pid());
+                if member.is_some_and(|it| it.is_in_loader(exit)) {
+                    evidence.peaks_in_loader.push(used);
+                }
+            }
         }
     }
 
@@ -138,6 +163,26 @@ impl Injector for Allocated {
         self.new_stacks.remove(&pid);
         self.breaks.remove(&pid);
     }
+}
+
+fn is_spared(call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> bool {
+    let run = &mut *fault.run;
+    let member = run.tree.get(call.thread.pid());
+    let is_loader = |object: &str| object.starts_with("ld-") && object.contains(".so");
+    member.is_some_and(|it| it.record.shell || it.role() == Role::Wrapper)
+        || run.symbols.is_called_from(call.thread, is_loader)
+}
+
+/// Decodes a call that maps a sanitizer's shadow: terabytes at fixed places, most never touched.
+/// Marked as a stack, it is left out of the count.
+fn shadow_mapped_by(call: &Call<'_>) -> Option<sys::Map> {
+    const SHADOW: i32 = libc::MAP_FIXED | libc::MAP_NORESERVE | libc::MAP_ANONYMOUS;
+    const LEAST: u64 = 128 << 20;
+    sys::Map::of(call).filter(|map| {
+        *map.flags & (SHADOW | libc::MAP_SHARED) == SHADOW
+            && *map.protection & libc::PROT_WRITE != 0
+            && *map.length >= LEAST
+    })
 }
 
 fn in_use(tid: Pid) -> Option<u64> {
@@ -188,8 +233,4 @@ fn is_refused_anyway(call: &Call<'_>, asked: u64) -> bool {
     reserves
         && sysinfo().is_ok_and(|machine| asked > machine.ram_total() + machine.swap_total())
         && fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode == b"0\n")
-}
-
-fn pages(bytes: u64) -> u64 {
-    bytes.checked_next_multiple_of(PAGE).unwrap_or(u64::MAX)
 }

@@ -1,27 +1,41 @@
 //! The ways in which a careful program learns its memory limit. Each is a notice.
 //!
-//! Models `getrlimit`, the cgroup's memory files of both versions, and `SLURM_MEM_PER_NODE`.
-//! The last two speak of the node, so a limit on each rank is multiplied by the ranks there.
+//! Models `getrlimit`, the job's cgroup, and `SLURM_MEM_PER_NODE` or `SLURM_MEM_PER_CPU`. The
+//! cgroup and the first variable speak of the node, so a limit on each rank is multiplied by the
+//! ranks there. With the second, each rank has one CPU.
 //!
 //! Does not model `/proc/self/limits`. `/proc/meminfo` shows the whole host, as it does in a
 //! real cgroup.
 
+use std::path::{Path, PathBuf};
+
 use shakedown_faults::MemoryMeasure;
-use shakedown_tracer::procfs::Fields;
+use shakedown_tracer::procfs::{self, Fields};
 use shakedown_tracer::{Exit, Pid, Remote, Syscall, Trap, sys};
 
+use super::cgroup::{self, MOUNT, STAND_IN, Task};
+use super::shared::Segments;
 use crate::calls::{Call, Operation, traps_for};
 use crate::fault_handle::FaultHandle;
 use crate::inject::{Action, Injector, Start, redirect, variable};
 
+const PER_NODE: &str = "SLURM_MEM_PER_NODE";
+const PER_CPU: &str = "SLURM_MEM_PER_CPU";
+
 pub struct Published {
     limit: u64,
     measure: MemoryMeasure,
+    /// The job asked for its memory with `--mem-per-cpu`.
+    per_cpu: bool,
 }
 
 impl Published {
-    pub fn new(limit: u64, measure: MemoryMeasure) -> Self {
-        Self { limit, measure }
+    pub fn new(limit: u64, measure: MemoryMeasure, per_cpu: bool) -> Self {
+        Self {
+            limit,
+            measure,
+            per_cpu,
+        }
     }
 
     /// Slurm passes a job's limit on as `RLIMIT_RSS`, which the kernel ignores.
@@ -48,32 +62,53 @@ impl Published {
             .saturating_mul(sharers.map_or(1, |member| member.local_ranks))
     }
 
+    /// Sends a call about the cgroups to a file that stands in for the real one.
     fn cgroup_file(&self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
-        let path = call
-            .operation()
-            .filter(|&it| looks_at_files(it))
-            .and(call.written_path())?;
-        let name = path
-            .file_name()?
-            .to_str()
-            .filter(|name| name.starts_with("memory."))?;
         let pid = call.thread.pid();
-        if !call.target()?.is_within("/sys/fs/cgroup".as_ref()) || !fault.is_open(pid) {
-            return None;
-        }
-        let (limit, used) = (self.node_limit(pid, fault), node_usage(fault));
-        let (contents, tells_limit) = match name {
-            "memory.max" | "memory.limit_in_bytes" => (format!("{limit}\n"), true),
-            "memory.current" | "memory.usage_in_bytes" => (format!("{used}\n"), false),
-            "memory.stat" => (statistics(limit, used), false),
-            _ => return None,
+        call.operation()
+            .filter(|&it| looks_at_files(it) && fault.is_open(pid))?;
+        let path = &call.target().filter(|it| it.path_arg.is_some())?.path;
+        let task = |fault: &FaultHandle<'_, '_>| {
+            Some(Task::new(fault.run.tree.get(pid)?.rank(), fault.run))
         };
-        let serve = match tells_limit {
-            true => fault.answers(pid, call.number.name(), path.display()),
-            false => fault.is_real(),
+        let stand_in = if path.starts_with("/proc") {
+            let is_read = call.operation() == Some(Operation::Open) && fault.is_real();
+            let contents = is_read.then(|| task(fault)?.in_proc(path, pid))??;
+            fault.run.make_file(format!("{pid}.proc"), contents)?
+        } else {
+            // A path that starts from a descriptor or the working directory is there already.
+            let root = fault.run.job.scratch.join(STAND_IN);
+            let within = path.strip_prefix(MOUNT).or(path.strip_prefix(&root)).ok()?;
+            self.in_tree(call, &task(fault)?, within, fault)?
         };
-        let stand_in = serve.then(|| fault.run.make_file(&format!("{pid}.{name}"), contents))??;
         redirect(call, &stand_in).map(Action::from)
+    }
+
+    fn in_tree(
+        &self,
+        call: &Call<'_>,
+        task: &Task,
+        path: &Path,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Option<PathBuf> {
+        let (pid, name) = (call.thread.pid(), path.file_name().unwrap_or_default());
+        let is_limit = name == "memory.max" || name == "memory.high";
+        if is_limit && path.parent().is_some_and(cgroup::has_limit) {
+            fault.answers(
+                pid,
+                call.number.name(),
+                Path::new(MOUNT).join(path).display(),
+            );
+        }
+        fault.is_real().then_some(())?;
+        task.lay_out(self.node_limit(pid, fault), fault.run)?;
+        let place = Path::new(STAND_IN).join(path);
+        let stand_in = fault.run.job.scratch.join(&place);
+        let usage = || cgroup::usage(name.to_str()?, || node_usage(fault));
+        match stand_in.is_file().then(usage).flatten() {
+            Some(contents) => fault.run.make_file(place, contents),
+            None => Some(stand_in),
+        }
     }
 }
 
@@ -88,8 +123,21 @@ impl Injector for Published {
 
     fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
         // To Slurm, 0 means no limit.
-        let mebibytes = (self.node_limit(start.pid, fault) >> 20).max(1);
-        variable::give("SLURM_MEM_PER_NODE", &mebibytes.to_string(), start, fault);
+        let mebibytes = |bytes: u64| (bytes >> 20).max(1).to_string();
+        let of_node = self.node_limit(start.pid, fault);
+        let (name, value, other) = match self.per_cpu {
+            true => (PER_CPU, mebibytes(self.limit), PER_NODE),
+            false => (PER_NODE, mebibytes(of_node), PER_CPU),
+        };
+        variable::give(name, &value, start, fault);
+        if start.begins_rank && fault.is_real() && fault.is_open(start.pid) {
+            start.startup.remove_variable(other);
+            if self.per_cpu {
+                let cpus = (of_node / self.limit.max(1)).max(1).to_string();
+                start.startup.set_variable("SLURM_CPUS_ON_NODE", cpus);
+                start.startup.set_variable("SLURM_CPUS_PER_TASK", "1");
+            }
+        }
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
@@ -104,7 +152,11 @@ impl Injector for Published {
     }
 
     fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
-        if let Some(answer) = self.limit_wanted_at(exit.call(), exit.pid())
+        if let Some(asked) = sys::StatFileSystem::of(exit.call()).filter(|_| exit.result().is_ok())
+        {
+            // The type is the first field. This fails only if the thread has died.
+            let _ = exit.write(*asked.buffer, &libc::CGROUP2_SUPER_MAGIC.to_ne_bytes());
+        } else if let Some(answer) = self.limit_wanted_at(exit.call(), exit.pid())
             && let (Ok(_), Ok(real)) = (exit.result(), exit.read_words::<2>(answer))
         {
             let lowered = real.map(|limit| limit.min(self.limit).to_ne_bytes());
@@ -117,7 +169,7 @@ impl Injector for Published {
 fn looks_at_files(operation: Operation) -> bool {
     matches!(
         operation,
-        Operation::Open | Operation::Access | Operation::Inspect
+        Operation::Open | Operation::Access | Operation::Inspect | Operation::InspectFileSystem
     )
 }
 
@@ -125,15 +177,10 @@ fn node_usage(fault: &FaultHandle<'_, '_>) -> u64 {
     let members = fault.run.tree.living();
     let members = members.filter(|member| member.is_in_rank() && !member.shares_memory);
     members
-        .filter_map(|member| Fields::read(member.pid, "status").ok()?.bytes("RssAnon"))
+        .filter_map(|member| {
+            let anonymous = Fields::read(member.pid, "status").ok()?.bytes("RssAnon")?;
+            let mappings = procfs::detailed_mappings(member.pid).ok()?;
+            Some(anonymous + Segments::default().share_of(&mappings)[0])
+        })
         .sum()
-}
-
-/// The fields of both versions that programs use to work out what is free.
-fn statistics(limit: u64, used: u64) -> String {
-    format!(
-        "anon {used}\nfile 0\nactive_file 0\ninactive_file 0\nrss {used}\ncache 0\n\
-         total_rss {used}\ntotal_cache 0\ntotal_inactive_file 0\n\
-         hierarchical_memory_limit {limit}\n"
-    )
 }

@@ -1,19 +1,20 @@
 //! Processes that use too much memory are killed, as in a cgroup.
 //!
-//! Models `SIGKILL` once resident anonymous memory passes the limit. Memory is read on a timer,
-//! and also just before a process gives any back or exits, so that no spike goes unseen. Pages
-//! that forks share count once.
+//! Models `SIGKILL` for the largest process alone, once resident anonymous and shared memory
+//! passes the limit. Memory is read on a timer, and also just before a process gives any back or
+//! exits, so that no spike goes unseen. Pages that processes share count once.
 //!
-//! Does not model the page cache, shared memory or swap. The kill can come 10 ms late, or
-//! 100 ms in a tree of very many processes.
+//! Does not model the page cache or swap. The kill can come 10 ms late, or 100 ms in a tree of
+//! very many processes.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use shakedown_faults::MemoryMeasure;
-use shakedown_tracer::procfs::Fields;
-use shakedown_tracer::{Pid, Sysno, Trap};
+use shakedown_tracer::procfs::{self, Fields};
+use shakedown_tracer::{Exit, Pid, Sysno, Trap};
 
+use super::shared::Segments;
 use super::stacks;
 use crate::calls::{Call, Operation};
 use crate::fault_handle::FaultHandle;
@@ -33,7 +34,10 @@ const LARGE: u64 = 256 << 20;
 /// Readings take at most one part in this many of the time.
 const DUTY: u32 = 50;
 
-const RELEASING: [Sysno; 6] = [
+const RELEASING: [Sysno; 9] = [
+    Sysno::shmdt,
+    Sysno::unlink,
+    Sysno::unlinkat,
     Sysno::munmap,
     Sysno::mremap,
     Sysno::brk,
@@ -46,9 +50,18 @@ pub struct Resident {
     limit: u64,
     per_node: bool,
     readings: HashMap<Pid, Reading>,
+    segments: Segments,
     last_poll: Instant,
     next_poll: Instant,
     next_smaps: Instant,
+}
+
+/// The processes that share a limit.
+struct Group {
+    id: u32,
+    processes: Vec<Pid>,
+    /// The bytes in its [`Segments`].
+    in_files: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,12 +74,20 @@ struct Reading {
     /// read.
     counts: Option<(u64, usize)>,
     anonymous_at_smaps: u64,
+    /// Its resident shared pages, the virtual GPU's too, now and when `smaps` was last read.
+    mapped: u64,
+    mapped_at_smaps: u64,
+    /// How much of those counted then.
+    shared: u64,
+    /// How much of them was in [`Segments`], which count for the group as a whole.
+    in_segments: u64,
     killed: bool,
 }
 
 impl Reading {
     fn bytes(&self) -> u64 {
-        self.anonymous.saturating_sub(self.discount)
+        let shared = self.shared + self.mapped.abs_diff(self.mapped_at_smaps);
+        self.anonymous.saturating_sub(self.discount) + shared.min(self.mapped)
     }
 }
 
@@ -76,6 +97,7 @@ impl Resident {
             limit,
             per_node: measure == MemoryMeasure::ResidentPerNode,
             readings: HashMap::new(),
+            segments: Segments::default(),
             last_poll: Instant::now(),
             next_poll: Instant::now(),
             next_smaps: Instant::now(),
@@ -87,153 +109,165 @@ impl Resident {
         let status = Fields::read(through, "status").unwrap_or_default();
         let reading = self.readings.entry(pid).or_default();
         reading.anonymous = status.bytes("RssAnon").unwrap_or(0);
+        reading.mapped = status.bytes("RssShmem").unwrap_or(0);
         reading.threads = status.number("Threads").unwrap_or(1);
     }
 
     /// Takes an exact reading, whose time grows with the size of the processes.
-    fn read_smaps(&mut self, group: &[Pid]) {
+    fn read_smaps(&mut self, group: &Group) {
         let started = Instant::now();
-        for &pid in group {
+        for &pid in &group.processes {
             self.read_status(pid, pid);
             let reading = self.readings.entry(pid).or_default();
             let totals = Fields::read(pid, "smaps_rollup").unwrap_or_default();
             let shared = totals.bytes("Anonymous").zip(totals.bytes("Pss_Anon"));
             let shared = shared.map_or(0, |(all, own_share)| all.saturating_sub(own_share));
-            reading.discount = shared + stacks::resident(pid);
-            reading.counts = Some((reading.threads, group.len()));
+            let mappings = procfs::detailed_mappings(pid).unwrap_or_default();
+            reading.discount = shared + stacks::resident(&mappings);
+            [reading.shared, reading.in_segments] = self.segments.share_of(&mappings);
+            reading.mapped_at_smaps = reading.mapped;
+            reading.counts = Some((reading.threads, group.processes.len()));
             reading.anonymous_at_smaps = reading.anonymous;
         }
         self.next_smaps = Instant::now() + (started.elapsed() * DUTY).max(LONG_PERIOD);
     }
 
-    fn total(&self, group: &[Pid], is_counted: impl Fn(&Reading) -> bool) -> u64 {
-        let readings = group.iter().filter_map(|pid| self.readings.get(pid));
-        readings
-            .filter(|reading| is_counted(reading))
-            .map(Reading::bytes)
-            .sum()
+    fn readings_of(&self, group: &Group) -> impl Iterator<Item = &Reading> {
+        let processes = group.processes.iter();
+        processes.filter_map(|pid| self.readings.get(pid))
     }
 
-    /// The processes that share a limit.
-    fn groups(&self, fault: &FaultHandle<'_, '_>) -> Vec<Vec<Pid>> {
+    fn total(&self, group: &Group) -> u64 {
+        group.in_files + self.readings_of(group).map(Reading::bytes).sum::<u64>()
+    }
+
+    fn group_of(&self, pid: Pid, fault: &FaultHandle<'_, '_>) -> u32 {
+        let member = fault.run.tree.get(pid).filter(|_| !self.per_node);
+        member.map_or(0, |it| it.rank())
+    }
+
+    fn groups(&mut self, fault: &FaultHandle<'_, '_>) -> Vec<Group> {
         let mut groups = BTreeMap::<u32, Vec<Pid>>::new();
         for member in fault.run.tree.living() {
             if member.is_in_rank() && !member.shares_memory {
-                let group = if self.per_node { 0 } else { member.rank() };
-                groups.entry(group).or_default().push(member.pid);
+                let id = self.group_of(member.pid, fault);
+                groups.entry(id).or_default().push(member.pid);
             }
         }
-        groups.into_values().collect()
+        let group = |(id, processes)| Group {
+            id,
+            processes,
+            in_files: self.segments.measure(id),
+        };
+        groups.into_iter().map(group).collect()
     }
 
     fn poll(&mut self, fault: &mut FaultHandle<'_, '_>) {
         self.last_poll = Instant::now();
         let groups = self.groups(fault);
-        for &pid in groups.iter().flatten() {
+        for &pid in groups.iter().flat_map(|it| &it.processes) {
             self.read_status(pid, pid);
         }
         let cost = self.last_poll.elapsed();
         let mut room = self.limit;
         for group in &groups {
             self.enforce(group, fault);
-            room = room.min(self.limit.saturating_sub(self.total(group, |_| true)));
+            room = room.min(self.limit.saturating_sub(self.total(group)));
         }
         let time_to_fill = Duration::from_secs_f64(room as f64 / FAST_GROWTH);
         self.next_poll = Instant::now() + time_to_fill.max(cost * DUTY).clamp(PERIOD, LONG_PERIOD);
     }
 
-    fn enforce(&mut self, group: &[Pid], fault: &mut FaultHandle<'_, '_>) {
+    fn enforce(&mut self, group: &Group, fault: &mut FaultHandle<'_, '_>) {
         let peaks = &mut fault.run.evidence.peak_memory;
         let peak = match self.per_node {
             true => &mut peaks.resident_per_node,
             false => &mut peaks.resident_per_rank,
         };
-        let counts_changed = group
-            .iter()
-            .filter_map(|pid| self.readings.get(pid))
-            .any(|it| {
-                it.counts
-                    .is_none_or(|counts| counts != (it.threads, group.len()))
-            });
-        // The cheap reading is enough, unless it would set a record that stacks or sharing may
-        // explain.
-        let estimate = self.total(group, |_| true);
+        let counts_changed = self.readings_of(group).any(|it| {
+            it.counts != Some((it.threads, group.processes.len()))
+                || it.mapped != it.mapped_at_smaps
+        });
+        // The cheap reading is enough, unless it would set a record that stacks, sharing or the
+        // virtual GPU may explain.
+        let estimate = self.total(group);
         let is_large = estimate > LARGE;
         let in_doubt = estimate > *peak + *peak / 64 && (counts_changed || !is_large);
         // Forks can stop sharing a page with no change in `status`, but a lone process cannot.
         let is_as_it_was = |it: &Reading| it.anonymous == it.anonymous_at_smaps;
         let is_steady = !counts_changed
-            && matches!(group, [only] if self.readings.get(only).is_some_and(is_as_it_was));
+            && group.processes.len() == 1
+            && self.readings_of(group).any(is_as_it_was);
         let is_exact = in_doubt || (!is_steady && Instant::now() >= self.next_smaps);
         if is_exact {
             self.read_smaps(group);
         }
         if is_exact || (is_large && !counts_changed) {
-            *peak = self.total(group, |_| true).max(*peak);
+            *peak = self.total(group).max(*peak);
         }
 
-        let exposed: Vec<_> = group
-            .iter()
-            .copied()
-            .filter(|&pid| fault.is_open(pid))
-            .collect();
-        let is_over = |this: &Self| this.total(group, |it| !it.killed) > this.limit;
-        if exposed.is_empty() || !is_over(self) {
+        // The kernel waits for one victim's memory before it looks for another.
+        let is_waiting = self.readings_of(group).any(|it| it.killed);
+        let exposed = group.processes.iter().filter(|&&pid| fault.is_open(pid));
+        let exposed = Vec::from_iter(exposed.copied());
+        if is_waiting || exposed.is_empty() || self.total(group) <= self.limit {
             return;
         }
         if !is_exact {
             self.read_smaps(group);
         }
-        if is_over(self) {
-            self.kill(&exposed, self.total(group, |it| !it.killed), fault);
+        if self.total(group) > self.limit {
+            self.kill_largest(&exposed, self.total(group), fault);
         }
     }
 
-    fn kill(&mut self, exposed: &[Pid], total: u64, fault: &mut FaultHandle<'_, '_>) {
-        let alive = |pid: &&Pid| self.readings.get(pid).is_some_and(|it| !it.killed);
-        let size = |pid: &&Pid| self.readings.get(pid).map(Reading::bytes);
-        let Some(&largest) = exposed.iter().filter(alive).max_by_key(size) else {
+    fn kill_largest(&mut self, exposed: &[Pid], total: u64, fault: &mut FaultHandle<'_, '_>) {
+        let size = |pid: &&Pid| self.readings.get(pid).map(|it| it.bytes() + it.in_segments);
+        let Some(&largest) = exposed.iter().max_by_key(size) else {
             return;
         };
-        let due = fault.is_due(largest);
-        let struck = fault.strikes(largest, "SIGKILL", format_args!("{total} bytes resident"));
-        let victims = if self.per_node {
-            &[largest][..]
-        } else {
-            exposed
-        };
-        for &pid in victims.iter().filter(|_| due) {
-            self.readings.entry(pid).or_default().killed = true;
-            if struck {
-                fault
-                    .run
-                    .signal(pid, libc::SIGKILL, Sender::Fault(fault.id));
-            }
+        self.readings.entry(largest).or_default().killed = fault.is_due(largest);
+        if fault.strikes(largest, "SIGKILL", format_args!("{total} bytes resident")) {
+            let sender = Sender::Fault(fault.id);
+            fault.run.signal(largest, libc::SIGKILL, sender);
         }
     }
 }
 
 impl Injector for Resident {
     fn traps(&self) -> Vec<Trap> {
-        [RELEASING.map(Trap::always).into(), stacks::traps()].concat()
+        let releasing = RELEASING.map(Trap::always).into();
+        [releasing, stacks::traps(), Segments::traps()].concat()
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
         if let Some(stack) = stacks::mapped_by(call) {
             return Some(stacks::mark(stack));
         }
-        let pid = call.thread.pid();
+        let (pid, id) = (call.thread.pid(), self.group_of(call.thread.pid(), fault));
+        if self.segments.on_call(call, id) {
+            return Some(Action::Watch);
+        }
         // A reading when a library is opened tells start-up from the growth of the program's data.
         let is_read = RELEASING.contains(&call.number)
             || !fault.is_real() && call.operation() == Some(Operation::Open);
         let groups = is_read.then(|| self.groups(fault))?;
-        let group = groups.iter().find(|group| group.contains(&pid))?;
-        if group.len() > 1 && self.last_poll.elapsed() > PERIOD {
+        let group = groups
+            .iter()
+            .find(|it| it.id == id && it.processes.contains(&pid))?;
+        if group.processes.len() > 1 && self.last_poll.elapsed() > PERIOD {
             self.poll(fault);
         }
         self.read_status(pid, call.thread.tid());
         self.enforce(group, fault);
         None
+    }
+
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
+        if exit.call().number != Sysno::mmap {
+            let id = self.group_of(exit.pid(), fault);
+            self.segments.on_return(exit, id);
+        }
     }
 
     fn on_tick(&mut self, fault: &mut FaultHandle<'_, '_>) -> Option<Instant> {

@@ -3,8 +3,8 @@
 //! libc maps them with `MAP_STACK`, which the kernel does not account for. With `MAP_GROWSDOWN`
 //! added it counts them as stack, and their guard pages keep them from growing.
 
-use shakedown_tracer::procfs::{Fields, parse_size};
-use shakedown_tracer::{Pid, Syscall, Trap, sys};
+use shakedown_tracer::procfs::Details;
+use shakedown_tracer::{Syscall, Trap, sys};
 
 use crate::inject::Action;
 
@@ -22,10 +22,8 @@ pub fn mark(stack: sys::Map) -> Action {
     stack.flags.set(*stack.flags | libc::MAP_GROWSDOWN).into()
 }
 
-/// The resident part of a process's stacks. This walks its page tables.
-pub fn resident(pid: Pid) -> u64 {
-    let maps = Fields::read(pid, "smaps").unwrap_or_default();
-    let maps = maps.all("Anonymous").zip(maps.all("VmFlags"));
-    let stacks = maps.filter(|(_, flags)| flags.split(' ').any(|flag| flag == "gd"));
-    stacks.filter_map(|(size, _)| parse_size(size)).sum()
+/// The resident part of a process's stacks.
+pub fn resident(mappings: &[Details]) -> u64 {
+    let stacks = mappings.iter().filter(|it| it.has_flag("gd"));
+    stacks.map(|it| it.anonymous).sum()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// Ranges that neither overlap nor touch, in a map from each start to its end.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Extents(BTreeMap<u64, u64>);
 
 impl Extents {
@@ -47,14 +47,38 @@ impl Extents {
         merged.end - merged.start - old
     }
 
-    /// Cuts the file to `size`, and returns how many bytes that frees.
-    pub fn truncate(&mut self, size: u64) -> u64 {
-        let beyond = self.0.split_off(&size);
-        let mut freed = beyond.iter().map(|(start, end)| end - start).sum();
-        if let Some(end) = self.0.values_mut().next_back().filter(|end| **end > size) {
-            freed += std::mem::replace(end, size) - size;
+    /// Takes a range out, and returns how many bytes that frees.
+    pub fn remove(&mut self, range: Range<u64>) -> u64 {
+        let mut freed = 0;
+        while let Some((&start, &end)) = self.0.range(..range.end).next_back()
+            && end > range.start
+            && !range.is_empty()
+        {
+            self.0.remove(&start);
+            freed += end.min(range.end) - start.max(range.start);
+            let rest = [(start, range.start), (range.end, end)];
+            self.0.extend(rest.into_iter().filter(|it| it.0 < it.1));
         }
         freed
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The parts of `range` that are here, in order.
+    pub fn within(&self, range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let before = self.0.range(..=range.start).next_back();
+        let first = before.map_or(range.start, |(&start, _)| start);
+        let near = self.0.range(first..range.end.max(first));
+        near.map(move |(&start, &end)| start.max(range.start)..end.min(range.end))
+            .filter(|part| !part.is_empty())
+    }
+
+    /// The end of the last range that begins before `at`, which is no further than `at`.
+    pub fn end_before(&self, at: u64) -> u64 {
+        let before = self.0.range(..at).next_back();
+        before.map_or(0, |(_, &end)| end.min(at))
     }
 }
 
@@ -71,13 +95,16 @@ mod tests {
         ) {
             let (mut extents, mut stored) = (Extents::default(), [false; 60]);
             let count = |bytes: &[bool], wanted| bytes.iter().filter(|&&it| it == wanted).count() as u64;
-            for (truncate, start, length, free) in steps {
+            for (remove, start, length, free) in steps {
                 let range = start as u64..(start + length) as u64;
                 let fits = (0..=length).rfind(|&n| count(&stored[start..][..n], false) <= free);
                 prop_assert_eq!(Some(extents.affordable(range.clone(), free) as usize), fits);
-                if truncate {
-                    prop_assert_eq!(extents.truncate(range.start), count(&stored[start..], true));
-                    stored[start..].fill(false);
+                if remove {
+                    let there = count(&stored[start..][..length], true);
+                    let parts = extents.within(range.clone()).map(|it| it.end - it.start);
+                    prop_assert_eq!(parts.sum::<u64>(), there);
+                    prop_assert_eq!(extents.remove(range), there);
+                    stored[start..][..length].fill(false);
                 } else {
                     prop_assert_eq!(extents.add(range), count(&stored[start..][..length], false));
                     stored[start..][..length].fill(true);

@@ -3,80 +3,76 @@
 use std::collections::HashMap;
 use std::fs::Metadata;
 use std::mem::offset_of;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 
-use shakedown_tracer::{Exit, Pid, Trap, sys};
+use shakedown_tracer::{Exit, Pid, Stopped, Sysno, Trap, sys};
 
-use super::ledger::Ledger;
+use super::aio::Aio;
+use super::disk::{Admitted, Disk};
+use super::fences::Fences;
+use super::ledger::FileId;
 use super::store::Store;
-use crate::calls::{Call, Operation, Target, canonical, opens_with, traps_for};
+use crate::calls::{Call, Operation, State, Target, opens_with, traps_for};
 use crate::fault_handle::FaultHandle;
-use crate::inject::{Action, Injector};
+use crate::inject::{Action, Injector, Mend};
 use crate::overlay::Layer;
 
+const MAKING_FOLDERS: [Sysno; 2] = [Sysno::mkdir, Sysno::mkdirat];
+
 pub struct LimitSpace {
-    disk: PathBuf,
-    errno: i32,
-    ledger: Ledger,
+    disk: Disk,
+    fences: Fences,
+    aio: Aio,
     /// For each thread, what its call in progress does if it succeeds.
     pending: HashMap<Pid, Change>,
 }
 
 enum Change {
-    Truncate(Metadata, u64),
-    Delete(Metadata),
+    Discard(FileId, Range<u64>),
+    Delete(Box<Metadata>),
     TellFreeSpace,
 }
 
 impl LimitSpace {
-    pub fn new(path: &Path, free: u64, errno: i32) -> Self {
+    pub fn new(disk: Disk) -> Self {
         Self {
-            disk: canonical(path),
-            errno,
-            ledger: Ledger::new(free),
+            disk,
+            fences: Fences::default(),
+            aio: Aio::default(),
             pending: HashMap::new(),
         }
     }
 
-    fn file<'a>(&self, target: Option<&'a Target>) -> Option<&'a Metadata> {
-        target
-            .filter(|it| it.is_within(&self.disk) && it.is_file())?
-            .metadata()
-    }
-
     fn on_store(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
-        let (file, store) = (self.file(call.target())?, Store::of(call)?);
-        let start = store.offset.unwrap_or_else(|| self.ledger.end_of(file));
+        let target = call.target()?;
+        let (file, store) = (self.disk.file(target)?, Store::of(call)?);
+        let start = (store.offset).unwrap_or_else(|| self.disk.ledger.end_of(file));
         let range = start..start.saturating_add(store.length);
-        if self.ledger.affordable(file, range.clone()) < store.length {
-            self.ledger.reclaim(&fault.run.tree);
+        let shorten = |fits| store.part(fits);
+        match self.disk.admit((call, target), range, shorten, fault) {
+            Admitted::Whole => None,
+            Admitted::Part(length) => Some(Action::Edit(store.shortened(length))),
+            Admitted::Nothing => Some(Action::Fail(self.disk.errno)),
         }
-        let fits = self.ledger.affordable(file, range.clone());
-        let (name, object) = (call.number.name(), call.target()?.path.display());
-        if fits < store.length {
-            match store
-                .shortened(fits)
-                .filter(|_| fault.is_due(call.thread.pid()))
-            {
-                // A short write does not count towards `times`, or the error itself might never
-                // come.
-                Some(edits) if fault.hits(call.thread, name, &object) => {
-                    self.ledger.store(file, start..start + fits);
-                    return Some(Action::Edit(edits));
-                }
-                None if fault.strikes(call.thread, name, &object) => {
-                    return Some(Action::Fail(self.errno));
-                }
-                _ => {}
-            }
-        }
-        self.ledger.store(file, range);
-        None
     }
 
-    fn change(&self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Change> {
+    /// A new folder needs a block, except on a tmpfs.
+    fn on_folder(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
+        let is_new = |it: &&Target| matches!(it.state, State::Absent);
+        let folder = call.target().filter(is_new)?;
+        let is_on_disk = folder.is_within(&self.disk.path) && self.disk.tmpfs.is_none();
+        let (name, object) = (call.number.name(), folder.path.display());
+        (is_on_disk && self.disk.free(fault) == 0 && fault.strikes(call.thread, name, object))
+            .then_some(Action::Fail(self.disk.errno))
+    }
+
+    fn change(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Change> {
         let is_original = || (call.targets().last()).is_some_and(|it| it.layer == Layer::Original);
+        let mut discard = |range| {
+            let file = self.disk.file(call.target()?)?;
+            Some(Change::Discard(self.disk.ledger.meet(file), range))
+        };
         match call.operation()? {
             // A file of the user's frees no room, or an earlier run's results would make room for
             // this one's.
@@ -85,20 +81,20 @@ impl LimitSpace {
             {
                 None
             }
-            Operation::Open if call.open_flags() & libc::O_TRUNC != 0 => {
-                Some(Change::Truncate(self.file(call.target())?.clone(), 0))
+            Operation::Open if call.open_flags() & libc::O_TRUNC != 0 => discard(0..u64::MAX),
+            Operation::Truncate => discard(*sys::Truncate::of(call)?.length..u64::MAX),
+            Operation::Write => {
+                let punches = |it: &sys::Allocate| *it.mode & libc::FALLOC_FL_PUNCH_HOLE != 0;
+                let hole = sys::Allocate::of(call).filter(punches)?;
+                discard(*hole.offset..hole.offset.saturating_add(*hole.length))
             }
-            Operation::Truncate => Some(Change::Truncate(
-                self.file(call.target())?.clone(),
-                *sys::Truncate::of(call)?.length,
-            )),
             Operation::Remove | Operation::Rename if !exchanges(call) => {
-                let file = self.file(call.targets().last())?;
-                (file.nlink() == 1).then(|| Change::Delete(file.clone()))
+                let file = self.disk.file(call.targets().last()?)?;
+                (file.nlink() == 1).then(|| Change::Delete(file.clone().into()))
             }
             // A quota does not show in the file system's figures.
-            Operation::InspectFileSystem if self.errno != libc::EDQUOT => {
-                let target = call.target().filter(|it| it.is_within(&self.disk))?;
+            Operation::InspectFileSystem if self.disk.errno != libc::EDQUOT => {
+                let target = call.target().filter(|it| it.is_within(&self.disk.path))?;
                 target.metadata()?;
                 let told =
                     fault.answers(call.thread.pid(), call.number.name(), target.path.display());
@@ -108,19 +104,21 @@ impl LimitSpace {
         }
     }
 
-    fn tell_free_space(&self, exit: &Exit) -> Option<()> {
+    fn tell_free_space(&self, exit: &Exit, free: u64) -> Option<()> {
         let buffer = *sys::StatFileSystem::of(exit.call())?.buffer;
         let field = |offset: usize| buffer + offset as u64;
         let [block] = exit
             .read_words(field(offset_of!(libc::statfs64, f_bsize)))
             .ok()?;
-        for offset in [
-            offset_of!(libc::statfs64, f_bfree),
-            offset_of!(libc::statfs64, f_bavail),
+        let size = self.disk.tmpfs.unwrap_or(u64::MAX);
+        for (offset, bytes) in [
+            (offset_of!(libc::statfs64, f_blocks), size),
+            (offset_of!(libc::statfs64, f_bfree), free),
+            (offset_of!(libc::statfs64, f_bavail), free),
         ] {
             let [real] = exit.read_words(field(offset)).ok()?;
-            let free = real.min(self.ledger.free() / block.max(1));
-            exit.write(field(offset), &free.to_ne_bytes()).ok()?;
+            let blocks = real.min(bytes / block.max(1));
+            exit.write(field(offset), &blocks.to_ne_bytes()).ok()?;
         }
         Some(())
     }
@@ -132,15 +130,28 @@ impl Injector for LimitSpace {
         let mut traps =
             traps_for(|it| matches!(it, Write | Truncate | Remove | Rename | InspectFileSystem));
         traps.extend(opens_with(libc::O_TRUNC));
+        traps.extend(MAKING_FOLDERS.map(Trap::always));
+        traps.extend(Fences::traps());
+        traps.extend(Aio::traps());
         traps
     }
 
     fn on_call(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Action> {
-        if !fault.is_open(call.thread.pid()) {
-            return None;
+        if call.number == Sysno::io_uring_setup && fault.is_real() && self.disk.tmpfs.is_none() {
+            let what = "the program asked for io_uring, whose writes cannot be given a full disk: \
+                        turn its use of io_uring off";
+            fault.run.gap(what.into(), false);
         }
-        if call.operation()? == Operation::Write {
-            return self.on_store(call, fault);
+        // Files are followed before the fault begins too, so that their holes are known by then.
+        let followed = (self.fences.on_call(call, &mut self.disk, fault))
+            .or_else(|| self.aio.on_call(call, &mut self.disk, fault))
+            .or_else(|| {
+                (call.operation()? == Operation::Write).then(|| self.on_store(call, fault))?
+            });
+        if followed.is_some() || !fault.is_open(call.thread.pid()) {
+            return followed;
+        } else if MAKING_FOLDERS.contains(&call.number) {
+            return self.on_folder(call, fault);
         }
         let change = self.change(call, fault)?;
         self.pending.insert(call.thread.tid(), change);
@@ -148,20 +159,39 @@ impl Injector for LimitSpace {
     }
 
     fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
+        self.fences.on_return(exit, &mut self.disk);
+        self.aio.on_return(exit, &self.disk);
         match self
             .pending
             .remove(&exit.tid())
             .filter(|_| exit.result().is_ok())
         {
-            Some(Change::Truncate(file, size)) => self.ledger.truncate(&file, size),
-            Some(Change::Delete(file)) => self.ledger.delete(&file),
+            Some(Change::Discard(file, range)) => self.disk.ledger.discard(file, range),
+            Some(Change::Delete(file)) => self.disk.ledger.delete(&file),
             Some(Change::TellFreeSpace) => {
-                self.ledger.reclaim(&fault.run.tree);
+                let free = self.disk.free(fault);
                 // The kernel has just written there, so this fails only if the thread has died.
-                self.tell_free_space(exit);
+                self.tell_free_space(exit, free);
             }
             None => {}
         }
+    }
+
+    fn on_bad_access(
+        &mut self,
+        thread: &Stopped,
+        address: u64,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Option<Mend> {
+        (self.fences).on_bad_access(thread, address, &mut self.disk, fault)
+    }
+
+    fn on_fork(&mut self, parent: Pid, child: Pid) {
+        self.disk.mappings.fork(parent, child);
+    }
+
+    fn forget(&mut self, pid: Pid) {
+        self.disk.mappings.forget(pid);
     }
 }
 

@@ -2,9 +2,10 @@
 
 use shakedown_tracer::procfs::Fields;
 use shakedown_tracer::sys::{self, Arg};
-use shakedown_tracer::{Edit, Remote};
+use shakedown_tracer::{Edit, Remote, Stopped};
 
 use crate::calls::Call;
+use crate::inject::PAGE;
 
 const IOVEC: u64 = size_of::<libc::iovec>() as u64;
 
@@ -13,6 +14,8 @@ pub struct Store {
     pub offset: Option<u64>,
     pub length: u64,
     size: Size,
+    /// The flags of the descriptor.
+    flags: i32,
 }
 
 /// How the call gives its length.
@@ -40,9 +43,7 @@ impl Store {
                 Size::Argument(write.length),
             )
         } else if let Some(write) = sys::WriteVectors::of(call) {
-            let vector = |index| call.thread.read_words(*write.vectors + index * IOVEC).ok();
-            let vectors = (0..u64::min(*write.count, libc::UIO_MAXIOV as u64)).map(vector);
-            let vectors = vectors.collect::<Option<Vec<[u64; 2]>>>()?;
+            let vectors = read_vectors(call.thread, write.vectors.0, *write.count)?;
             let length = vectors.iter().map(|it| it[1]).fold(0, u64::saturating_add);
             let offset = offset.filter(|&offset| offset != u64::MAX);
             (write.fd, offset, length, Size::Vectors(write, vectors))
@@ -56,7 +57,10 @@ impl Store {
                 Size::Argument(copy.length),
             )
         } else {
-            let reserves = |it: &sys::Allocate| *it.mode & !libc::FALLOC_FL_KEEP_SIZE == 0;
+            const RESERVING: i32 = libc::FALLOC_FL_KEEP_SIZE
+                | libc::FALLOC_FL_ZERO_RANGE
+                | libc::FALLOC_FL_UNSHARE_RANGE;
+            let reserves = |it: &sys::Allocate| *it.mode & !RESERVING == 0;
             let room = sys::Allocate::of(call).filter(reserves)?;
             (room.fd, Some(*room.offset), *room.length, Size::Fixed)
         };
@@ -66,15 +70,23 @@ impl Store {
             offset: (!appends).then(|| offset.unwrap_or(position)),
             length,
             size,
+            flags,
         })
     }
 
-    /// The edits that make the call store only its first `length` bytes, if it can.
-    pub fn shortened(&self, mut length: u64) -> Option<Vec<Edit>> {
+    /// How much the call can store if `fits` bytes have room.
+    pub fn part(&self, fits: u64) -> u64 {
+        match self.size {
+            Size::Fixed => 0,
+            _ => in_blocks(fits, self.flags),
+        }
+    }
+
+    /// The edits that make the call store only a [part](Self::part).
+    pub fn shortened(&self, mut length: u64) -> Vec<Edit> {
         match &self.size {
-            _ if length == 0 => None,
-            Size::Fixed => None,
-            Size::Argument(arg) => Some(vec![arg.set(length)]),
+            Size::Fixed => Vec::new(),
+            Size::Argument(arg) => vec![arg.set(length)],
             Size::Vectors(write, vectors) => {
                 let mut bytes = Vec::new();
                 for &[address, size] in vectors {
@@ -86,14 +98,30 @@ impl Store {
                     }
                 }
                 let count = write.count.set(bytes.len() as u64 / IOVEC);
-                Some(vec![write.vectors.point_at(bytes), count])
+                vec![write.vectors.point_at(bytes), count]
             }
         }
     }
 }
 
+/// A write that goes round the page cache must end on a block, also when it is short.
+pub fn in_blocks(length: u64, flags: i32) -> u64 {
+    match flags & libc::O_DIRECT {
+        0 => length,
+        _ => length / PAGE * PAGE,
+    }
+}
+
+/// Reads a list of addresses and lengths.
+pub fn read_vectors(thread: &Stopped, list: u64, count: u64) -> Option<Vec<[u64; 2]>> {
+    let vector = |index| thread.read_words(Remote(list) + index * IOVEC).ok();
+    (0..count.min(libc::UIO_MAXIOV as u64))
+        .map(vector)
+        .collect()
+}
+
 /// The position and the flags of a descriptor.
-fn descriptor_state(call: &Call<'_>, fd: i32) -> Option<(u64, i32)> {
+pub fn descriptor_state(call: &Call<'_>, fd: i32) -> Option<(u64, i32)> {
     let info = Fields::read(call.thread.tid(), format_args!("fdinfo/{fd}")).ok()?;
     Some((info.number("pos")?, info.in_base("flags", 8)? as i32))
 }

@@ -1,0 +1,98 @@
+//! The file system that is short of room, and how much of a write it takes.
+
+use std::fs::Metadata;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::ledger::Ledger;
+use super::mappings::Mappings;
+use crate::calls::{Call, Location, canonical};
+use crate::fault_handle::FaultHandle;
+use crate::inject::PAGE;
+
+pub struct Disk {
+    pub(super) path: PathBuf,
+    pub(super) errno: i32,
+    /// The size of a tmpfs, which counts in pages and gives one to a read of a mapped hole too.
+    pub(super) tmpfs: Option<u64>,
+    pub(super) ledger: Ledger,
+    pub(super) mappings: Mappings,
+}
+
+/// What becomes of a write.
+pub enum Admitted {
+    Whole,
+    Part(u64),
+    Nothing,
+}
+
+impl Disk {
+    pub fn new(path: &Path, free: u64, errno: i32) -> Self {
+        Self {
+            path: canonical(path),
+            errno,
+            tmpfs: None,
+            ledger: Ledger::new(free, 1),
+            mappings: Mappings::default(),
+        }
+    }
+
+    pub fn shared_memory(size: u64) -> Self {
+        let size = size.next_multiple_of(PAGE);
+        Self {
+            tmpfs: Some(size),
+            ledger: Ledger::new(size, PAGE),
+            ..Self::new(Path::new("/dev/shm"), size, libc::ENOSPC)
+        }
+    }
+
+    /// The file's metadata, if it is an ordinary file on this disk.
+    pub(super) fn file<'a>(&self, file: &'a Location) -> Option<&'a Metadata> {
+        (file.is_within(&self.path) && file.is_file()).then(|| file.metadata())?
+    }
+
+    /// Returns the free bytes, with those of deleted files that are no longer in use.
+    pub(super) fn free(&mut self, fault: &FaultHandle<'_, '_>) -> u64 {
+        self.ledger.reclaim(&fault.run.tree, self.mappings.files());
+        self.ledger.free()
+    }
+
+    /// Charges a write. `shorten` says how much the call can store of the bytes that would fit.
+    pub(super) fn admit(
+        &mut self,
+        (call, target): (&Call<'_>, &Location),
+        range: Range<u64>,
+        shorten: impl Fn(u64) -> u64,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Admitted {
+        let Some(file) = self.file(target).map(|file| self.ledger.meet(file)) else {
+            return Admitted::Whole;
+        };
+        let (pid, length) = (call.thread.pid(), range.end - range.start);
+        if !fault.is_open(pid) {
+            self.ledger.note(file, range);
+            return Admitted::Whole;
+        }
+        if self.ledger.affordable(file, range.clone()) < length {
+            self.free(fault);
+        }
+        let fits = self.ledger.affordable(file, range.clone());
+        if fits < length {
+            let (name, object) = (call.number.name(), target.path.display());
+            match shorten(fits) {
+                // A short write does not count towards `times`, or the error itself might never
+                // come.
+                part @ 1.. if fault.is_due(pid) => {
+                    if fault.hits(call.thread, name, object) {
+                        self.ledger.store(file, range.start..range.start + part);
+                        return Admitted::Part(part);
+                    }
+                }
+                _ if fault.strikes(call.thread, name, object) => return Admitted::Nothing,
+                _ => {}
+            }
+        }
+        self.ledger.store(file, range);
+        Admitted::Whole
+    }
+}
