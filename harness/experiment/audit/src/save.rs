@@ -55,7 +55,9 @@ impl ScenarioFolder {
     /// The scenario expects what the program should do, and marks what it does today as known.
     pub fn put(&self, document: &Node, report: &Report, result: Option<&String>) -> Result<()> {
         // A scenario that only its caveat made unverified would pass once it is saved.
-        let rests_on_caveat = report.outcome == Outcome::Unverified && report.result.is_none();
+        let rests_on_caveat = report.outcome == Outcome::Unverified
+            && report.result.is_none()
+            && !report.skips_kernels;
         if !report.outcome.is_verdict() || report.is_moot || rests_on_caveat {
             return Ok(());
         }

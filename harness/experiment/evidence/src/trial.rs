@@ -62,6 +62,9 @@ pub struct Expectation {
     pub within: Option<Duration>,
     pub then: Option<String>,
     pub resumes: bool,
+    /// Kernels without PTX did nothing, so no number in any run means anything.
+    #[serde(default)]
+    pub skips_kernels: bool,
     /// Why a pass would prove nothing, if it would not.
     pub caveat: Option<String>,
 }

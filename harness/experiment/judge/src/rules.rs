@@ -129,6 +129,7 @@ impl Case<'_> {
             verdict.reason = format!("{caveat}, so it proves nothing that {}", verdict.reason);
             verdict.outcome = Outcome::Unverified;
         }
+        self.allow_for_skipped_kernels(&mut verdict);
         verdict.notes.extend(helpers_deaths(run));
         if verdict.outcome.is_verdict() {
             verdict.unmet = self.unmet(&verdict)?;

@@ -57,6 +57,8 @@ pub struct Report {
     /// With `--keep`, the run's directory.
     #[serde(serialize_with = "lossy_path")]
     pub kept: Option<PathBuf>,
+    #[serde(skip)]
+    pub skips_kernels: bool,
     /// An audit guessed at this fault, and the program never met it.
     #[serde(skip)]
     pub is_moot: bool,
@@ -175,6 +177,7 @@ impl Report {
             });
         let faults = trial.faults.iter().enumerate();
         let diagnostics = shown.iter().flat_map(|run| run.diagnostics.clone());
+        let garbage = expectation.skips_kernels.then(|| judge::GARBAGE.into());
         Self {
             name: subject.name,
             command: subject.command,
@@ -201,7 +204,8 @@ impl Report {
             result: verdict.result,
             reason: verdict.reason,
             unmet: verdict.unmet,
-            notes: diagnostics.chain(verdict.notes).collect(),
+            notes: diagnostics.chain(verdict.notes).chain(garbage).collect(),
+            skips_kernels: expectation.skips_kernels,
             output: shown.map(output::tail).unwrap_or_default(),
             seconds: subject.seconds,
             replay: shell_line(&subject.replay),

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
+use shakedown_judge::GARBAGE;
+
 use super::{Report, Status};
 use crate::text::printable;
 
@@ -24,6 +26,7 @@ impl Summary {
             *counts.entry(report.status()).or_default() += 1;
         }
         let gpu = |report: &Report| match &report.card {
+            _ if report.skips_kernels => format!("{} ({GARBAGE})", report.gpu),
             Some(card) => format!("{} ({card})", report.gpu),
             None => report.gpu.clone(),
         };

@@ -11,7 +11,7 @@ use shakedown_supervisor::{Job, Streams};
 use crate::Env;
 use crate::environment::set_by;
 use crate::error::{Error, Result};
-use crate::gpu::{Gpu, Gpus};
+use crate::gpu::{Driver, Gpu, Gpus, VirtualOnly};
 use crate::nodes::{self, launch};
 use crate::paths::normalise;
 
@@ -25,7 +25,8 @@ pub fn exec(
     let faults = || conditions.faults.iter().map(|entry| &entry.0);
     let devices = conditions.devices.clone().unwrap_or_default();
     let gpus = Gpus::new(gpu)?;
-    let driver = match gpus.choose(&devices, &[], faults().any(Fault::needs_mig_mode)) {
+    let virtual_only = VirtualOnly::of(faults().any(Fault::needs_mig_mode), conditions.kernels);
+    let driver = match gpus.choose(&devices, &[], virtual_only) {
         (driver, None) => driver,
         (_, Some(obstacle)) => return Err(Error::Usage(obstacle.reason)),
     };
@@ -43,6 +44,7 @@ pub fn exec(
     if present.is_none() {
         driver.show(&devices, &mut env);
     }
+    Driver::set_kernels(conditions.kernels, &mut env);
     driver.expose(&mut env)?;
 
     let mut known = Env::from([

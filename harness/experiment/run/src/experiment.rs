@@ -65,6 +65,7 @@ pub fn control_key(scenario: &Scenario) -> String {
         spec.ranks,
         &spec.launcher,
         &spec.devices,
+        spec.kernels,
         &spec.requires,
         scenario.pins_managed_memory(),
     );

@@ -13,7 +13,7 @@ use shakedown_scenario::Scenario;
 use crate::Env;
 use crate::error::Result;
 use crate::experiment::{Control, Experiment, Judged, control_key};
-use crate::gpu::{Driver, Gpu, Gpus};
+use crate::gpu::{Driver, Gpu, Gpus, VirtualOnly};
 use crate::nodes;
 use crate::queue::Queue;
 use crate::stage::Stage;
@@ -145,7 +145,9 @@ impl Runner {
         let mut faults = spec.faults.iter().map(|entry| &entry.0);
         let renames =
             faults.any(|it| it.needs_mig_mode() || is_remote && it.names_devices_by_uuid());
-        self.gpus.choose(&spec.devices, &spec.requires, renames)
+        let virtual_only = VirtualOnly::of(renames, spec.kernels);
+        self.gpus
+            .choose(&spec.devices, &spec.requires, virtual_only)
     }
 
     fn experiment<'a>(

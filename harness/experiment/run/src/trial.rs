@@ -2,7 +2,7 @@
 
 use shakedown_evidence::{Applied, Declared, Expectation, Runs, Subject, Trial};
 use shakedown_scenario::yaml::Place;
-use shakedown_scenario::{FaultEntry, Scenario, Template};
+use shakedown_scenario::{FaultEntry, Kernels, Scenario, Template};
 
 use crate::Env;
 use crate::gpu::Driver;
@@ -71,6 +71,7 @@ pub fn expectation(scenario: &Scenario, env: &Env) -> Expectation {
         within: expect.within.as_ref().map(|time| time.0),
         then: expect.then.as_ref().map(ToString::to_string),
         resumes: expect.resume.is_some(),
+        skips_kernels: spec.kernels == Kernels::Skip,
         caveat: scenario.caveat.clone(),
     }
 }

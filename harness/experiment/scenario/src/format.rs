@@ -64,6 +64,10 @@ pub struct Spec {
     /// The GPUs of a node. Their number alone will do.
     #[serde(default)]
     pub devices: Devices,
+    /// With `skip`, on the virtual GPU, kernels that have no PTX do nothing. The numbers are then
+    /// garbage, and a run that claims success is `unverified` at best.
+    #[serde(default)]
+    pub kernels: Kernels,
 
     /// More exit codes that mean success, beside 0.
     #[serde(default)]
@@ -103,6 +107,8 @@ pub struct Spec {
 pub struct Conditions {
     pub faults: Vec<FaultEntry>,
     pub devices: Option<Devices>,
+    #[serde(default)]
+    pub kernels: Kernels,
     pub ranks: Option<NonZeroU32>,
     launcher: Option<Launcher>,
 }
@@ -198,6 +204,14 @@ pub struct Requirement {
 pub enum GpuKind {
     Real,
     Virtual,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kernels {
+    #[default]
+    Run,
+    Skip,
 }
 
 /// For an optional path, in which `~` is the home and not YAML's null.

@@ -20,7 +20,7 @@ pub mod yaml;
 pub use diagnostic::Diagnostic;
 pub use discover::load_all;
 pub use fault_entry::FaultEntry;
-pub use format::{Comparison, Conditions, Devices, GpuKind, Input, Requirement, Spec};
+pub use format::{Comparison, Conditions, Devices, GpuKind, Input, Kernels, Requirement, Spec};
 pub use line::line_of;
 pub use load::{Loader, Scenario};
 pub use schema::schema;

@@ -22,6 +22,9 @@ pub struct Keys {
     /// The number of devices, or '{count: 2, memory: 1G}'
     #[arg(long, value_name = "YAML")]
     devices: Option<String>,
+    /// With `skip`, kernels that have no PTX do nothing, and the numbers are garbage
+    #[arg(long, value_name = "MODE", value_parser = ["run", "skip"])]
+    kernels: Option<String>,
     /// More exit codes that mean success
     #[arg(long, value_name = "CODES", value_delimiter = ',')]
     exit_ok: Vec<String>,
@@ -127,6 +130,7 @@ impl Keys {
             ("ranks", &self.ranks),
             ("launcher", &self.launcher),
             ("devices", &self.devices),
+            ("kernels", &self.kernels),
             ("timeout", &self.timeout),
             ("result", &self.result),
             ("expect", &self.expect),

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde_json::json;
 use shakedown_evidence::End;
+use shakedown_judge::GARBAGE;
 use shakedown_report::{FaultReport, json};
 use shakedown_run::{Context, Error, Result, exec};
 use shakedown_scenario::text::printable;
 use shakedown_scenario::yaml::Node;
-use shakedown_scenario::{Conditions, Loader};
+use shakedown_scenario::{Conditions, Kernels, Loader};
 
 use super::ad_hoc::{parse, parse_all, usage, yaml_or};
 use super::flags::{GpuFlag, JsonFlag};
@@ -35,6 +36,9 @@ pub struct Arguments {
     /// The number of devices, or '{count: 2, memory: 1G}'
     #[arg(long, value_name = "YAML")]
     devices: Option<String>,
+    /// With `skip`, kernels that have no PTX do nothing, and the numbers are garbage
+    #[arg(long, value_name = "MODE", value_parser = ["run", "skip"])]
+    kernels: Option<String>,
     #[command(flatten)]
     gpu: GpuFlag,
     #[command(flatten)]
@@ -65,6 +69,9 @@ pub fn main(arguments: Arguments) -> Result<u8> {
     for note in (evidence.diagnostics.iter()).chain(suspects.map(|gap| &gap.what)) {
         output::warn(&format!("shakedown: note: {}", printable(note)));
     }
+    if conditions.kernels == Kernels::Skip {
+        output::warn(&format!("shakedown: note: {GARBAGE}"));
+    }
     let missed = faults.iter().find(|fault| fault.hits == 0);
     if let Some(gap) = fatal.first() {
         return Err(Error::Usage(format!("unsupported: {}", gap.what)));
@@ -86,6 +93,7 @@ impl Arguments {
                 keys.push((key, yaml_or(value, || Node::scalar(value))?));
             }
         }
+        keys.extend(self.kernels.iter().map(|it| ("kernels", Node::scalar(it))));
         let conditions = Loader::new([])
             .conditions(&Node::map(keys), dir)
             .map_err(usage)?;

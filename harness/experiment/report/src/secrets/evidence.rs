@@ -125,6 +125,7 @@ impl Mask for Expectation {
             signal: _,
             within: _,
             resumes: _,
+            skips_kernels: _,
         } = self;
         [message, absent]
             .into_iter()

@@ -12,7 +12,7 @@ use shakedown_evidence::{Obstacle, Outcome};
 use shakedown_faults::cuda::machine::{self, VISIBLE_DEVICES as VISIBLE};
 use shakedown_faults::units::format_size;
 use shakedown_scenario::text::{count, reason};
-use shakedown_scenario::{Devices, GpuKind, Requirement};
+use shakedown_scenario::{Devices, GpuKind, Kernels, Requirement};
 use tempfile::TempDir;
 
 use super::{Probe, libraries};
@@ -59,6 +59,20 @@ impl fmt::Display for Gpu {
             Self::Real => f.write_str("real"),
             Self::Library(path) => path.display().fmt(f),
         }
+    }
+}
+
+/// Why a run can have no other driver than the virtual one.
+#[derive(Clone, Copy)]
+pub struct VirtualOnly(&'static str);
+
+impl VirtualOnly {
+    /// With `renames`, a fault gives the devices names that only that driver can be made to know.
+    pub fn of(renames: bool, kernels: Kernels) -> Option<Self> {
+        let names =
+            renames.then_some("MIG instances, and UUIDs on other nodes, need the virtual GPU");
+        let skips = (kernels == Kernels::Skip).then_some("only the virtual GPU can skip kernels");
+        names.or(skips).map(Self)
     }
 }
 
@@ -121,17 +135,16 @@ impl Gpus {
         })
     }
 
-    /// The first driver that will do, or else the first driver and why it will not. With
-    /// `renames`, a fault gives the devices names that only the virtual driver can be made to know.
+    /// The first driver that will do, or else the first driver and why it will not.
     pub fn choose(
         &self,
         devices: &Devices,
         needs: &[Requirement],
-        renames: bool,
+        virtual_only: Option<VirtualOnly>,
     ) -> (&Driver, Option<Obstacle>) {
         let drivers = self.other.iter().chain(&self.virtual_driver);
         drivers
-            .map(|driver| (driver, driver.obstacle(devices, needs, renames)))
+            .map(|driver| (driver, driver.obstacle(devices, needs, virtual_only)))
             .min_by_key(|(_, obstacle)| obstacle.is_some())
             .expect("every choice has a driver")
     }
@@ -147,7 +160,12 @@ fn is_nvidias(file: &Path) -> bool {
 }
 
 impl Driver {
-    fn obstacle(&self, wanted: &Devices, needs: &[Requirement], renames: bool) -> Option<Obstacle> {
+    fn obstacle(
+        &self,
+        wanted: &Devices,
+        needs: &[Requirement],
+        virtual_only: Option<VirtualOnly>,
+    ) -> Option<Obstacle> {
         let (other_kind, reason) = match self.is_real {
             true => (GpuKind::Virtual, "it requires the virtual GPU"),
             false => (GpuKind::Real, "it requires a real GPU"),
@@ -155,8 +173,7 @@ impl Driver {
         if needs.iter().any(|need| need.gpu == Some(other_kind)) {
             return Some(Obstacle::new(Outcome::Skipped, reason));
         }
-        if renames && self.library.is_some() {
-            let reason = "MIG instances, and UUIDs on other nodes, need the virtual GPU";
+        if let Some(VirtualOnly(reason)) = virtual_only.filter(|_| self.library.is_some()) {
             return Some(Obstacle::new(Outcome::Unsupported, reason));
         }
         let present = &self.probe.as_ref()?.devices;
@@ -248,6 +265,15 @@ impl Driver {
             None => uuids.clone().nth(entry.parse().ok()?),
         };
         list.split(',').map_while(uuid_of).collect()
+    }
+
+    /// The caller's own variable must not skip kernels, since the judge would not know of it.
+    pub fn set_kernels(kernels: Kernels, env: &mut Env) {
+        const VARIABLE: &str = "VGPU_KERNELS";
+        match kernels {
+            Kernels::Run => env.remove(OsStr::new(VARIABLE)),
+            Kernels::Skip => env.insert(VARIABLE.into(), "skip".into()),
+        };
     }
 
     /// Lets linkers, and programs that search for libraries or tools themselves, find ours.

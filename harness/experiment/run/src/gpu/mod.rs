@@ -4,6 +4,6 @@ mod choice;
 mod libraries;
 mod probe;
 
-pub use choice::{Driver, Gpu, Gpus};
+pub use choice::{Driver, Gpu, Gpus, VirtualOnly};
 pub use libraries::STAND_INS;
 pub use probe::Probe;
