@@ -31,8 +31,10 @@ fn the_archive_is_whole_and_says_what_it_needs() {
     bash("sha256sum --check *.sha256; tar -xf *.tar.gz --strip-components=1");
 
     let binary = dir.path().join("bin/shakedown");
-    let libraries = ["cuda", "vgpu", "cudart12", "cudart13", "nvml"]
-        .map(|name| testkit::libraries().join(format!("libshakedown_{name}.so")));
+    let libraries = [
+        "cuda", "vgpu", "cudart12", "cudart13", "nvml", "cublas", "cufft",
+    ]
+    .map(|name| testkit::libraries().join(format!("libshakedown_{name}.so")));
     let smi = testkit::libraries().join("shakedown-smi");
     let glibc = libraries.iter().chain([&binary, &smi]);
     let glibc = glibc.map(|file| glibc_needed(file)).max().unwrap();
