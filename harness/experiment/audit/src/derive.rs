@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use shakedown_evidence::tools::{Tool, tool};
 use shakedown_evidence::{Evidence, Process, Role};
 use shakedown_faults::MemoryMeasure::{Allocated, ResidentPerRank};
+use shakedown_faults::cuda::machine::VISIBLE_DEVICES;
 use shakedown_faults::{Candidate, Effect, HealthyRun, MemoryMeasure, Resource, catalogue};
 use shakedown_run::{Folders, is_byte_code};
 use shakedown_scenario::escape;
@@ -44,6 +45,13 @@ fn locks() -> Effect {
     Effect::NoLocks { path: "/".into() }
 }
 
+fn device_names() -> Effect {
+    let words = [VISIBLE_DEVICES, "nvidia-smi", "nvmlDeviceGetMemoryInfo"];
+    Effect::Mention {
+        words: words.map(String::from).into(),
+    }
+}
+
 fn device_memory(bytes: u64) -> Effect {
     Effect::Gpu(GpuEffect::FreeMemory { bytes })
 }
@@ -54,7 +62,7 @@ pub fn probes(folders: &Folders) -> Vec<Probe> {
     let (bytes, measures) = (u64::MAX, [Allocated, ResidentPerRank]);
     effects.extend(measures.map(|measure| Effect::MemoryLimit { bytes, measure }));
     effects.extend([locks(), Effect::UnknownUser, LARGE_BLOCKS, MANAGED_ACCESS]);
-    effects.push(MPI_ON_DEVICE);
+    effects.extend([MPI_ON_DEVICE, device_names()]);
     effects.extend(SHARED_MEMORY_SIZES.map(|size| Effect::SmallShm { size }));
     effects.extend(Resource::ALL.map(low_limit));
     effects.extend(no_exec(folders).map(|(_, effect)| effect));
@@ -109,6 +117,7 @@ fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
         initialises_gpu: opens_context || called("cuInit"),
         opens_context,
         can_lack_a_device: trace.devices.iter().any(|&it| it > 0 || uses_ordinal),
+        looks_at_devices_itself: survey.would_hit(&device_names()),
         gives_mpi_device_pointers: survey.would_hit(&MPI_ON_DEVICE),
         launches: called("cuLaunch"),
         launches_large_blocks: survey.would_hit(&LARGE_BLOCKS),

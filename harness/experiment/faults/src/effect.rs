@@ -108,6 +108,8 @@ pub enum Effect {
     },
     /// The MPI library finds no usable transport. Loading one is a hit.
     NoMpiTransport,
+    /// Nothing changes, and code that has one of these words is a hit. Only `audit` uses it.
+    Mention { words: Vec<String> },
     /// The fault's ranks start with this variable, which is a notice.
     SetVariable { name: String, value: String },
     /// Applied in the program's process, by the driver library.
@@ -181,6 +183,7 @@ impl Effect {
             | Self::OutdateLibrary { .. }
             | Self::OlderCpu { .. }
             | Self::UnknownUser
+            | Self::Mention { .. }
             | Self::Vanish
             | Self::Stall => (Refusal, false, None),
             Self::Gpu(ref effect) => match *effect {

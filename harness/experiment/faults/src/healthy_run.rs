@@ -34,6 +34,8 @@ pub struct HealthyRun {
     pub opens_context: bool,
     /// It takes `$DEVICE_ORDINAL`, or opened a device that a job with fewer would lack.
     pub can_lack_a_device: bool,
+    /// Its code names `CUDA_VISIBLE_DEVICES`, `nvidia-smi` or NVML's call for a card's memory.
+    pub looks_at_devices_itself: bool,
     pub gives_mpi_device_pointers: bool,
     pub launches: bool,
     /// Some block had more than 32 threads.

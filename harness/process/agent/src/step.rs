@@ -110,6 +110,7 @@ fn needs_one_tracer(fault: &Injection) -> Option<&'static str> {
         | Effect::Vanish
         | Effect::Stall
         | Effect::FailSyscall { .. }
+        | Effect::Mention { .. }
         | Effect::NoMpiTransport
         | Effect::SetVariable { .. }
         | Effect::Gpu(_) => None,

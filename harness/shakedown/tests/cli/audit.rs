@@ -1,5 +1,7 @@
 //! `shakedown audit`.
 
+mod gpu;
+
 use std::collections::BTreeSet;
 use std::fs;
 

@@ -24,8 +24,8 @@ pub const FAULT: Definition = Definition {
     )],
     effects,
     audit: |run, fault| {
-        let instances = fault.with("mig", true).when(run.initialises_gpu);
-        [fault.when(run.initialises_gpu), instances].concat()
+        let instances = fault.with("mig", true).when(run.looks_at_devices_itself);
+        [fault.when(run.looks_at_devices_itself), instances].concat()
     },
     reproduce: &[],
     clear_line: "CUDA_VISIBLE_DEVICES must list numbers: UUIDs are not supported",

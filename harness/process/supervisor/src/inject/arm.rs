@@ -14,6 +14,7 @@ use super::hide_library::HideLibrary;
 use super::hide_path::HidePath;
 use super::locks::NoLocks;
 use super::memory::{Allocated, Published, Resident};
+use super::mention::Mention;
 use super::mpi_transport::NoMpiTransport;
 use super::network::{CutNetwork, TakePort};
 use super::no_exec::NoExec;
@@ -114,6 +115,7 @@ fn injectors(effect: &Effect, schedule: &Schedule, job: &Job) -> Result<Vec<Stag
             let failure = FailSyscall::new(call, *errno, path.as_deref(), *loses_data)?;
             (Call, Box::new(failure))
         }
+        Effect::Mention { words } => (Call, Box::new(Mention::new(words))),
         Effect::NoMpiTransport => (Call, Box::<NoMpiTransport>::default()),
         Effect::SetVariable { name, value } => (Call, Box::new(SetVariable::new(name, value))),
         // The driver library applies these, in the program's own process.

@@ -12,6 +12,7 @@ mod listing;
 pub mod loader;
 mod locks;
 mod memory;
+mod mention;
 mod mpi_transport;
 mod network;
 mod no_exec;
