@@ -78,7 +78,7 @@ fn checked(block: *mut u8, size: usize) -> *mut u8 {
 
 /// Prints a report and ends the process, with no allocation, destructor or exit handler.
 /// Only the first thread to get here speaks.
-pub(crate) fn exit_with(report: std::fmt::Arguments<'_>) -> ! {
+pub fn exit_with(report: std::fmt::Arguments<'_>) -> ! {
     static EXITING: AtomicBool = AtomicBool::new(false);
     while EXITING.swap(true, Ordering::Relaxed) {
         std::thread::sleep(std::time::Duration::from_secs(1));

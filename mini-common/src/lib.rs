@@ -23,7 +23,7 @@ mod watchdog;
 
 pub use cudarc;
 
-pub use allocator::{filled, with_capacity};
+pub use allocator::{exit_with, filled, with_capacity};
 pub use budget::{Budget, Limit, Size};
 pub use compiler::Source;
 pub use distinct::{Role, require_distinct};

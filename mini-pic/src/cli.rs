@@ -7,6 +7,8 @@ use mini_common::Options;
 
 use crate::setup::Case;
 
+pub const RANK_TIMEOUT: u32 = 10;
+
 /// A 2D3V electromagnetic particle-in-cell code for GPUs: electrons among fixed ions, in a
 /// periodic box. Times are in 1/ωp, lengths in c/ωp and momenta in mc.
 #[derive(Debug, Parser)]
@@ -17,6 +19,19 @@ pub struct Cli {
 
     #[command(flatten)]
     pub run: Run,
+
+    /// End the job if a rank shows no sign of life for this long; 0 never does
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = RANK_TIMEOUT)]
+    pub rank_timeout: u32,
+}
+
+impl Cli {
+    pub fn options(&self) -> &Options {
+        match &self.command {
+            Some(Command::Bench(bench)) => &bench.gpu,
+            None => &self.run.gpu,
+        }
+    }
 }
 
 #[derive(Debug, Subcommand)]

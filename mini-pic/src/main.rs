@@ -16,12 +16,16 @@ use std::process::ExitCode;
 use clap::Parser;
 use mini_common::{Result, print_usage};
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Cli, Command, RANK_TIMEOUT};
 use crate::world::World;
 
 fn main() -> ExitCode {
     let cli = Cli::try_parse();
-    let world = match World::join() {
+    let rank_timeout = match &cli {
+        Ok(cli) => Some(cli.rank_timeout).filter(|&it| it > 0 && !cli.options().unguarded),
+        Err(_) => Some(RANK_TIMEOUT),
+    };
+    let world = match World::join(rank_timeout) {
         Ok(world) => world,
         Err(error) => return error.report(),
     };
@@ -32,10 +36,7 @@ fn main() -> ExitCode {
 }
 
 fn start(cli: &Cli, world: &World) -> Result<()> {
-    let options = match &cli.command {
-        Some(Command::Bench(bench)) => &bench.gpu,
-        None => &cli.run.gpu,
-    };
+    let options = cli.options();
     options.apply();
     match (options.precompile, &cli.command) {
         (Some(capability), _) => options.fill_cache(&device::SOURCE, capability),

@@ -8,26 +8,35 @@ use mpi::point_to_point::send_receive_into;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
+use super::pulse::Pulse;
+
 /// MPI counts in 32 bits.
 const LONGEST_MESSAGE: usize = 1 << 30;
 
 pub struct Link {
     world: SimpleCommunicator,
+    /// This comes before the universe, so that it is dropped first.
+    _pulse: Option<Pulse>,
     /// Calls `MPI_Finalize` when dropped.
     _universe: Universe,
 }
 
 impl Link {
-    pub fn start() -> Result<Self> {
-        let (universe, _) =
-            mpi::initialize_with_threading(Threading::Funneled).ok_or_else(|| {
-                Error::new(
-                    "MPI has been started already",
-                    "unload any tool that calls MPI_Init",
-                )
-            })?;
+    /// With a `rank_timeout`, a rank that is silent for so many seconds ends the job.
+    pub fn start(rank_timeout: Option<u32>) -> Result<Self> {
+        let wanted = rank_timeout.map_or(Threading::Funneled, |_| Threading::Multiple);
+        let (universe, threading) = mpi::initialize_with_threading(wanted).ok_or_else(|| {
+            Error::new(
+                "MPI has been started already",
+                "unload any tool that calls MPI_Init",
+            )
+        })?;
+        let world = universe.world();
+        let is_watched = threading == Threading::Multiple && world.size() > 1;
+        let pulse = rank_timeout.filter(|_| is_watched).map(Pulse::start);
         Ok(Self {
-            world: universe.world(),
+            world,
+            _pulse: pulse.transpose()?,
             _universe: universe,
         })
     }

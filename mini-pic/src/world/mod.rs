@@ -7,6 +7,8 @@
 
 #[cfg_attr(not(feature = "mpi"), path = "no_link.rs")]
 mod link;
+#[cfg(feature = "mpi")]
+mod pulse;
 mod ranks;
 
 pub use ranks::World;

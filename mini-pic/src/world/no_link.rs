@@ -5,7 +5,7 @@ use mini_common::{Error, Result};
 pub enum Link {}
 
 impl Link {
-    pub fn start() -> Result<Self> {
+    pub fn start(_: Option<u32>) -> Result<Self> {
         Err(Error::new(
             "an MPI launcher started this mini-pic, which was built without MPI",
             "start it directly, or build it with the feature `mpi`",

@@ -21,11 +21,11 @@ pub struct World {
 }
 
 impl World {
-    pub fn join() -> Result<Self> {
+    pub fn join(rank_timeout: Option<u32>) -> Result<Self> {
         let launched = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"]
             .iter()
             .any(|name| env::var_os(name).is_some());
-        let link = launched.then(Link::start).transpose()?;
+        let link = launched.then(|| Link::start(rank_timeout)).transpose()?;
         let (rank, nodes) = link.as_ref().map_or((0, vec![0]), Link::placement);
         Ok(Self {
             link,

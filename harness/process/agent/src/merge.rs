@@ -189,7 +189,10 @@ fn loss(launcher: &LauncherResult, accounts: &[Account]) -> Option<String> {
     let name = &launcher.name;
     let said = launcher.stderr.iter().find(|line| line.contains("agent"));
     let said = said
-        .or(launcher.stderr.first())
+        .or(launcher
+            .stderr
+            .iter()
+            .find(|line| line.contains(char::is_alphabetic)))
         .map(|line| format!(" ({line})"))
         .unwrap_or_default();
     let ranks = accounts

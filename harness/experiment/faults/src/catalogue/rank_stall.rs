@@ -26,8 +26,8 @@ pub const FAULT: Definition = Definition {
 const SIGNS: &[Sign] = &[
     Error
         .clear(&[
-            r"ranks? [\d, ]+ failed to pass monitored ?barrier",
-            r"timed out waiting \d+ ?ms for (recv|send) operation to complete",
+            r"ranks? [\d,\s]+failed to pass monitored ?barrier",
+            r"timed out waiting \d+\s?ms for (recv|send) operation to complete",
             r"one or more tensors were submitted to be reduced.*waiting for remainder of ranks",
             r"\brank \d+ (has )?(stopped (answering|responding)|is stalled|has stalled)",
         ])

@@ -9,12 +9,15 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use shakedown_tracer::{Pid, Startup, procfs};
+use shakedown_tracer::{Pid, Startup, Sysno, Trap, procfs};
 
 use crate::run_state::RunState;
 use crate::{Error, Job};
 
 const SEARCH_PATHS: [&str; 3] = ["LD_LIBRARY_PATH", "LIBRARY_PATH", "PATH"];
+
+/// A container's first program may be one of the harness's tools, which it finds by the old `PATH`.
+pub const TRAPS: [Trap; 1] = [Trap::always(Sysno::execve)];
 
 impl Job {
     /// Copies the job's libraries to a folder, and has the job use those.

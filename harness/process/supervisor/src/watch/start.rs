@@ -10,6 +10,7 @@ use shakedown_tracer::{self as tracer, Command, Symbols, Tracer, Trap};
 use super::coordination::Coordination;
 use super::escapes::Tripwire;
 use super::events::Watch;
+use super::library_copies;
 use crate::calls::{Operation, loader_opens, opens_with, traps_for};
 use crate::changes::Changes;
 use crate::gate::Gate;
@@ -145,6 +146,7 @@ fn traps(job: &Job, gates: &[Gate], injectors: &[Armed]) -> Vec<Trap> {
     }
     if job.libraries.is_some() {
         traps.extend(loader_opens());
+        traps.extend(library_copies::TRAPS);
     }
     traps.extend(static_runtime::traps(job));
     if gates.iter().any(Gate::awaits_line) {
