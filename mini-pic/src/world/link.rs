@@ -4,7 +4,7 @@ use mini_common::{Error, Result};
 use mpi::Threading;
 use mpi::collective::SystemOperation;
 use mpi::environment::Universe;
-use mpi::point_to_point::send_receive_into;
+use mpi::point_to_point::send_receive_into_with_tags;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
@@ -12,6 +12,8 @@ use super::pulse::Pulse;
 
 /// MPI counts in 32 bits.
 const LONGEST_MESSAGE: usize = 1 << 30;
+/// A receive with no tag would also take the pulse's beats.
+const TAG: i32 = 0;
 
 pub struct Link {
     world: SimpleCommunicator,
@@ -60,18 +62,22 @@ impl Link {
 
     pub fn shift(&self, leaving: &[u8], to: usize, arriving: &mut [u8], from: usize) {
         let [to, from] = [to, from].map(|rank| self.world.process_at_rank(rank as i32));
-        send_receive_into(leaving, &to, arriving, &from);
+        send_receive_into_with_tags(leaving, &to, TAG, arriving, &from, TAG);
     }
 
     pub fn send(&self, bytes: &[u8], to: usize) {
         for part in bytes.chunks(LONGEST_MESSAGE) {
-            self.world.process_at_rank(to as i32).send(part);
+            self.world
+                .process_at_rank(to as i32)
+                .send_with_tag(part, TAG);
         }
     }
 
     pub fn receive(&self, bytes: &mut [u8], from: usize) {
         for part in bytes.chunks_mut(LONGEST_MESSAGE) {
-            self.world.process_at_rank(from as i32).receive_into(part);
+            self.world
+                .process_at_rank(from as i32)
+                .receive_into_with_tag(part, TAG);
         }
     }
 }
