@@ -20,7 +20,7 @@ const IN_REAL_HOME: [(&str, &str); 3] = [
 ];
 
 /// Open MPI refuses root and more ranks than cores, and would bind parallel runs to the same cores.
-const LAUNCHER_DEFAULTS: [(&str, &str); 7] = [
+pub const LAUNCHER_DEFAULTS: [(&str, &str); 7] = [
     ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
     ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
     ("OMPI_MCA_rmaps_base_oversubscribe", "1"),

@@ -9,7 +9,7 @@ use shakedown_scenario::{Conditions, Template, from_argument};
 use shakedown_supervisor::{Job, Streams};
 
 use crate::Env;
-use crate::environment::set_by;
+use crate::environment::{LAUNCHER_DEFAULTS, set_by};
 use crate::error::{Error, Result};
 use crate::gpu::{Driver, Gpu, Gpus, VirtualOnly};
 use crate::nodes::{self, launch};
@@ -36,6 +36,9 @@ pub fn exec(
     if launcher.is_some() {
         let ranks = conditions.ranks.map_or(1, u32::from);
         env.insert(RANKS.into(), ranks.to_string().into());
+        for (name, value) in LAUNCHER_DEFAULTS {
+            env.entry(name.into()).or_insert(value.into());
+        }
     }
     // A real driver's devices stay as the caller has them, unless it asks for fewer.
     let present = driver

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -66,10 +66,7 @@ pub fn in_place_of(
     }
     let copy = match below {
         Some(below) => folder_of_copies(from, run)?.join(below),
-        None => run.make_file(
-            &format!("served-{}", file.file_name()?.display()),
-            fs::read(file).ok()?,
-        )?,
+        None => copy_of(file, run)?,
     };
     let within = procfs::path(pid, format_args!("root{}", job.scratch.display()));
     if is_served && fs::exists(within).is_ok_and(|exists| !exists) {
@@ -78,6 +75,13 @@ pub fn in_place_of(
         run.gap(what.into(), false);
     }
     Some(copy)
+}
+
+/// A library must stay one file, however often it is opened.
+fn copy_of(file: &Path, run: &mut RunState<'_>) -> Option<PathBuf> {
+    let name = format!("served-{}", fs::metadata(file).ok()?.ino());
+    let known = Some(run.job.scratch.join(&name)).filter(|copy| copy.exists());
+    known.or_else(|| run.make_file(&name, fs::read(file).ok()?))
 }
 
 fn is_contained(pid: Pid) -> bool {
