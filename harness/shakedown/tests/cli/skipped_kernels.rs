@@ -33,7 +33,7 @@ fn without_the_flag_the_run_is_unsupported_and_suggests_it() {
     let project = without_ptx();
     project.write(
         "s.yaml",
-        "{command: ./app careful, dir: ., faults: [gpu-lost]}",
+        "{command: ./app careful, dir: ., faults: [illegal-address]}",
     );
     let output = project
         .command("run s.yaml")
@@ -112,7 +112,7 @@ fn failures_keep_their_outcomes_and_no_success_passes() {
 #[test]
 fn a_report_of_passes_alone_and_its_record_say_that_the_numbers_are_garbage() {
     let project = without_ptx();
-    let scenario = "{command: ./app careful, dir: ., kernels: skip, faults: [gpu-lost]}";
+    let scenario = "{command: ./app careful, dir: ., kernels: skip, faults: [illegal-address]}";
     project.write("s.yaml", scenario);
     for command in ["run s.yaml --record record", "judge record"] {
         let ran = project.run(command);
@@ -124,7 +124,7 @@ fn a_report_of_passes_alone_and_its_record_say_that_the_numbers_are_garbage() {
 #[test]
 fn scenarios_that_differ_only_in_the_key_share_no_control() {
     let project = without_ptx();
-    let scenario = "{command: ./app careful, dir: ., kernels: $MODE, faults: [gpu-lost], \
+    let scenario = "{command: ./app careful, dir: ., kernels: $MODE, faults: [illegal-address], \
                     matrix: {MODE: [skip, run]}}";
     let report = project
         .write("s.yaml", scenario)
