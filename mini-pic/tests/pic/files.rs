@@ -179,3 +179,18 @@ fn no_file_is_written_over_by_mistake() {
         ": > empty && {RUN} -s 1 --checkpoint empty --history energy.csv && test -s empty"
     ));
 }
+
+#[test]
+fn the_first_releases_checkpoint_continues_as_that_release_did() {
+    let saved = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/pic/first-release.checkpoint"
+    );
+    let run = "mini-pic -g 8 8 --per-cell 1 -s 10 --checkpoint saved --restart";
+    let log = mini_pic().succeed(&format!("cp '{saved}' saved && {run}"));
+    assert!(!log.contains("step 0:"), "{log}");
+    assert!(
+        log.contains("step 10, kinetic 1.474601e-2, electric 6.171153e-4"),
+        "{log}"
+    );
+}

@@ -9,6 +9,7 @@ mod device;
 mod endurance;
 mod explain_and_lint;
 mod findings;
+mod first_release;
 mod full_disk;
 mod jit;
 mod keys;
