@@ -35,3 +35,12 @@ faults:
   - resource-limit: {resource: $RESOURCE}
 expect: recovered
 matrix: {RESOURCE: [locked-memory, open-files, processes, stack, file-size]}
+---
+name: the virtual GPU's threads are not the job's
+tags: [virtual-only]
+requires: [{gpu: virtual}]
+setup: nvcc -o prog "$SCENARIO_DIR/../gpu/runtime.cu"
+command: [./prog, "0", plain]
+faults:
+  - resource-limit: {resource: processes, limit: 1}
+expect: not-triggered

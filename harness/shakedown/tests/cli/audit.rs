@@ -108,6 +108,36 @@ fn a_budget_says_what_it_left_out() {
 }
 
 #[test]
+fn an_audit_tries_a_limit_or_a_mount_option_only_where_a_healthy_run_would_meet_it() {
+    let project = Project::new();
+    let specimens = testkit::root().join("tests/scenarios/host");
+    let build = format!(
+        "for it in segment ulimit plugin; do cc -pthread -o $it \"$0/$it.c\" -ldl -lrt; done
+         cc -shared -fPIC -DPLUGIN -o plugin.so \"$0/plugin.c\"' '{}",
+        specimens.display()
+    );
+    assert_eq!(
+        project.run(&format!("exec -- sh -ec '{build}'")).code,
+        Some(0)
+    );
+    for (command, fault) in [
+        ("./segment careless", "small-shm: {size: 512KiB}"),
+        (
+            "./ulimit careless stack",
+            "resource-limit: {resource: stack}",
+        ),
+        ("./plugin careless", "noexec-dir: {path: $TMPDIR}"),
+    ] {
+        let audit = format!("audit --json - --file plugin.so -- {command}");
+        let report = project.run(&audit).json();
+        let mut results = results(&report);
+        let names = ["small-shm", "resource-limit", "noexec-dir"];
+        results.retain(|(name, _)| names.iter().any(|it| name.starts_with(it)));
+        assert_eq!(results, [(fault, "crash")]);
+    }
+}
+
+#[test]
 fn an_audit_derives_the_faults_that_apply_and_puts_the_worst_first() {
     let report = planted()
         .run("audit --json - --file seed.txt -- ./planted buggy")

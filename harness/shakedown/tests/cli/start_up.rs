@@ -17,8 +17,10 @@ fn exec_serves_the_whole_driver_library() {
 #[test]
 fn exec_can_make_up_a_file_and_leaves_none() {
     let project = Project::new();
-    let ran =
-        project.run("exec --fault 'host-memory: {limit: 1G}' -- cat /sys/fs/cgroup/memory.max");
+    let read = "cat /sys/fs/cgroup/$(cut -d: -f3 /proc/self/cgroup)/../memory.max";
+    let ran = project.run(&format!(
+        "exec --fault 'host-memory: {{limit: 1G}}' -- sh -c '{read}'"
+    ));
     assert_eq!(ran.stdout, "1073741824\n");
     assert_eq!(project.leftovers(), 0);
 }

@@ -4,15 +4,15 @@ use crate::{MemoryMeasure, Value};
 pub const FAULT: Definition = Definition {
     name: "host-memory",
     summary: "The job has less host memory than it needs.",
-    modelled: "`refuse`: allocations past the limit fail, in each process but a shell, and never in \
-        the loader. `kill`: the largest process alone gets `SIGKILL` once resident memory passes \
-        it, with shared memory and the managed pages that the host has touched. A program can \
-        learn the limit first, from `getrlimit`, Slurm's variable, or the cgroups. As under Slurm, \
-        the limit is on the job's and the step's cgroup, above the one in `/proc/self/cgroup`, \
-        and the root has none. The virtual GPU's memory and thread stacks do not count, so a \
-        verdict is the same on 2 cores and on 64.",
+    modelled: "`refuse`: allocations past the limit fail, in each process but a shell, and never \
+        in the loader. `kill`: the largest process alone gets `SIGKILL` once resident memory \
+        passes it, with shared memory and the managed pages that the host has touched. A program \
+        can learn the limit first, from `getrlimit`, Slurm's variable, or the cgroups. As under \
+        Slurm, the limit is on the job's and the step's cgroup, above the one in \
+        `/proc/self/cgroup`, and the root has none. The virtual GPU's memory and thread stacks do \
+        not count, so a verdict is the same on 2 cores and on 64.",
     not_modelled: "Page cache, swap, and cgroups of version 1. Managed pages stay charged after a \
-        kernel has used them. `/proc/meminfo` shows the whole host, as it does under a real cgroup.",
+        kernel has used them. `/proc/meminfo` shows the whole host, as under a real cgroup.",
     remedy: "Ask for more memory (`--mem`), or run fewer ranks on each node.",
     advice: "Work out the need at the start, compare it with the limit, and check allocations.",
     group: Group::Host,

@@ -57,48 +57,48 @@ const SIZE: &str = "resource: file-size";
 const SIGNS: &[Sign] = &[
     Root.diagnostic(&[r"\bibv_(create_cq|create_qp|reg_mr)"])
         .and(&["cannot allocate memory"])
-        .options(LOCKED),
+        .only_with(LOCKED),
     Hint.clear(&["max locked memory|rlimit_memlock|memlock limit"])
-        .options(LOCKED),
+        .only_with(LOCKED),
     Loose
         .clear(&[
             r"ulimit (-[SH] )?-[SH]?l\b|locked memory limit|limit (on|of|for) locked memory",
             r"\bmemlock\b",
         ])
-        .options(LOCKED),
+        .only_with(LOCKED),
     Loose
         .clear(&[
             r"too many open files|\bEMFILE\b|ulimit (-[SH] )?-[SH]?n\b|rlimit_nofile",
             "(open files?|file descriptors?) limit|limit (on|of|for) (open files|file descriptors)",
             "(out of|not enough|too few|no more) file (descriptors|handles)",
         ])
-        .options(FILES),
+        .only_with(FILES),
     Loose
         .clear(&[
             r"ulimit (-[SH] )?-[SH]?u\b|rlimit_nproc|max user processes",
             r"(process|thread|task)(es|s)? limit|limits? (on|of|for) (\w+ )?(processes|threads)",
             "too many (processes|threads)|process/resource limits reached",
         ])
-        .options(PROCESSES),
+        .only_with(PROCESSES),
     Error
         .diagnostic(&[r"has overflowed its stack|AddressSanitizer: stack.overflow"])
-        .options(STACK)
+        .only_with(STACK)
         .fatal(),
     Loose
         .clear(&[
             r"ulimit (-[SH] )?-[SH]?s\b|rlimit_stack|stack (size )?limit|stack overflow",
             r"stack (size )?(\S+ ){0,4}too (small|low)|(not enough|insufficient|out of) stack",
         ])
-        .options(STACK),
+        .only_with(STACK),
     Error
         .clear(&["file size limit exceeded"])
         .or_code(Exit, &[153])
-        .options(SIZE)
+        .only_with(SIZE)
         .fatal(),
     Weak.clear(&[r"file too large|\bEFBIG\b"])
         .or_code(Errno, &[27])
-        .options(SIZE),
+        .only_with(SIZE),
     Loose
         .clear(&[r"ulimit (-[SH] )?-[SH]?f\b|rlimit_fsize|file size limit"])
-        .options(SIZE),
+        .only_with(SIZE),
 ];

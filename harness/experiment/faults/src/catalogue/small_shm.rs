@@ -8,9 +8,8 @@ pub const FAULT: Definition = Definition {
         succeed, `posix_fallocate` and `write` give `ENOSPC`, and to touch a page past the size \
         gives `SIGBUS`. Pages that are never touched cost nothing. `statvfs` agrees, which is a \
         notice.",
-    not_modelled: "A read through a read-only mapping takes no page. A driver cannot pin a page \
-        that the process has neither touched nor reserved. `memfd_create` and System V segments \
-        have no limit, as in Docker.",
+    not_modelled: "A driver cannot pin a page that the process has neither touched nor reserved. \
+        `memfd_create` and System V segments have no limit, as in Docker.",
     remedy: "Give the container more (`--shm-size`), clear `/dev/shm`, or use fewer workers.",
     advice: "Reserve a segment with `posix_fallocate`, and name `/dev/shm` if that fails.",
     group: Group::Host,

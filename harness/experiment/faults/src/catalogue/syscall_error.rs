@@ -71,6 +71,7 @@ const SIGNS: &[Sign] = &[
         .diagnostic(&["too many open files"])
         .or_code(Errno, &[24])
         .options("call: openat, errno: EMFILE")
+        .other_causes(&["resource-limit"])
         .note("Raise `ulimit -n`."),
     Weak.diagnostic(&["input/output error"])
         .or_code(Errno, &[5])
@@ -82,6 +83,6 @@ const SIGNS: &[Sign] = &[
             "fork: (retry: )?resource temporarily",
         ])
         .options("call: clone3, errno: EAGAIN")
-        .other_causes(&["host-memory"])
+        .other_causes(&["resource-limit", "host-memory"])
         .note("Check `ulimit -u`."),
 ];

@@ -26,8 +26,12 @@ struct Test {
 }
 
 impl Matcher {
-    /// Gives `None` for a sign that speaks of an option which has no value.
+    /// Gives `None` for a sign that speaks of an option which has no value, or another.
     pub fn new(sign: &'static Sign, fault: Option<&Fault>) -> Option<Self> {
+        if let Some(fault) = fault.filter(|_| sign.needs_option) {
+            let (name, value) = sign.options.split_once(": ")?;
+            (fault.text(name)? == value).then_some(())?;
+        }
         let optional = |patterns: Patterns| (!patterns.is_empty()).then(|| Pattern::new(patterns));
         let all = sign.groups().map(|group| Test::new(group, fault));
         Some(Self {

@@ -47,6 +47,8 @@ pub struct Sign {
     pub others: &'static [&'static str],
     /// Options for the fault that reproduces it, in YAML.
     pub options: &'static str,
+    /// The sign speaks only of the fault with that option.
+    pub(super) needs_option: bool,
     pub note: Option<&'static str>,
 }
 
@@ -72,6 +74,7 @@ impl Weight {
             only_if_usual: false,
             others: &[],
             options: "",
+            needs_option: false,
             note: None,
         }
     }
@@ -126,6 +129,14 @@ impl Sign {
 
     pub const fn options(self, options: &'static str) -> Self {
         Self { options, ..self }
+    }
+
+    /// Ties the sign to one value of an option, written as `key: value`.
+    pub const fn only_with(self, option: &'static str) -> Self {
+        Self {
+            needs_option: true,
+            ..self.options(option)
+        }
     }
 
     pub const fn note(self, note: &'static str) -> Self {

@@ -36,11 +36,12 @@ fn allocations_fail_as_under_a_real_data_limit() {
 }
 
 #[test]
-fn thread_stacks_and_shared_maps_do_not_count() {
+fn thread_stacks_do_not_count() {
     as_each_user(|case| {
-        for measure in [Allocated, ResidentPerRank] {
-            let evidence =
-                limited(case, 16, measure).sh("./do deep-threads 32 share 32 take 8 say done");
+        // Only a cgroup charges shared memory.
+        for (measure, shared) in [(Allocated, "share 32"), (ResidentPerRank, "")] {
+            let script = format!("./do deep-threads 32 {shared} take 8 say done");
+            let evidence = limited(case, 16, measure).sh(&script);
             assert_eq!((evidence.texts(), evidence.met().0), (vec!["done"], 0));
             assert_eq!(evidence.peak_memory.by(measure) / MIB, 8, "{measure:?}");
         }
@@ -117,15 +118,78 @@ fn a_nodes_limit_sums_its_ranks_and_kills_the_largest() {
 }
 
 #[test]
+fn shared_memory_is_charged_once_whether_it_is_mapped_or_not() {
+    as_each_user(|case| {
+        let file = format!("/dev/shm/charged-{}", std::process::id());
+        for script in [
+            "./do share 20".into(),
+            "./do share 20 fork fork spawn true".into(),
+            format!("head -c 20M /dev/zero >{file}; rm {file}"),
+        ] {
+            let evidence = limited(case, 30, ResidentPerRank).sh(&script);
+            assert_eq!(evidence.met().0, 0, "{script}");
+            let peak = evidence.peak_memory.resident_per_rank;
+            assert!(peak.abs_diff(20 * MIB) < MIB, "{script}: {peak}");
+        }
+        let evidence = limited(case, 16, ResidentPerRank).sh("./do share 20");
+        assert_eq!(killed(&evidence), 1);
+    });
+}
+
+#[test]
+fn only_the_largest_process_is_killed() {
+    let evidence = limited(&mut Case::new(), 16, ResidentPerRank)
+        .sh("./do take 4 spawn 'exec ./do take 20' say survived");
+    assert_eq!(evidence.texts(), ["9", "survived"]);
+    assert_eq!(killed(&evidence), 1);
+}
+
+#[test]
+fn shells_and_the_loader_are_never_refused() {
+    let bytes = 4096;
+    let measure = Allocated;
+    let mut case = Case::new();
+    let evidence = case
+        .fault(Effect::MemoryLimit { bytes, measure })
+        .sh("text=$(printf %0999999d 0); ./do count");
+    assert_eq!((evidence.end, evidence.texts().len()), (End::Exited(0), 1));
+    assert_eq!(
+        evidence.process(evidence.first_hit().unwrap().process),
+        Some(evidence.named("do"))
+    );
+}
+
+#[test]
 fn a_program_can_learn_its_memory_limit_in_three_ways() {
     as_each_user(|case| {
         for (measure, flag) in [(Allocated, "-d"), (ResidentPerRank, "-m")] {
             let evidence = limited(case, 64, measure).sh(&format!(
-                "echo $SLURM_MEM_PER_NODE; ulimit -H {flag}; cd /sys/fs
-                 cat cgroup/job/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes"
+                "echo $SLURM_MEM_PER_NODE; ulimit -H {flag}; read group </proc/self/cgroup
+                 cd /sys/fs/cgroup/${{group#0::}}; cat ../memory.max ../../../memory.max"
             ));
             assert_eq!(evidence.texts(), ["64", "65536", "67108864", "67108864"]);
             assert_eq!((evidence.met(), evidence.faults[0].inquiries), ((0, 4), 3));
         }
     });
+}
+
+#[test]
+fn neither_the_tasks_cgroup_nor_the_root_has_the_limit() {
+    let evidence = limited(&mut Case::new(), 64, ResidentPerRank).sh(
+        "read group </proc/self/cgroup; cat /sys/fs/cgroup/${group#0::}/memory.max
+         cd /sys/fs; cat cgroup/memory.max cgroup/memory/memory.limit_in_bytes 2>&- || echo absent
+         stat -fc %T cgroup; grep -c ' /sys/fs/cgroup' /proc/self/mountinfo",
+    );
+    assert_eq!(evidence.texts(), ["max", "absent", "cgroup2fs", "1"]);
+    assert_eq!(evidence.faults[0].inquiries, 0);
+}
+
+#[test]
+fn memory_by_the_cpu_sets_only_its_own_variable() {
+    let (mut case, bytes, measure) = (Case::new(), 64 * MIB, ResidentPerRank);
+    (case.job.env).insert("SLURM_MEM_PER_NODE".into(), "9999".into());
+    let evidence = case
+        .fault(Effect::MemoryLimitPerCpu { bytes, measure })
+        .sh("./do getenv SLURM_MEM_PER_NODE getenv SLURM_MEM_PER_CPU getenv SLURM_CPUS_ON_NODE");
+    assert_eq!(evidence.texts(), ["unset", "64", "1"]);
 }

@@ -10,7 +10,11 @@ testkit::tests_in_namespaces!(a_noexec_folder_gives_the_results_of_a_real_mount)
 fn a_noexec_folder_gives_the_results_of_a_real_mount() {
     let mut case = Case::new();
     case.build("cc", "execute.c", &["-ldl"]);
-    case.build("cc", "library.c", &["-shared", "-fPIC"]);
+    case.build(
+        "cc",
+        "library.c",
+        &["-shared", "-fPIC", "-DNAME=\"loaded\""],
+    );
     case.bare(
         "mkdir m; ln -s m/true link-in; echo \"#!$PWD/m/true\" >interpreted; chmod +x interpreted",
     );

@@ -106,8 +106,14 @@ fn events_reach_the_evidence_and_a_context_makes_a_helper_the_program() {
         text: "thread 3".into(),
     };
     let events = [
-        Event::Context { ordinal: 2, card: 2 },
-        Event::Context { ordinal: 0, card: 0 },
+        Event::Context {
+            ordinal: 2,
+            card: 2,
+        },
+        Event::Context {
+            ordinal: 0,
+            card: 0,
+        },
         lack(),
         lack(),
         note,

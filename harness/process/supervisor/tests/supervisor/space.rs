@@ -10,7 +10,8 @@ use crate::case::{Case, Inspect, as_each_user, functions};
 const SIZE: u64 = 256 << 10;
 
 /// What a disk and a tmpfs do alike. `F` stands for a file, and the sizes are in KiB.
-const ON_ANY: [&str; 14] = [
+const ON_ANY: [&str; 15] = [
+    "open F map 1024 truncate 1024 store 4 truncate 64 free",
     "open F write 200 write 200 write 4",
     "open F allocate 260 allocate 256 write 256 write 4",
     "open F submit 0 200 submit 200 200 submit 256 4 submit 0 4",
@@ -27,7 +28,8 @@ const ON_ANY: [&str; 14] = [
     "open F truncate 200 map 200 close store 4 open F free unmap free",
 ];
 
-const ON_A_TMPFS: [&str; 3] = [
+const ON_A_TMPFS: [&str; 4] = [
+    "open F truncate 1024 map-read 1024 load 4",
     "open F total truncate 1024 map 1024 load 4",
     "open F write 1 open F write 1 free",
     "open F write 1 write 300 write 1",
@@ -113,10 +115,34 @@ fn a_disk_that_fills_late_refuses_the_holes_of_an_earlier_mapping() {
 }
 
 #[test]
-fn a_program_that_asks_for_io_uring_cannot_be_given_a_full_disk() {
-    let evidence = full_disk(&mut Case::new(), 0).script("./do io_uring").run();
-    let [gap] = &evidence.gaps[..] else {
-        panic!("{:?}", evidence.gaps);
-    };
-    assert!(gap.what.contains("io_uring") && !gap.tolerable);
+fn a_rehearsal_counts_the_mapped_pages_that_are_touched() {
+    let mut case = Case::new();
+    case.build("cc", "room.c", &["-g", "-pthread"]);
+    case.fault(Effect::SmallShm { size: SIZE }).job.rehearsal = true;
+    let file = format!("/dev/shm/rehearsed-{}", process::id());
+    for (stride, is_hit) in [(4, true), (512, false)] {
+        let evidence = case.sh(&format!(
+            "./room open {file} truncate 1024 map 1024 store {stride}"
+        ));
+        assert_eq!(evidence.texts(), ["0", "touched"]);
+        assert_eq!(evidence.met().0 > 0, is_hit);
+    }
+}
+
+#[test]
+fn a_route_that_cannot_be_followed_is_a_gap() {
+    let mut case = Case::new();
+    for (script, words) in [
+        ("./do io_uring", "io_uring"),
+        (
+            "./room open f truncate 8 map 8 store 4 truncate 0 truncate 8",
+            "holes again",
+        ),
+    ] {
+        let evidence = full_disk(&mut case, SIZE).script(script).run();
+        let [gap] = &evidence.gaps[..] else {
+            panic!("{script}: {:?}", evidence.gaps);
+        };
+        assert!(gap.what.contains(words) && !gap.tolerable);
+    }
 }

@@ -67,7 +67,11 @@ impl Published {
         let pid = call.thread.pid();
         call.operation()
             .filter(|&it| looks_at_files(it) && fault.is_open(pid))?;
-        let path = &call.target().filter(|it| it.path_arg.is_some())?.path;
+        // Following a path is slow, and most are plainly of no concern.
+        let (written, root) = (call.written_path()?, fault.run.job.scratch.join(STAND_IN));
+        let mut folders = [Path::new("/proc"), Path::new("/sys"), &root].into_iter();
+        (written.is_relative() || folders.any(|it| written.starts_with(it))).then_some(())?;
+        let path = &call.target()?.path;
         let task = |fault: &FaultHandle<'_, '_>| {
             Some(Task::new(fault.run.tree.get(pid)?.rank(), fault.run))
         };
@@ -77,7 +81,6 @@ impl Published {
             fault.run.make_file(format!("{pid}.proc"), contents)?
         } else {
             // A path that starts from a descriptor or the working directory is there already.
-            let root = fault.run.job.scratch.join(STAND_IN);
             let within = path.strip_prefix(MOUNT).or(path.strip_prefix(&root)).ok()?;
             self.in_tree(call, &task(fault)?, within, fault)?
         };

@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::ledger::Ledger;
+use super::ledger::{FileId, Ledger};
 use super::mappings::Mappings;
 use crate::calls::{Call, Location, canonical};
 use crate::fault_handle::FaultHandle;
@@ -51,6 +51,18 @@ impl Disk {
         (file.is_within(&self.path) && file.is_file()).then(|| file.metadata())?
     }
 
+    /// Whether a mapping with this protection can fill a hole.
+    pub(super) fn takes_room(&self, access: i32) -> bool {
+        access & libc::PROT_WRITE != 0 || self.tmpfs.is_some() && access != libc::PROT_NONE
+    }
+
+    /// Whether a process could fill a hole in this part of a file without meeting a fence.
+    pub(super) fn has_open_holes(&mut self, file: FileId, offsets: Range<u64>) -> bool {
+        let open = self.mappings.open_parts(file);
+        let mut parts = open.map(|it| it.start.max(offsets.start)..it.end.min(offsets.end));
+        parts.any(|part| self.ledger.holes(file, part) > 0)
+    }
+
     /// Returns the free bytes, with those of deleted files that are no longer in use.
     pub(super) fn free(&mut self, fault: &FaultHandle<'_, '_>) -> u64 {
         self.ledger.reclaim(&fault.run.tree, self.mappings.files());
@@ -68,6 +80,17 @@ impl Disk {
         let Some(file) = self.file(target).map(|file| self.ledger.meet(file)) else {
             return Admitted::Whole;
         };
+        self.charge(call, (file, &target.path), range, shorten, fault)
+    }
+
+    pub(super) fn charge(
+        &mut self,
+        call: &Call<'_>,
+        (file, path): (FileId, &Path),
+        range: Range<u64>,
+        shorten: impl Fn(u64) -> u64,
+        fault: &mut FaultHandle<'_, '_>,
+    ) -> Admitted {
         let (pid, length) = (call.thread.pid(), range.end - range.start);
         if !fault.is_open(pid) {
             self.ledger.note(file, range);
@@ -78,7 +101,7 @@ impl Disk {
         }
         let fits = self.ledger.affordable(file, range.clone());
         if fits < length {
-            let (name, object) = (call.number.name(), target.path.display());
+            let (name, object) = (call.number.name(), path.display());
             match shorten(fits) {
                 // A short write does not count towards `times`, or the error itself might never
                 // come.

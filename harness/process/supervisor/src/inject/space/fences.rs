@@ -5,14 +5,14 @@
 //! fills a buffer there is given its pages first.
 //!
 //! A run of stores is given a little more than it has asked for, or it would stop at every page.
-//! So one that ends in mid-file is charged up to 256 KiB too much. A page that has been given stays
-//! so, even if the file is cut short and grows again.
+//! So one that ends in mid-file is charged up to 256 KiB too much. A page that has been given cannot
+//! be taken back, so it is a gap if that becomes a hole again.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use libc::{MAP_ANONYMOUS, MAP_FIXED, MAP_SHARED, PROT_READ, PROT_WRITE};
-use shakedown_tracer::{Exit, Pid, Protection, Stopped, Sysno, Trap, sys};
+use shakedown_tracer::{Exit, Pid, Protection, Stopped, Sysno, Trap, procfs, sys};
 
 use super::disk::Disk;
 use super::mappings::Region;
@@ -37,7 +37,7 @@ impl Fences {
     pub fn traps() -> Vec<Trap> {
         use Sysno::*;
         let mut traps = sys::Map::traps(|it| it.flags.when_any_bit(MAP_SHARED | MAP_FIXED));
-        traps.extend([munmap, mremap, mprotect].map(Trap::always));
+        traps.extend([munmap, mremap, mprotect, exit_group].map(Trap::always));
         traps.extend([read, pread64, readv, preadv, preadv2].map(Trap::always));
         traps.extend([recvfrom, recvmsg, sendto, sendmsg, process_vm_readv].map(Trap::always));
         traps
@@ -53,6 +53,9 @@ impl Fences {
         self.pending.remove(&tid);
         if let Some(map) = sys::Map::of(call) {
             return self.on_map(call, map, disk, fault);
+        }
+        if !fault.is_real() {
+            rehearse(call, disk, fault);
         }
         let space = disk.mappings.get(pid)?;
         if let Some(unmap) = sys::Unmap::of(call) {
@@ -103,16 +106,11 @@ impl Fences {
         };
         let offsets = region.offsets(&region.addresses);
         // The kernel must still refuse to map a descriptor for more than it was opened for.
-        let is_allowed = descriptor_state(call, *map.fd)
-            .is_some_and(|(_, flags)| flags & libc::O_ACCMODE == libc::O_RDWR);
+        let is_allowed = !region.is_writable()
+            || descriptor_state(call, *map.fd)
+                .is_some_and(|(_, flags)| flags & libc::O_ACCMODE == libc::O_RDWR);
         let holes = disk.ledger.holes(region.file, offsets);
-        let has_holes = region.is_writable() && is_allowed && holes > 0;
-        // A rehearsal fences nothing, and so must take it that every hole will be filled.
-        if has_holes && !fault.is_real() && fault.is_open(pid) {
-            let in_file = region.offset..file.len().max(region.offset);
-            let range = in_file.start..in_file.end.min(in_file.start.saturating_add(*map.length));
-            disk.admit((call, &target), range, |_| 0, fault);
-        }
+        let has_holes = disk.takes_room(region.access) && is_allowed && holes > 0;
         let is_fenced = has_holes && fault.is_real();
         self.given.clear();
         self.pending.insert(call.thread.tid(), (region, is_fenced));
@@ -131,9 +129,10 @@ impl Fences {
         fault: &FaultHandle<'_, '_>,
     ) -> Option<Action> {
         let addresses = span(*remap.address, (*remap.old_length).max(PAGE));
-        let space = disk.mappings.get(call.thread.pid())?;
-        let old = space.within(&addresses).into_iter().next()?;
-        let is_fenced = old.is_writable() && fault.is_real();
+        let parts = disk.mappings.get(call.thread.pid())?.within(&addresses);
+        let old = parts.into_iter().next()?;
+        let is_fenced = disk.takes_room(old.access) && fault.is_real();
+        let space = disk.mappings.of(call.thread.pid());
         self.given.clear();
         if is_fenced && space.fenced.add(addresses.clone()) > 0 {
             let access = fence(old.access, disk);
@@ -166,7 +165,9 @@ impl Fences {
         fault: &mut FaultHandle<'_, '_>,
     ) -> Option<Mend> {
         let (page, space) = (address / PAGE * PAGE, disk.mappings.get(thread.pid())?);
-        let region = space.at(page).filter(|it| it.is_writable())?;
+        // A store to a mapping that is only for reading is the program's own mistake.
+        let is_fenced = space.fenced.within(page..page + PAGE).next().is_some();
+        let region = space.at(page).filter(|it| is_fenced || it.is_writable())?;
         if !fault.is_real() || thread.registers().instruction().0 == address {
             return None;
         } else if self.given.insert(thread.tid(), page) == Some(page) {
@@ -188,6 +189,27 @@ impl Fences {
     }
 }
 
+/// A rehearsal fences nothing. It charges as many pages as a process has touched, when that is
+/// about to give some of them up.
+fn rehearse(call: &Call<'_>, disk: &mut Disk, fault: &mut FaultHandle<'_, '_>) -> Option<()> {
+    let released = match sys::Unmap::of(call) {
+        Some(unmap) => span(*unmap.address, *unmap.length),
+        None => (call.number == Sysno::exit_group).then_some(0..u64::MAX)?,
+    };
+    let pid = call.thread.pid();
+    disk.mappings.get(pid)?.within(&released).first()?;
+    for details in procfs::detailed_mappings(call.thread.tid()).ok()? {
+        let start = details.mapping.addresses.start;
+        if let Some(region) = disk.mappings.of(pid).at(start).cloned()
+            && disk.takes_room(region.access)
+        {
+            let touched = region.offsets(&span(start, details.resident));
+            disk.charge(call, (region.file, &region.path), touched, |_| 0, fault);
+        }
+    }
+    Some(())
+}
+
 /// Write access is granted page by page, whenever the program asks for it.
 fn on_protect(
     pid: Pid,
@@ -199,8 +221,9 @@ fn on_protect(
     let parts = disk.mappings.of(pid).within(&addresses);
     let length = |it: &Range<u64>| it.end - it.start;
     let covered: u64 = parts.iter().map(|it| length(&it.addresses)).sum();
+    let is_watched = disk.takes_room(access) && fault.is_real();
     let has_holes = |it: &Region| disk.ledger.holes(it.file, it.offsets(&it.addresses)) > 0;
-    let mut is_fenced = access & PROT_WRITE != 0 && fault.is_real() && parts.iter().any(has_holes);
+    let mut is_fenced = is_watched && parts.iter().any(has_holes);
     if is_fenced && covered < length(&addresses) {
         let what = "cannot follow stores to a mapped file after one `mprotect` of it and of other \
                     memory";

@@ -15,7 +15,7 @@ use super::ledger::FileId;
 use super::store::Store;
 use crate::calls::{Call, Operation, State, Target, opens_with, traps_for};
 use crate::fault_handle::FaultHandle;
-use crate::inject::{Action, Injector, Mend};
+use crate::inject::{Action, Injector, Mend, PAGE, pages};
 use crate::overlay::Layer;
 
 const MAKING_FOLDERS: [Sysno; 2] = [Sysno::mkdir, Sysno::mkdirat];
@@ -29,7 +29,12 @@ pub struct LimitSpace {
 }
 
 enum Change {
-    Discard(FileId, Range<u64>),
+    Discard {
+        file: FileId,
+        range: Range<u64>,
+        /// The holes that the call leaves within the file's length.
+        holes: Range<u64>,
+    },
     Delete(Box<Metadata>),
     TellFreeSpace,
 }
@@ -69,9 +74,14 @@ impl LimitSpace {
 
     fn change(&mut self, call: &Call<'_>, fault: &mut FaultHandle<'_, '_>) -> Option<Change> {
         let is_original = || (call.targets().last()).is_some_and(|it| it.layer == Layer::Original);
-        let mut discard = |range| {
+        let mut discard = |range: Range<u64>| {
             let file = self.disk.file(call.target()?)?;
-            Some(Change::Discard(self.disk.ledger.meet(file), range))
+            let holes = match range.end {
+                u64::MAX => pages(file.len())..range.start,
+                end => pages(range.start)..end / PAGE * PAGE,
+            };
+            let file = self.disk.ledger.meet(file);
+            Some(Change::Discard { file, range, holes })
         };
         match call.operation()? {
             // A file of the user's frees no room, or an earlier run's results would make room for
@@ -166,7 +176,14 @@ impl Injector for LimitSpace {
             .remove(&exit.tid())
             .filter(|_| exit.result().is_ok())
         {
-            Some(Change::Discard(file, range)) => self.disk.ledger.discard(file, range),
+            Some(Change::Discard { file, range, holes }) => {
+                self.disk.ledger.discard(file, range);
+                if fault.is_real() && self.disk.has_open_holes(file, holes) {
+                    let what = "cannot follow stores to a mapped file whose pages have become \
+                                holes again";
+                    fault.run.gap(what.into(), false);
+                }
+            }
             Some(Change::Delete(file)) => self.disk.ledger.delete(&file),
             Some(Change::TellFreeSpace) => {
                 let free = self.disk.free(fault);

@@ -1,6 +1,7 @@
 //! Where each process has mapped the disk's files, and which of those pages are fenced off.
 
 use std::collections::HashMap;
+use std::iter;
 use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
@@ -94,6 +95,25 @@ impl Mappings {
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         self.0.values().flat_map(|it| &it.regions).map(|it| it.file)
+    }
+
+    /// The parts of a file that some process can store to, with no fence in the way.
+    pub fn open_parts(&self, file: FileId) -> impl Iterator<Item = Range<u64>> {
+        let mut open = Vec::new();
+        for space in self.0.values() {
+            for region in space
+                .regions
+                .iter()
+                .filter(|it| it.file == file && it.is_writable())
+            {
+                let Range { mut start, end } = region.addresses;
+                for fenced in space.fenced.within(start..end).chain(iter::once(end..end)) {
+                    open.push(region.offsets(&(start..fenced.start)));
+                    start = fenced.end;
+                }
+            }
+        }
+        open.into_iter()
     }
 
     pub fn fork(&mut self, parent: Pid, child: Pid) {

@@ -84,6 +84,7 @@ int main(int argc, char **argv) {
     ON("total") { struct statvfs it; fstatvfs(fd, &it), report(it.f_blocks * it.f_frsize); }
 
     ON("map") mapped = mmap(0, mapped_size = size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    ON("map-read") mapped = mmap(0, mapped_size = size(), PROT_READ, MAP_SHARED, fd, 0);
     ON("map-closed") mapped = mmap(0, mapped_size = size(), PROT_NONE, MAP_SHARED, fd, 0);
     ON("protect") report(mprotect(mapped, mapped_size, PROT_READ | PROT_WRITE));
     ON("remap") { long old = mapped_size; mapped = mremap(mapped, old, mapped_size = size(), MREMAP_MAYMOVE); }
