@@ -20,7 +20,9 @@ pub fn ptx(cubin: &[u8]) -> Option<String> {
     let header = FileHeader64::<LE>::parse(cubin).ok()?;
     let sections = header.sections(LE, cubin).ok()?;
     let symbols = sections.symbols(LE, cubin, SHT_SYMTAB).ok()?;
-    let mut ptx = String::from(".version 6.0\n.target sm_30\n.address_size 64\n");
+    // CUB asks a kernel for its target, and refuses one that it was not built for.
+    let target = crate::cubin::architecture(cubin)?;
+    let mut ptx = format!(".version 9.0\n.target sm_{target}\n.address_size 64\n");
     let mut declared = BTreeSet::new();
     for (index, symbol) in symbols.enumerate() {
         let name = str::from_utf8(symbol.name(LE, symbols.strings()).ok()?).ok()?;

@@ -52,7 +52,7 @@ fn without_the_flag_the_run_is_unsupported_and_suggests_it() {
 fn launches_do_nothing_while_copies_and_variables_are_real() {
     let ran = without_ptx().run("exec --kernels skip -- ./app careful");
     assert_eq!(
-        ran.stdout, "value 41, table 7 8 9\nlaunches 5\n",
+        ran.stdout, "value 41, table 7 8 9\nlaunches 5, target 75\n",
         "{}",
         ran.stderr
     );

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::{mem, ptr};
 
 use shakedown_cuda::types::Address;
-use shakedown_cuda::{In, Out, Result, Status, Text, require, signatures_of};
+use shakedown_cuda::{Handle, In, Out, Result, Status, Text, require, signatures_of};
 
 use crate::{driver, exports, report};
 
@@ -113,6 +113,17 @@ pub fn cuGetExportTable(table: Out<Address>, _id: In<[u8; 16]>) -> Result {
 /// There is no profiler to start or stop.
 pub fn cuProfilerStart() -> Result {
     crate::context::current().map(drop)
+}
+
+/// The driver's log stays empty, so the callback is never called.
+pub fn cuLogsRegisterCallback(callback: Handle, _data: Address, handle: Out<Handle>) -> Result {
+    require(callback != Handle::NULL)?;
+    handle.offer(callback);
+    Ok(())
+}
+
+pub fn cuLogsUnregisterCallback(handle: Handle) -> Result {
+    require(handle != Handle::NULL)
 }
 
 fn object_at(address: *const c_void) -> Option<libc::Dl_info> {

@@ -73,6 +73,7 @@ macro_rules! cases {
 cases! {
     before_init,
     misuse,
+    log_callback,
     bad_images ["not PTX", "PTX 99.0", "sm_121", "line 4"],
     endless_file ["/dev/zero is no ordinary file"],
     contexts,

@@ -21,6 +21,13 @@ CASE(overrun_is_sticky) {
   EXPECT(700, cuDevicePrimaryCtxRetain(&fresh, 0));
 }
 
+CASE(log_callback) {
+  CUlogsCallbackHandle handle = nullptr;
+  EXPECT(1, cuLogsRegisterCallback(nullptr, nullptr, &handle));
+  OK(cuLogsRegisterCallback([](void *, CUlogLevel, char *, size_t) {}, nullptr, &handle));
+  OK(cuLogsUnregisterCallback(handle));
+}
+
 CASE(endless_file) {
   Gpu gpu;
   CUmodule module;

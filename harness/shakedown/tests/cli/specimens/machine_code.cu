@@ -30,5 +30,8 @@ int main(int, char **argv) {
   check(cudaMemcpy(&value, out, 4, cudaMemcpyDeviceToHost));
   check(cudaMemcpyFromSymbol(copy, table, sizeof copy));
   printf("value %d, table %d %d %d\n", value, copy[0], copy[1], copy[2]);
-  if (habit == "careful") printf("launches %d\n", launches);
+  if (habit != "careful") return 0;
+  cudaFuncAttributes attributes;
+  check(cudaFuncGetAttributes(&attributes, fill<1>));
+  printf("launches %d, target %d\n", launches, attributes.ptxVersion);
 }
