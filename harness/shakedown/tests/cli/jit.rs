@@ -192,8 +192,11 @@ fn nvidias_compiler_takes_the_linkers_output_for_the_same_code_or_refuses_it() {
     );
     assert_eq!(exec(&project, "", &script).stdout, SUMS);
     let compile = |name: &str| {
+        // A driver reads up to the final null byte, which ptxas would not take.
+        let image = fs::read_to_string(project.path(name)).unwrap();
+        project.write("in.ptx", image.trim_end_matches('\0'));
         let mut ptxas = testkit::command("ptxas");
-        ptxas.args(["-arch=sm_86", "-o", "out.cubin", name]);
+        ptxas.args(["-arch=sm_86", "-o", "out.cubin", "in.ptx"]);
         let status = ptxas
             .current_dir(project.path("."))
             .output()

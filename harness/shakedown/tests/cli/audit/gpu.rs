@@ -74,7 +74,10 @@ fn an_mpi_that_keeps_its_gpu_support_is_unsupported() {
 #[test]
 fn mpi_loses_its_gpu_support_if_it_was_given_a_device_pointer() {
     let exchange = exchange_over_an_mpi_for_cuda();
-    let arguments = format!("--env OMPI_MCA_opal_cuda_support=1 -- {exchange} careless");
+    // Open MPI starts much sooner when it looks for no network.
+    let settings = ["opal_cuda_support=1", "pml=ob1", "btl=self"];
+    let settings = settings.map(|it| format!("--env OMPI_MCA_{it}")).join(" ");
+    let arguments = format!("{settings} -- {exchange} careless");
     assert_eq!(
         tried(&Project::new(), "mpi-not-gpu-aware", &arguments),
         ["crash"]
