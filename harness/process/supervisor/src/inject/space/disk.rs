@@ -102,17 +102,14 @@ impl Disk {
         let fits = self.ledger.affordable(file, range.clone());
         if fits < length {
             let (name, object) = (call.number.name(), path.display());
-            match shorten(fits) {
-                // A short write does not count towards `times`, or the error itself might never
-                // come.
-                part @ 1.. if fault.is_due(pid) => {
-                    if fault.hits(call.thread, name, object) {
-                        self.ledger.store(file, range.start..range.start + part);
-                        return Admitted::Part(part);
-                    }
-                }
-                _ if fault.strikes(call.thread, name, object) => return Admitted::Nothing,
-                _ => {}
+            let part = shorten(fits);
+            // A short write does not count towards `times`, or the error itself might never come.
+            let is_short = part > 0 && fault.is_due(pid);
+            if is_short && fault.hits(call.thread, name, &object) {
+                self.ledger.store(file, range.start..range.start + part);
+                return Admitted::Part(part);
+            } else if !is_short && fault.strikes(call.thread, name, &object) {
+                return Admitted::Nothing;
             }
         }
         self.ledger.store(file, range);
