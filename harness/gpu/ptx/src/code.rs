@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::alu::{ComputeFn, Role};
+use crate::alu::{ComputeFn, Isa, Lanewise, Role, Subnormals};
 use crate::exec::MoveFn;
 use crate::registers::{Class, Line, Reg};
 use crate::{Space, TrapKind};
@@ -13,6 +13,10 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// Computes what holds for a whole launch, once for each frame that is set up for the function.
     pub prelude: Vec<Op>,
+    /// Computes what holds for a thread of every block, once for each of a block's groups.
+    pub thread_prelude: Vec<Op>,
+    pub thread_lines: usize,
+    pub is_kernel: bool,
     /// Arguments and results pass as 64-bit words.
     pub inputs: Vec<Reg>,
     pub frame_lines: usize,
@@ -85,6 +89,7 @@ pub enum Action {
         run: ComputeFn,
         class: Class,
         role: Role,
+        subnormals: Subnormals,
     },
     Read(Special),
     /// The first input of these three is a 64-bit address.
@@ -104,6 +109,17 @@ pub enum Action {
     Fence,
     /// Gives other threads a turn soon.
     Sleep,
+}
+
+impl Action {
+    pub fn compute<const N: usize>(op: &Lanewise<N>, isa: Isa) -> Self {
+        Self::Compute {
+            run: isa.choose(op.run),
+            class: op.output,
+            role: op.role,
+            subnormals: op.subnormals,
+        }
+    }
 }
 
 /// The new value of an atomic's target, from the old one and two operands.
@@ -208,7 +224,7 @@ pub enum Control {
     Barrier {
         waits: bool,
     },
-    /// Inputs: the member mask, a 64-bit value, and a shuffle's lane and clamp.
+    /// Inputs: the member mask, a value, its upper half or a shuffle's lane, and a shuffle's clamp.
     Warp(Collective),
     Trap(Box<TrapKind>),
 }

@@ -34,6 +34,7 @@ impl Class {
 
 /// A type that a lane can hold. Any bits are a valid value.
 pub trait Lane: Copy {
+    const IS_FLOAT: bool = false;
     const CLASS: Class = if size_of::<Self>() == 4 {
         Class::B32
     } else {
@@ -43,10 +44,14 @@ pub trait Lane: Copy {
 
 impl Lane for u32 {}
 impl Lane for i32 {}
-impl Lane for f32 {}
+impl Lane for f32 {
+    const IS_FLOAT: bool = true;
+}
 impl Lane for u64 {}
 impl Lane for i64 {}
-impl Lane for f64 {}
+impl Lane for f64 {
+    const IS_FLOAT: bool = true;
+}
 
 pub const LINE: usize = 32;
 
@@ -69,7 +74,7 @@ pub fn set_mask(lines: &mut [Line], mask: Mask) {
 }
 
 /// A register's number while a function is being compiled, and its byte offset afterwards.
-/// An odd offset lies in the constant file.
+/// The offset's lowest two bits say whether it lies in the frame, the constant file or the thread file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reg(pub u32);
 
@@ -81,6 +86,10 @@ impl Reg {
     /// The register whose header is line `header` of a frame.
     pub fn in_frame(header: usize) -> Self {
         Self(((header + 1) * LINE) as u32)
+    }
+
+    pub fn in_thread_file(self) -> Self {
+        Self(self.0 | 2)
     }
 
     /// Appends a constant to a constant file.
@@ -100,20 +109,26 @@ impl Reg {
 
 /// The registers of one call.
 pub struct File {
-    /// The frame and the constants, indexed by an offset's lowest bit.
-    bases: [*mut u8; 2],
+    /// Indexed by an offset's lowest two bits.
+    bases: [*mut u8; 4],
 }
 
 impl File {
-    pub fn new(frame: &mut [Line], constants: &[Line]) -> Self {
-        let constants = constants.as_ptr().cast_mut().cast::<u8>();
-        let bases = [frame.as_mut_ptr().cast(), constants.wrapping_sub(1)];
+    pub fn new(frame: &mut [Line], constants: &[Line], thread_file: *mut Line) -> Self {
+        let constants = constants.as_ptr().cast_mut().cast::<u8>().wrapping_sub(1);
+        let thread_file = thread_file.cast::<u8>().wrapping_sub(2);
+        let bases = [
+            frame.as_mut_ptr().cast(),
+            constants,
+            thread_file,
+            ptr::null_mut(),
+        ];
         Self { bases }
     }
 
     #[inline(always)]
     pub fn get(&self, reg: Reg) -> Register {
-        Register(self.bases[reg.index() & 1].wrapping_add(reg.index()))
+        Register(self.bases[reg.index() & 3].wrapping_add(reg.index()))
     }
 }
 

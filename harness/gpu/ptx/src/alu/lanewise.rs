@@ -18,6 +18,15 @@ pub struct Lanewise<const N: usize> {
     pub inputs: [Class; N],
     pub output: Class,
     pub role: Role,
+    pub subnormals: Subnormals,
+}
+
+/// What an operation needs the processor to do with subnormal numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Subnormals {
+    Either,
+    Keep,
+    Flush,
 }
 
 /// What the optimiser knows about an operation.
@@ -36,11 +45,34 @@ impl<const N: usize> Lanewise<N> {
             inputs,
             output,
             role: Role::Other,
+            subnormals: Subnormals::Either,
         }
     }
 
     pub fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
+    }
+
+    pub fn with_subnormals(self, subnormals: Subnormals) -> Self {
+        Self { subnormals, ..self }
+    }
+
+    /// An operation with no float among its inputs never meets a subnormal.
+    pub fn on_floats(self, has_floats: bool) -> Self {
+        if has_floats {
+            self.with_subnormals(Subnormals::Keep)
+        } else {
+            self
+        }
+    }
+
+    /// The same operation with `.ftz`, if `flushes`. It must pass on no input's bits as they are.
+    pub fn flushing(self, flushes: bool) -> Self {
+        if flushes {
+            self.with_subnormals(Subnormals::Flush)
+        } else {
+            self
+        }
     }
 }
 
@@ -69,6 +101,7 @@ macro_rules! lanewise {
             }
         );
         $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
+            .on_floats($(<$ty>::IS_FLOAT)|+)
     }};
 }
 
@@ -93,6 +126,7 @@ macro_rules! warpwise {
             }
         );
         $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
+            .on_floats($(<$ty>::IS_FLOAT)|+)
     }};
 }
 
@@ -120,6 +154,7 @@ macro_rules! scalar {
         }
         let run = $crate::alu::Versions::<$crate::alu::ComputeFn> { portable: run, avx2: run };
         $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
+            .on_floats($(<$ty>::IS_FLOAT)|+)
     }};
 }
 
@@ -150,6 +185,7 @@ macro_rules! compare {
             }
         );
         $crate::alu::Lanewise::new([<$ty>::CLASS, <$ty>::CLASS, Class::Pred], Class::Pred, run)
+            .on_floats(<$ty>::IS_FLOAT)
     }};
 }
 

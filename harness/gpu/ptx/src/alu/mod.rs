@@ -14,5 +14,5 @@ pub mod rounding;
 
 pub(crate) use isa::versions;
 pub use isa::{Isa, Versions};
-pub use lanewise::{ComputeFn, Lanewise, Role, pack};
+pub use lanewise::{ComputeFn, Lanewise, Role, Subnormals, pack};
 pub(crate) use lanewise::{compare, lanewise, scalar, warpwise, with_type};

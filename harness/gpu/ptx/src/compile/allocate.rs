@@ -59,6 +59,12 @@ pub fn run(
     for reg in function.prelude.iter().map(|op| op.outputs[0]) {
         placed[reg.index()] = Some(places.take(registers[reg.index()].class));
     }
+    let mut thread_places = Places::default();
+    for reg in function.thread_prelude.iter().map(|op| op.outputs[0]) {
+        let place = thread_places.take(registers[reg.index()].class);
+        placed[reg.index()] = Some(place.in_thread_file());
+    }
+    function.thread_lines = thread_places.lines;
     let mut spans = Vec::new();
     let mut walk = Walk::new(&function.blocks);
     for (index, life) in lives.iter().enumerate() {
@@ -92,6 +98,7 @@ pub fn run(
     let prelude = function
         .prelude
         .iter_mut()
+        .chain(&mut function.thread_prelude)
         .flat_map(|op| op.inputs.iter_mut().chain(&mut *op.outputs));
     prelude
         .chain(&mut function.inputs)

@@ -1,14 +1,17 @@
 //! Removes the copies and repeats that PTX and lowering leave: each costs a pass over the lanes.
 
 use std::collections::HashMap;
+use std::mem;
 
-use super::Draft;
-use crate::alu::{Isa, Role, lanewise};
+use super::{Draft, Virtual};
+use crate::alu::{Isa, Role, Subnormals, lanewise};
 use crate::code::{Action, Block, Function, Op, Regs, Special};
 use crate::registers::{Class, Reg};
 
 /// How far back a pair of operations is looked for.
 const REACH: usize = 24;
+/// More would leave the cache, and be slower to fetch than to compute.
+const MAX_THREAD_VALUES: usize = 128;
 
 pub fn run(draft: &mut Draft, in_loop: &[bool]) {
     let census = Census::of(draft);
@@ -105,7 +108,7 @@ fn reuse_values(block: &mut Block, versions: &mut [u32]) {
     type Held = (Reg, u32);
     #[derive(PartialEq, Eq, Hash)]
     enum Recipe {
-        Compute(usize, Class, Regs, [u32; 5]),
+        Compute(usize, Class, Subnormals, Regs, [u32; 5]),
         Read(Special),
     }
     let mut copies: HashMap<Held, Held> = HashMap::new();
@@ -124,9 +127,20 @@ fn reuse_values(block: &mut Block, versions: &mut [u32]) {
         forward(&mut op.inputs, &copies, versions);
         let mut source = as_copy(op).map(|(_, from)| held(versions, from));
         let recipe = match op.action {
-            Action::Compute { run, class, .. } if source.is_none() => {
+            Action::Compute {
+                run,
+                class,
+                subnormals,
+                ..
+            } if source.is_none() => {
                 let ages = op.inputs.all.map(|reg| versions[reg.index()]);
-                Some(Recipe::Compute(run as usize, class, op.inputs, ages))
+                Some(Recipe::Compute(
+                    run as usize,
+                    class,
+                    subnormals,
+                    op.inputs,
+                    ages,
+                ))
             }
             Action::Read(special) if special == Special::Frame || special.holds_for_launch() => {
                 Some(Recipe::Read(special))
@@ -231,38 +245,51 @@ fn fuse_addresses(block: &mut Block, census: &Census, isa: Isa) {
                     .copied()
                     .chain([sum.inputs[1 - side]])
                     .collect();
-                sum.action = Action::Compute {
-                    run: isa.choose(fused.run),
-                    class: fused.output,
-                    role: fused.role,
-                };
+                sum.action = Action::compute(&fused, isa);
             }
         }
     }
 }
 
-/// Moves what depends only on the launch to the prelude.
+/// Moves what depends only on the launch to the prelude, and in a kernel what depends also on the
+/// thread's place in its block to the thread prelude.
 fn hoist_invariants(draft: &mut Draft) {
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    enum Scope {
+        Launch,
+        Thread,
+        Other,
+    }
     let writes = Census::of(draft).writes;
-    let mut invariant: Vec<bool> = draft
-        .registers
-        .iter()
-        .map(|register| register.constant.is_some())
-        .collect();
+    let scope_of = |register: &Virtual| register.constant.map_or(Scope::Other, |_| Scope::Launch);
+    let mut scopes: Vec<Scope> = draft.registers.iter().map(scope_of).collect();
     let Function {
-        blocks, prelude, ..
+        blocks,
+        prelude,
+        thread_prelude,
+        is_kernel,
+        ..
     } = &mut draft.function;
     for block in blocks {
-        prelude.extend(block.ops.extract_if(.., |op| {
-            let hoists = match op.action {
-                Action::Compute { .. } => op.inputs.iter().all(|reg| invariant[reg.index()]),
-                Action::Read(special) => special.holds_for_launch(),
-                _ => false,
-            } && writes[op.outputs[0].index()] == 1;
+        for op in mem::take(&mut block.ops) {
+            let inputs = op.inputs.iter().map(|reg| scopes[reg.index()]);
+            let scope = match op.action {
+                _ if op.outputs.iter().any(|reg| writes[reg.index()] != 1) => Scope::Other,
+                Action::Compute { .. } => inputs.max().unwrap_or(Scope::Launch),
+                Action::Read(special) if special.holds_for_launch() => Scope::Launch,
+                Action::Read(Special::Thread(_) | Special::Rank) => Scope::Thread,
+                _ => Scope::Other,
+            };
+            let has_room = *is_kernel && thread_prelude.len() < MAX_THREAD_VALUES;
+            let (home, scope) = match scope {
+                Scope::Launch => (&mut *prelude, scope),
+                Scope::Thread if has_room => (&mut *thread_prelude, scope),
+                _ => (&mut block.ops, Scope::Other),
+            };
             op.outputs
                 .iter()
-                .for_each(|reg| invariant[reg.index()] = hoists);
-            hoists
-        }));
+                .for_each(|reg| scopes[reg.index()] = scope);
+            home.push(op);
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 use super::memory::Target;
 use super::runner::{Runner, Step};
 use crate::Space;
+use crate::alu::Subnormals;
 use crate::code::{CombineFn, Op, Transfer};
 use crate::lanes::{self, Bits, WARP};
 use crate::registers::Active;
@@ -22,6 +23,7 @@ impl Runner<'_, '_> {
         combine: CombineFn,
         active: &Active,
     ) -> Step {
+        self.worker.flushing.require(Subnormals::Keep);
         let [addresses, b, c] = [0, 1, 2].map(|input| active.file.get(op.inputs.all[input]));
         let (bias, wide) = (transfer.bias, transfer.element == 8);
         let width = u64::MAX >> (64 - 8 * transfer.element);

@@ -1,6 +1,6 @@
 //! Calls and returns.
 
-use std::mem;
+use std::{mem, ptr};
 
 use super::group::{Frame, Strand};
 use super::runner::{LaneTrap, Runner, Step};
@@ -58,6 +58,7 @@ impl Runner<'_, '_> {
             function,
             code,
             registers,
+            thread_file: ptr::null_mut(),
             lanes,
             caller,
             depth,
@@ -74,6 +75,30 @@ impl Runner<'_, '_> {
             unsafe { self.execute(op, &active)? };
         }
         Ok(strand)
+    }
+
+    /// Gives a kernel's frame the values of the thread prelude, which the worker's first block computes.
+    pub fn attach_thread_file(&mut self, strand: Strand) -> Step {
+        let (files, number) = (&mut self.worker.thread_files, self.group.number);
+        let frame = &mut self.group.frames[strand.frame as usize];
+        // A block's groups start in order.
+        let is_new = number == files.len();
+        if is_new {
+            let mut file = Vec::new();
+            let grown = grow(&mut file, frame.code.thread_lines, Line::default());
+            grown.map_err(|kind| LaneTrap::new(kind, 0))?;
+            files.push(file);
+        }
+        frame.thread_file = files[number].as_mut_ptr();
+        if is_new {
+            let (code, mut active) = (frame.code, Active::new(frame.file(), strand.frame as usize));
+            active.set_lanes(strand.lanes, strand.lanes);
+            for op in &code.thread_prelude {
+                // SAFETY: the frame and the file are this function's.
+                unsafe { self.execute(op, &active)? };
+            }
+        }
+        Ok(())
     }
 
     /// # Safety

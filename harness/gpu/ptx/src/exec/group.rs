@@ -30,6 +30,8 @@ pub struct Frame<'a> {
     pub function: usize,
     pub code: &'a Function,
     pub registers: Vec<Line>,
+    /// The worker's, for this group. Only a kernel has one.
+    pub thread_file: *mut Line,
     /// Those that have not returned, including those in deeper calls.
     pub lanes: Mask,
     /// The frame and the block that made the call.
@@ -41,7 +43,7 @@ pub struct Frame<'a> {
 
 impl Frame<'_> {
     pub fn file(&mut self) -> File {
-        File::new(&mut self.registers, &self.code.constants)
+        File::new(&mut self.registers, &self.code.constants, self.thread_file)
     }
 }
 

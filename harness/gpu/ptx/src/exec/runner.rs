@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use super::block::BlockState;
 use super::group::{Fairness, Group, Strand, Wait};
 use super::worker::{Trapped, Worker};
+use crate::alu::Subnormals;
 use crate::code::{Control, End, LocationId};
 use crate::lanes::{self, LANES, Mask};
 use crate::registers::Active;
@@ -44,6 +45,7 @@ impl Runner<'_, '_> {
         self.group.live = Mask::MAX >> (LANES - threads);
         self.group.fairness = Fairness::default();
         let strand = self.push_frame(grid.kernel.function, self.group.live, None);
+        let strand = strand.and_then(|strand| self.attach_thread_file(strand).map(|()| strand));
         let strand = strand.map_err(|trap| self.trap(trap, None))?;
         self.group.ready.push(strand);
         self.resume()
@@ -170,8 +172,13 @@ impl Runner<'_, '_> {
                 Control::Call(function) => {
                     self.call(strand, function, &end.inputs, &active.file)?
                 }
-                Control::CallIndirect => self.call_indirect(strand, &end.inputs, &active.file)?,
+                Control::CallIndirect => {
+                    // The function may have yet to be decoded, with its constants.
+                    self.worker.flushing.require(Subnormals::Keep);
+                    self.call_indirect(strand, &end.inputs, &active.file)?
+                }
                 Control::CallBuiltin(builtin) => {
+                    self.worker.flushing.require(Subnormals::Keep);
                     self.call_builtin(builtin, end, active)?;
                     self.group.make_ready(after);
                 }

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use super::runner::{Runner, Step};
 use crate::Texture;
+use crate::alu::Subnormals;
 use crate::code::Op;
 use crate::lanes;
 use crate::registers::Active;
@@ -58,6 +59,7 @@ impl Runner<'_, '_> {
     /// As for [`Self::execute`].
     #[inline(never)]
     pub unsafe fn sample(&mut self, op: &Op, active: &Active) -> Step {
+        self.worker.flushing.require(Subnormals::Keep);
         let [objects, xs, ys, ..] = op.inputs.all.map(|reg| active.file.get(reg));
         let (mut texture, mut known) = (Description([0; _]), None);
         for lane in lanes::each(active.lanes) {

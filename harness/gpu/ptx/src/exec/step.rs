@@ -27,9 +27,16 @@ impl Runner<'_, '_> {
         // SAFETY: lowering gave each action operands of the classes that it uses.
         unsafe {
             // Most operations are these, and a test is much quicker than a jump through a table.
-            let Action::Compute { run, class, .. } = op.action else {
+            let Action::Compute {
+                run,
+                class,
+                subnormals,
+                ..
+            } = op.action
+            else {
                 return self.execute_other(op, active);
             };
+            self.worker.flushing.require(subnormals);
             self.write(op, active, class, |_, out| Ok(run(out, &op.inputs, active)))
         }
     }

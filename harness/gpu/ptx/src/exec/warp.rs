@@ -5,7 +5,7 @@
 
 use super::group::{Strand, Wait};
 use super::runner::Runner;
-use super::shuffle;
+use super::shuffle::Routes;
 use crate::code::Collective;
 use crate::lanes::{self, Bits, LANES, Mask, WARP, WARPS};
 use crate::registers::{File, Reg};
@@ -17,7 +17,7 @@ pub struct Exchange {
     /// These hold the requests of the lanes that are waiting.
     kinds: [Collective; LANES],
     members: [[u32; WARP]; WARPS],
-    values: [[u64; WARP]; WARPS],
+    values: [[u32; WARP]; WARPS],
     sources: [[u32; WARP]; WARPS],
     clamps: [[u32; WARP]; WARPS],
 }
@@ -25,7 +25,7 @@ pub struct Exchange {
 /// One warp's operands.
 struct Requests<'a> {
     members: &'a [u32; WARP],
-    values: &'a [u64; WARP],
+    values: &'a [u32; WARP],
     sources: &'a [u32; WARP],
     clamps: &'a [u32; WARP],
 }
@@ -69,9 +69,9 @@ impl Runner<'_, '_> {
         file: &File,
     ) -> bool {
         let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
-        let (exchange, mut waiting) = (&mut self.group.exchange, 0);
+        let (exchange, mut waiting, mut routes) = (&mut self.group.exchange, 0, None);
         for (warp, present) in lanes::warps(strand.lanes) {
-            // SAFETY: the values are 64 bits wide, and the rest 32.
+            // SAFETY: all four are 32 bits wide.
             let requests = unsafe {
                 Requests {
                     members: members.warp(warp),
@@ -81,6 +81,19 @@ impl Runner<'_, '_> {
                 }
             };
             let absent = lanes::in_warp(self.group.live, warp) & !present;
+            if let (Collective::Shuffle(mode), u32::MAX) = (kind, present) {
+                // SAFETY: as above.
+                let is_shared =
+                    unsafe { sources.is_uniform::<u32>() && clamps.is_uniform::<u32>() };
+                if routes.is_none() || !is_shared {
+                    routes = Some(Routes::new(mode, requests.sources, requests.clamps));
+                }
+                let routes = routes.as_ref().expect("they have just been made");
+                exchange.received.as_chunks_mut().0[warp] =
+                    routes.deliver(requests.values, present);
+                exchange.flags.as_chunks_mut().0[warp] = routes.in_range;
+                continue;
+            }
             if absent == 0 || Bits(present).all(|lane| requests.members[lane] & absent == 0) {
                 let at = warp * WARP;
                 requests.answer(
@@ -161,7 +174,8 @@ fn those(lanes: u32, test: impl Fn(usize) -> bool) -> u32 {
 
 impl Requests<'_> {
     fn answer(&self, kind: Collective, present: u32, received: &mut [u32], flags: &mut [u32]) {
-        let value = |lane: usize| self.values[lane];
+        let value =
+            |lane: usize| u64::from(self.sources[lane]) << 32 | u64::from(self.values[lane]);
         let team = |lane: usize| self.members[lane] & present;
         let reduce = |lane: usize, combine: fn(i64, i64) -> i64| {
             let values = Bits(team(lane)).map(|member| value(member) as i64);
@@ -177,14 +191,13 @@ impl Requests<'_> {
         }
         match kind {
             Collective::Sync => {}
-            Collective::Shuffle(mode) => each!(|lane| {
-                let source = shuffle::source(mode, lane, self.sources[lane], self.clamps[lane]);
-                let from = source.unwrap_or(lane);
-                // What an absent lane holds is undefined, and here it reads as zero.
-                (value(from) as u32 * (present >> from & 1), source.is_some())
-            }),
+            Collective::Shuffle(mode) => {
+                let routes = Routes::new(mode, self.sources, self.clamps);
+                let values = routes.deliver(self.values, present);
+                each!(|lane| (values[lane], routes.in_range[lane] != 0));
+            }
             Collective::Ballot => {
-                let ayes = those(present, |lane| value(lane) != 0);
+                let ayes = present & those(u32::MAX, |lane| self.values[lane] != 0);
                 each!(|lane| (ayes & team(lane), team(lane) & !ayes == 0));
             }
             Collective::Match => each!(|lane| {

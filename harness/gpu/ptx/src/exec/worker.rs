@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::block::{Block, Progress};
+use super::float_mode::Flushing;
 use super::grid::{Grid, unplaced};
 use super::group::Group;
 use super::memory::RegionCache;
@@ -21,6 +22,9 @@ pub type Trapped<T = ()> = Result<T, Box<Trap>>;
 pub struct Worker<'a> {
     pub grid: &'a Grid<'a>,
     pub regions: RegionCache,
+    pub flushing: Flushing,
+    /// For each group of a block, what the kernel's thread prelude has computed.
+    pub thread_files: Vec<Vec<Line>>,
     /// Holds a result on its way to a masked write.
     pub scratch: Box<[Line; 1 + Class::B64.lines()]>,
     /// Finished groups, whose memory is still in the cache.
@@ -38,6 +42,8 @@ impl<'a> Worker<'a> {
         Box::new(Self {
             grid,
             regions: RegionCache::default(),
+            flushing: Flushing::OFF,
+            thread_files: Vec::new(),
             scratch: Box::new([Line::default(); _]),
             spare_groups: Vec::new(),
             recruit,

@@ -36,17 +36,15 @@ impl<'a> Lowering<'a> {
             Some(("or", c)) => emit.apply(logic::or(Class::Pred), [holds, c]),
             Some((_, c)) => emit.apply(logic::xor(Class::Pred), [holds, c]),
         };
-        let mut inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
+        let inputs = [self.read_extended(a, ty)?, self.read_extended(b, ty)?];
         let emit = &mut self.emit;
-        if ty == Type::F32 && form.take("ftz") {
-            inputs = inputs.map(|value| emit.flush(value));
-        }
+        let flushes = ty == Type::F32 && form.take("ftz");
         // The second result is for a pair's upper halves, and otherwise the opposite of the first.
         let is_pair = matches!(ty, Type::F16x2 | Type::Bf16x2);
-        let first = emit.relate(relation, ty, inputs)?;
+        let first = emit.relate(relation, ty, flushes, inputs)?;
         let second = if is_pair {
             let upper = inputs.map(|pair| emit.extract(pair, 16, Type::B16));
-            emit.relate(relation, ty, upper)?
+            emit.relate(relation, ty, flushes, upper)?
         } else {
             emit.not(Class::Pred, first)
         };
@@ -73,11 +71,8 @@ impl<'a> Lowering<'a> {
             self.read(c, Type::Pred)?
         } else {
             let sign_type = form.ty()?;
-            let mut sign = self.read(c, sign_type)?;
-            if form.take("ftz") {
-                sign = self.emit.flush(sign);
-            }
-            self.emit.relate("ge", sign_type, [sign, ZERO])?
+            let (sign, flushes) = (self.read(c, sign_type)?, form.take("ftz"));
+            self.emit.relate("ge", sign_type, flushes, [sign, ZERO])?
         };
         let inputs = [self.read(a, ty)?, self.read(b, ty)?, choice];
         let chosen = self.emit.apply(logic::select(ty.class()), inputs);
@@ -113,7 +108,13 @@ impl<'a> Lowering<'a> {
 
 impl Emitter {
     /// Of a pair of 16-bit floats, this compares the lower ones.
-    fn relate(&mut self, relation: &str, mut ty: Type, mut inputs: [Value; 2]) -> Lowered<Value> {
+    fn relate(
+        &mut self,
+        relation: &str,
+        mut ty: Type,
+        flushes: bool,
+        mut inputs: [Value; 2],
+    ) -> Lowered<Value> {
         if ty.is_half() {
             (inputs, ty) = (
                 inputs.map(|value| self.half_to_single(value, ty)),
@@ -151,6 +152,9 @@ impl Emitter {
         if swapped {
             inputs.reverse();
         }
-        Ok(self.apply(op, [inputs[0], inputs[1], Value::Const(inverted.into())]))
+        Ok(self.apply(
+            op.flushing(flushes),
+            [inputs[0], inputs[1], Value::Const(inverted.into())],
+        ))
     }
 }

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use crate::TrapKind;
-use crate::alu::{
-    ComputeFn, Isa, Lanewise, Role, Versions, bits, compare, lanewise, logic, with_type,
-};
+use crate::alu::{Isa, Lanewise, Role, bits, compare, lanewise, logic, with_type};
 use crate::code::{Action, Block, Control, End, Function, LocationId, Op, Regs, Special};
 use crate::compile::{Draft, Virtual};
 use crate::registers::{Class, Reg};
@@ -188,33 +186,25 @@ impl Emitter {
 
     pub fn apply<const N: usize>(&mut self, op: Lanewise<N>, inputs: [Value; N]) -> Value {
         let output = self.fresh(op.output);
-        self.compute(op.run, op.role, output, &op.inputs, &inputs);
+        self.compute(self.action(&op), output, &op.inputs, &inputs);
         Value::Reg(output)
     }
 
     pub fn assign(&mut self, to: Reg, value: Value) {
         let copy = logic::copy(self.class(Value::Reg(to)));
-        self.compute(copy.run, copy.role, to, &copy.inputs, &[value]);
+        self.compute(self.action(&copy), to, &copy.inputs, &[value]);
     }
 
-    fn compute(
-        &mut self,
-        run: Versions<ComputeFn>,
-        role: Role,
-        output: Reg,
-        classes: &[Class],
-        inputs: &[Value],
-    ) {
+    fn action<const N: usize>(&self, op: &Lanewise<N>) -> Action {
+        Action::compute(op, self.draft.isa)
+    }
+
+    fn compute(&mut self, action: Action, output: Reg, classes: &[Class], inputs: &[Value]) {
         let inputs = inputs.iter().zip(classes);
         let inputs = inputs
             .map(|(&value, &class)| self.register(value, class))
             .collect();
-        let (run, class) = (self.draft.isa.choose(run), self.class(Value::Reg(output)));
-        self.push(
-            Action::Compute { run, class, role },
-            Regs::from_iter([output]),
-            inputs,
-        );
+        self.push(action, Regs::from_iter([output]), inputs);
     }
 
     pub fn special(&mut self, special: Special) -> Value {

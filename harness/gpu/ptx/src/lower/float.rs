@@ -6,38 +6,14 @@ use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use crate::alu::float::{exp2, flush};
 use crate::alu::rounding::{self, NEAREST};
-use crate::alu::{half, lanewise, logic, scalar, with_type};
+use crate::alu::{Subnormals, half, lanewise, logic, scalar, with_type};
 use crate::syntax::Type;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Precision {
-    Single,
-    /// `.ftz`: subnormal inputs and results are zero.
-    Flushed,
-    Double,
-}
-
-/// Applies one expression in each [`Precision`]. `F` is the type.
+/// Applies one expression to singles or doubles. `F` is the type.
 macro_rules! arithmetic {
-    ($emit:expr, $precision:expr, |$($arg:ident),+| $body:expr) => {{
-        let op = match $precision {
-            Precision::Single => {
-                type F = f32;
-                lanewise!(|$($arg: F),+| -> F { $body })
-            }
-            Precision::Flushed => {
-                type F = f32;
-                lanewise!(|$($arg: F),+| -> F {
-                    $(let $arg = flush($arg);)+
-                    flush($body)
-                })
-            }
-            Precision::Double => {
-                type F = f64;
-                lanewise!(|$($arg: F),+| -> F { $body })
-            }
-        };
-        $emit.apply(op, [$($arg),+])
+    ($emit:expr, $ty:expr, $flushes:expr, |$($arg:ident),+| $body:expr) => {{
+        let op = with_type!(float F = $ty => lanewise!(|$($arg: F),+| -> F { $body }));
+        $emit.apply(op.flushing($flushes), [$($arg),+])
     }};
 }
 
@@ -59,7 +35,7 @@ impl<'a> Lowering<'a> {
                     b
                 }
             });
-            *divisor = emit.apply(enlarge, [*divisor]);
+            *divisor = emit.apply(enlarge.with_subnormals(Subnormals::Either), [*divisor]);
         }
         let (keeps_nan, rectifies) = (form.take("NaN"), form.take("relu"));
         let of_halves = ty.is_half();
@@ -127,40 +103,33 @@ impl Emitter {
         mode: u32,
         inputs: &[Value],
     ) -> Lowered<Value> {
-        let precision = match ty {
-            Type::F64 => Precision::Double,
-            _ if flushes => Precision::Flushed,
-            _ => Precision::Single,
-        };
+        let flushes = flushes && ty != Type::F64;
         Ok(match (name, inputs, mode) {
-            ("add", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a + b),
-            ("sub", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a - b),
-            ("mul", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a * b),
-            ("div", &[a, b], NEAREST) => arithmetic!(self, precision, |a, b| a / b),
+            ("add", &[a, b], NEAREST) => arithmetic!(self, ty, flushes, |a, b| a + b),
+            ("sub", &[a, b], NEAREST) => arithmetic!(self, ty, flushes, |a, b| a - b),
+            ("mul", &[a, b], NEAREST) => arithmetic!(self, ty, flushes, |a, b| a * b),
+            ("div", &[a, b], NEAREST) => arithmetic!(self, ty, flushes, |a, b| a / b),
             ("fma" | "mad", &[a, b, c], NEAREST) => {
-                arithmetic!(self, precision, |a, b, c| a.mul_add(b, c))
+                arithmetic!(self, ty, flushes, |a, b, c| a.mul_add(b, c))
             }
-            ("sqrt", &[a], NEAREST) => arithmetic!(self, precision, |a| a.sqrt()),
-            ("rsqrt", &[a], NEAREST) => arithmetic!(self, precision, |a| 1.0 / a.sqrt()),
+            ("sqrt", &[a], NEAREST) => arithmetic!(self, ty, flushes, |a| a.sqrt()),
+            ("rsqrt", &[a], NEAREST) => arithmetic!(self, ty, flushes, |a| 1.0 / a.sqrt()),
             ("rcp", &[a], _) => self.arithmetic("div", ty, flushes, mode, &[one(ty), a])?,
-            // A NaN loses to a number, and -0 is below +0.
-            ("min", &[a, b], _) => arithmetic!(self, precision, |a, b| {
-                let other = if a == b {
-                    F::from_bits(a.to_bits() | b.to_bits())
-                } else {
-                    b
-                };
-                if (a < b) | b.is_nan() { a } else { other }
-            }),
-            ("max", &[a, b], _) => arithmetic!(self, precision, |a, b| {
-                let other = if a == b {
-                    F::from_bits(a.to_bits() & b.to_bits())
-                } else {
-                    b
-                };
-                if (a > b) | b.is_nan() { a } else { other }
-            }),
-            _ if precision == Precision::Flushed => {
+            ("ex2", &[a], _) if ty == Type::F32 => self.apply(
+                lanewise!(|a: f32| -> f32 { exp2(a) }).flushing(flushes),
+                [a],
+            ),
+            // These pass an input on, so they flush only what they give.
+            ("min" | "max", &[a, b], _) if flushes => {
+                let result = self.extreme(name, ty, true, a, b);
+                self.flush(result)
+            }
+            ("min" | "max", &[a, b], _) => self.extreme(name, ty, false, a, b),
+            ("neg" | "abs", &[a], _) if flushes => {
+                let result = self.arithmetic(name, ty, false, mode, &[a])?;
+                self.flush(result)
+            }
+            _ if flushes => {
                 let inputs: Vec<Value> = inputs.iter().map(|&value| self.flush(value)).collect();
                 let result = self.arithmetic(name, ty, false, mode, &inputs)?;
                 self.flush(result)
@@ -171,9 +140,6 @@ impl Emitter {
                 with_type!(float F = ty => lanewise!(|a: F, b: F| -> F { b.copysign(a) })),
                 [a, b],
             ),
-            ("ex2", &[a], _) if ty == Type::F32 => {
-                self.apply(lanewise!(|a: f32| -> f32 { exp2(a) }), [a])
-            }
             ("ex2" | "lg2" | "sin" | "cos" | "tanh", &[a], _) => {
                 let op = with_type!(float F = ty => match name {
                     "ex2" => scalar!(|a: F| -> F { a.exp2() }),
@@ -185,6 +151,28 @@ impl Emitter {
                 self.apply(op, [a])
             }
             _ => self.directed(name, ty, mode, inputs)?,
+        })
+    }
+
+    /// A NaN loses to a number, and -0 is below +0.
+    fn extreme(&mut self, name: &str, ty: Type, flushes: bool, a: Value, b: Value) -> Value {
+        if name == "min" {
+            return arithmetic!(self, ty, flushes, |a, b| {
+                let other = if a == b {
+                    F::from_bits(a.to_bits() | b.to_bits())
+                } else {
+                    b
+                };
+                if (a < b) | b.is_nan() { a } else { other }
+            });
+        }
+        arithmetic!(self, ty, flushes, |a, b| {
+            let other = if a == b {
+                F::from_bits(a.to_bits() & b.to_bits())
+            } else {
+                b
+            };
+            if (a > b) | b.is_nan() { a } else { other }
         })
     }
 
@@ -238,7 +226,10 @@ impl Emitter {
     pub fn flush(&mut self, value: Value) -> Value {
         match value {
             Value::Const(bits) => flush(f32::from_bits(bits as u32)).to_bits().into(),
-            _ => self.apply(lanewise!(|a: f32| -> f32 { flush(a) }), [value]),
+            _ => self.apply(
+                lanewise!(|a: u32| -> f32 { flush(f32::from_bits(a)) }),
+                [value],
+            ),
         }
     }
 

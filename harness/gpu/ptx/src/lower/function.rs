@@ -46,6 +46,7 @@ pub fn function(module: &Module, number: usize) -> Draft {
 impl<'a> Lowering<'a> {
     fn new(module: &'a Module, number: usize) -> Self {
         let mut emit = Emitter::new(module.program().isa);
+        emit.draft.function.is_kernel = module.tables().definition(number).is_kernel;
         Self {
             module,
             number,

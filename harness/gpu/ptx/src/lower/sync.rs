@@ -74,11 +74,8 @@ impl<'a> Lowering<'a> {
 
     pub fn collective(&mut self, kind: Collective, inputs: [Value; 4]) -> Value {
         let inputs = inputs
-            .into_iter()
-            .zip([Class::B32, Class::B64, Class::B32, Class::B32]);
-        let inputs = inputs
-            .map(|(value, class)| self.emit.register(value, class))
-            .collect();
+            .map(|value| self.emit.register(value, Class::B32))
+            .into();
         self.emit.suspend(Control::Warp(kind), inputs, Vec::new());
         self.emit.special(Special::Received)
     }
@@ -146,7 +143,8 @@ impl<'a> Lowering<'a> {
         };
         let value = self.read(value, ty)?;
         let value = self.emit.widen(value, ty);
-        let mut result = self.collective(kind, [members, value, ZERO, ZERO]);
+        let upper = self.emit.extract(value, 32, Type::U32);
+        let mut result = self.collective(kind, [members, value, upper, ZERO]);
         let unanimous = self.emit.special(Special::ReceivedFlag);
         if operation == "all" {
             result = self
