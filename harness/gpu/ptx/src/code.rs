@@ -72,14 +72,17 @@ pub struct Block {
     pub end: End,
 }
 
+/// An output is also an input.
+pub const IN_PLACE: u8 = 1;
+/// An output lives beyond its block, so the values of lanes that are elsewhere must be kept.
+pub const OUTLIVES_BLOCK: u8 = 2;
+
 pub struct Op {
     pub action: Action,
     pub outputs: Regs,
     pub inputs: Regs,
-    /// The outputs die within the block, so the other lanes' values need not be kept.
-    pub temporary: bool,
-    /// An output is also an input.
-    pub in_place: bool,
+    /// The reasons why the outputs might not be written directly, as bits.
+    pub hazards: u8,
     pub location: LocationId,
 }
 

@@ -94,3 +94,15 @@ pub fn filter(mask: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
         all | from_warp(passing, warp)
     })
 }
+
+/// A value for each lane of a warp. Unlike `array::from_fn` it is always inlined, and so is compiled
+/// for its caller's instruction set.
+#[inline(always)]
+pub fn across<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; WARP] {
+    let (mut values, mut lane) = ([T::default(); WARP], 0);
+    while lane < WARP {
+        values[lane] = value(lane);
+        lane += 1;
+    }
+    values
+}

@@ -5,9 +5,9 @@
 //! same loop serves any mix of uniform and varying operands, and an operation on uniform operands
 //! runs for one warp. Constants are uniform registers in a file of their own.
 
-use std::ops::Range;
 use std::ptr;
 
+use crate::code::{IN_PLACE, OUTLIVES_BLOCK};
 use crate::lanes::{self, LANES, Mask, WARP, WARPS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +66,17 @@ pub fn as_warps<T: Lane>(lines: &mut [Line]) -> &mut [[T; WARP]; WARPS] {
     assert!(lines.len() >= T::CLASS.lines());
     // SAFETY: the lines are long enough and aligned, and any bits are a valid `T`.
     unsafe { &mut *lines.as_mut_ptr().cast() }
+}
+
+/// The warp that starts with this lane.
+///
+/// # Safety
+///
+/// The lines are a register of `T`, and the lane is one of a group's.
+#[inline(always)]
+pub unsafe fn warp_in<T: Lane>(lines: &mut [Line], lane: usize) -> &mut [T; WARP] {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *lines.as_mut_ptr().cast::<T>().add(lane).cast() }
 }
 
 #[inline(always)]
@@ -139,7 +150,9 @@ pub struct Active {
     pub lanes: Mask,
     /// The frame's other lanes, whose registers must survive.
     pub keep: Mask,
-    /// The first and last warp that has a running lane.
+    /// The [`Op::hazards`](crate::code::Op::hazards) that hold for these lanes.
+    pub hazards: u8,
+    /// The first lanes of the first and of the last warp that has a running lane.
     span: (usize, usize),
 }
 
@@ -150,6 +163,7 @@ impl Active {
             frame,
             lanes: 0,
             keep: 0,
+            hazards: 0,
             span: (0, 0),
         }
     }
@@ -157,20 +171,41 @@ impl Active {
     /// `lanes` is not empty.
     #[inline(always)]
     pub fn set_lanes(&mut self, lanes: Mask, in_frame: Mask) {
-        (self.lanes, self.keep) = (lanes, in_frame & !lanes);
-        self.span = (
-            lanes::first(lanes) / WARP,
-            (lanes | 1).ilog2() as usize / WARP,
-        );
+        self.keep = in_frame & !lanes;
+        self.hazards = IN_PLACE | if self.keep == 0 { 0 } else { OUTLIVES_BLOCK };
+        if lanes != self.lanes {
+            let ends = [lanes::first(lanes), (lanes | 1).ilog2() as usize];
+            (self.lanes, self.span) = (lanes, ends.map(|lane| lane / WARP * WARP).into());
+        }
     }
 
-    /// The warps to compute. Testing each for idleness would cost more than it saves.
+    /// The first lanes of the first and of the last warp to compute. Testing each warp for idleness
+    /// would cost more than it saves.
     #[inline(always)]
-    pub fn warps(&self, uniform: bool) -> Range<usize> {
-        let (first, last) = if uniform { (0, 0) } else { self.span };
-        // SAFETY: `set_lanes` took both from one mask. This spares the loops their checks.
-        unsafe { std::hint::assert_unchecked(first <= last && last < WARPS) };
-        first..last + 1
+    pub fn span(&self, uniform: bool) -> (usize, usize) {
+        if uniform { (0, 0) } else { self.span }
+    }
+}
+
+/// A register that is being read, with its header at hand.
+#[derive(Clone, Copy)]
+pub struct Values<T> {
+    start: *const T,
+    /// Masks the number of a lane. Whatever it holds leads to one of the register's warps, so a
+    /// frame needs no clearing before it is reused.
+    pub mask: usize,
+}
+
+impl<T> Values<T> {
+    /// The warp that starts with this lane.
+    ///
+    /// # Safety
+    ///
+    /// As for a [`Register`].
+    #[inline(always)]
+    pub unsafe fn warp_from<'a>(self, lane: usize) -> &'a [T; WARP] {
+        // SAFETY: the caller's promise. A constant is uniform, so its missing warps are never reached.
+        unsafe { &*self.start.add(lane & self.mask).cast() }
     }
 }
 
@@ -193,17 +228,19 @@ impl Register {
         self.0.wrapping_sub(LINE).cast()
     }
 
-    /// Only the two bits that are strides count, so a frame needs no clearing before it is reused.
     #[inline(always)]
-    unsafe fn stride<T>(self) -> usize {
-        // SAFETY: see the type.
-        unsafe { *self.header() & size_of::<[T; WARP]>() }
+    pub unsafe fn values<T: Lane>(self) -> Values<T> {
+        Values {
+            start: self.0.cast(),
+            // SAFETY: see the type.
+            mask: unsafe { *self.header() },
+        }
     }
 
     #[inline(always)]
-    pub unsafe fn is_uniform<T: Lane>(self) -> bool {
+    pub unsafe fn is_uniform(self) -> bool {
         // SAFETY: see the type.
-        unsafe { self.stride::<T>() == 0 }
+        unsafe { *self.header() == 0 }
     }
 
     #[inline(always)]
@@ -214,8 +251,8 @@ impl Register {
 
     #[inline(always)]
     pub unsafe fn warp<'a, T: Lane>(self, warp: usize) -> &'a [T; WARP] {
-        // SAFETY: see the type. A constant is uniform, so its missing warps are never reached.
-        unsafe { &*self.0.add(warp * self.stride::<T>()).cast() }
+        // SAFETY: see the type.
+        unsafe { self.values().warp_from(warp * WARP) }
     }
 
     #[inline(always)]
@@ -256,7 +293,7 @@ impl Register {
         let warps = self.0.cast::<[T; WARP]>();
         // SAFETY: see the type.
         unsafe {
-            if keep != 0 && self.is_uniform::<T>() {
+            if keep != 0 && self.is_uniform() {
                 for warp in 1..WARPS {
                     ptr::copy_nonoverlapping(warps, warps.add(warp), 1);
                 }

@@ -185,6 +185,7 @@ CASE(illegal) {
   DURING(Global, cudaSuccess, allocate());
   OK(cudaThreadExchangeStreamCaptureMode(&mode));
 
+  mode = cudaStreamCaptureModeGlobal;
   EXPECT(unsupported, cudaStreamBeginCapture(cudaStreamLegacy, mode));
   EXPECT(cudaErrorIllegalState, cudaStreamEndCapture(stream, &graph));
   OK(cudaStreamBeginCapture(stream, mode));

@@ -7,8 +7,8 @@ use crate::registers::{Active, Class, Lane, Line};
 
 /// Computes at least the running lanes, and returns whether the result is uniform.
 ///
-/// The output is no input's storage, which is what lets the compiler vectorise. The caller must
-/// pass registers of the classes that the [`Lanewise`] declares.
+/// The output is no input's storage. The caller must pass
+/// registers of the classes that the [`Lanewise`] declares.
 pub type ComputeFn = unsafe fn(&mut [Line], &Regs, &Active) -> bool;
 
 /// An operation of `N` inputs that has no effect but its result.
@@ -35,7 +35,12 @@ pub enum Role {
     Other,
     Copy,
     Add64,
-    MulWide { signed: bool },
+    MulWide {
+        signed: bool,
+    },
+    Mul64,
+    /// The count is 64 bits wide too.
+    ShiftLeft64,
 }
 
 impl<const N: usize> Lanewise<N> {
@@ -78,51 +83,44 @@ impl<const N: usize> Lanewise<N> {
 
 /// `lanewise!(|a: f32, b: f32| -> f32 { a + b })`. It also runs on idle lanes, so it must not panic.
 macro_rules! lanewise {
-    (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
-        use $crate::{code::Regs, lanes, registers::{self, Active, Lane, Line}};
-        let run = $crate::alu::versions!(
-            <_AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
-                let [$($arg,)+ ..] = inputs.all;
-                $(let $arg = active.file.get($arg);)+
-                // SAFETY: the inputs have the classes declared below.
-                let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
-                let out = registers::as_warps::<$out>(out);
-                for warp in active.warps(uniform) {
-                    // SAFETY: as above.
-                    let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp),)+) };
-                    let (out, mut lane) = (&mut out[warp], 0);
-                    while lane < lanes::WARP {
-                        $(let $arg = $arg[lane];)+
-                        out[lane] = $body;
-                        lane += 1;
-                    }
-                }
-                uniform
+    (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {
+        $crate::alu::warpwise!(|$($arg: $ty),+| -> $out {
+            // In a closure, the compiler would turn some expressions into branches.
+            let (mut results, mut lane) = ([<$out>::default(); $crate::lanes::WARP], 0);
+            while lane < $crate::lanes::WARP {
+                $(let $arg = $arg[lane];)+
+                results[lane] = $body;
+                lane += 1;
             }
-        );
-        $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
-            .on_floats($(<$ty>::IS_FLOAT)|+)
-    }};
+            results
+        })
+    };
 }
 
 /// Like [`lanewise`], where the arguments and the result are arrays that hold a whole warp's lanes.
 /// Uniform arguments must give a uniform result.
 macro_rules! warpwise {
     (|$($arg:ident: $ty:ty),+| -> $out:ty $body:block) => {{
-        use $crate::{code::Regs, registers::{self, Active, Lane, Line}};
+        use $crate::{code::Regs, registers::{Active, Lane, Line}};
         let run = $crate::alu::versions!(
             <_AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
                 let [$($arg,)+ ..] = inputs.all;
-                $(let $arg = active.file.get($arg);)+
                 // SAFETY: the inputs have the classes declared below.
-                let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
-                let out = registers::as_warps::<$out>(out);
-                for warp in active.warps(uniform) {
-                    // SAFETY: as above.
-                    let ($($arg,)+) = unsafe { ($($arg.warp::<$ty>(warp),)+) };
-                    out[warp] = $body;
+                let ($($arg,)+) = unsafe { ($(active.file.get($arg).values::<$ty>(),)+) };
+                let uniform = $($arg.mask)|+ == 0;
+                let (mut first, last) = active.span(uniform);
+                loop {
+                    // SAFETY: as above, and the output has its class too.
+                    let (results, $($arg,)+) = unsafe {
+                        ($crate::registers::warp_in::<$out>(out, first), $($arg.warp_from(first),)+)
+                    };
+                    // With every load before any store, the compiler needs no proof that they differ.
+                    *results = $body;
+                    if first >= last {
+                        return uniform;
+                    }
+                    first += $crate::lanes::WARP;
                 }
-                uniform
             }
         );
         $crate::alu::Lanewise::new([$(<$ty>::CLASS),+], <$out>::CLASS, run)
@@ -138,7 +136,7 @@ macro_rules! scalar {
             let [$($arg,)+ ..] = inputs.all;
             $(let $arg = active.file.get($arg);)+
             // SAFETY: the inputs have the classes declared below.
-            let uniform = unsafe { $($arg.is_uniform::<$ty>())&+ };
+            let uniform = unsafe { $($arg.is_uniform())&+ };
             let out = registers::as_warps::<$out>(out);
             for (warp, bits) in lanes::warps(if uniform { 1 } else { active.lanes }) {
                 for lane in lanes::Bits(bits) {
@@ -161,7 +159,7 @@ macro_rules! scalar {
 /// `compare!(|a, b: f32| a < b)` gives a predicate, which a third input inverts.
 macro_rules! compare {
     (|$a:ident, $b:ident: $ty:ty| $test:expr) => {{
-        use $crate::{code::Regs, lanes::{self, Mask}, registers::{self, Class, Active, Lane, Line}};
+        use $crate::{code::Regs, lanes::{Mask, WARP}, registers::{self, Class, Active, Lane, Line}};
         let run = $crate::alu::versions!(
             <AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
                 let test = |$a: $ty, $b: $ty| $test;
@@ -169,17 +167,26 @@ macro_rules! compare {
                 let (a, b) = (active.file.get(a), active.file.get(b));
                 // SAFETY: the inputs have the classes declared below, and `AVX2` is true to its name.
                 unsafe {
-                    let mut result = 0;
-                    if a.is_uniform::<$ty>() & b.is_uniform::<$ty>() {
-                        result = if test(a.lane(0), b.lane(0)) { Mask::MAX } else { 0 };
-                    } else {
-                        for warp in active.warps(false).rev() {
-                            let bits = $crate::alu::pack::<$ty, AVX2>(a.warp(warp), b.warp(warp), test);
-                            result = result << lanes::WARP | Mask::from(bits);
-                        }
-                        result <<= active.warps(false).start * lanes::WARP;
+                    let (a, b) = (a.values::<$ty>(), b.values::<$ty>());
+                    let invert = active.file.get(invert).mask();
+                    if a.mask | b.mask == 0 {
+                        let holds = test(a.warp_from(0)[0], b.warp_from(0)[0]);
+                        registers::set_mask(out, if holds { !invert } else { invert });
+                        return false;
                     }
-                    registers::set_mask(out, result ^ active.file.get(invert).mask());
+                    let (mut result, (first, mut lane)): (Mask, _) = (0, active.span(false));
+                    loop {
+                        let bits = $crate::alu::pack::<$ty, AVX2>(a.warp_from(lane), b.warp_from(lane), test);
+                        result = result << WARP | Mask::from(bits);
+                        if lane <= first {
+                            break;
+                        }
+                        lane -= WARP;
+                    }
+                    if first != 0 {
+                        result <<= first;
+                    }
+                    registers::set_mask(out, result ^ invert);
                 }
                 false
             }

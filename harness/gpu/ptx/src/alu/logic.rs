@@ -65,21 +65,23 @@ pub fn select(class: Class) -> Lanewise<3> {
     }
     let run = with_type!(T = class, [Class::B64 => u64, _ => u32] versions!(
         <_AVX2> fn(out: &mut [Line], inputs: &Regs, active: &Active) -> bool {
-            let [a, b, choice, ..] = inputs.all.map(|reg| active.file.get(reg));
+            let [a, b, choice, ..] = inputs.all;
+            let (a, b, choice) = (active.file.get(a), active.file.get(b), active.file.get(choice));
             // SAFETY: the inputs have the classes declared below.
             unsafe {
                 let (mask, choice) = (active.lanes, choice.mask() & active.lanes);
                 let a = if choice == 0 { b } else { a };
                 let b = if choice == mask { a } else { b };
-                let uniform = (choice == 0 || choice == mask) && a.is_uniform::<T>();
-                let out = registers::as_warps::<T>(out);
-                for warp in active.warps(uniform) {
-                    let (a, b) = (a.warp::<T>(warp), b.warp::<T>(warp));
-                    let chosen = spread(lanes::in_warp(choice, warp));
-                    for lane in 0..WARP {
-                        let chosen = chosen[lane] as T;
-                        out[warp][lane] = a[lane] & chosen | b[lane] & !chosen;
-                    }
+                let uniform = (choice == 0 || choice == mask) && a.is_uniform();
+                let (a, b, (first, last)) = (a.values::<T>(), b.values::<T>(), active.span(uniform));
+                let mut lane = first;
+                while lane <= last {
+                    let (a, b) = (a.warp_from(lane), b.warp_from(lane));
+                    let chosen = spread(lanes::in_warp(choice, lane / WARP));
+                    *registers::warp_in::<T>(out, lane) = lanes::across(|lane| {
+                        a[lane] & chosen[lane] as T | b[lane] & !(chosen[lane] as T)
+                    });
+                    lane += WARP;
                 }
                 uniform
             }
@@ -110,7 +112,7 @@ pub fn merge(class: Class) -> Versions<MergeFn> {
         <_AVX2> fn(to: Register, from: Register, mask: Mask, keep: Mask) -> () {
             // SAFETY: they are distinct registers of this class.
             unsafe {
-                if keep == 0 && from.is_uniform::<T>() {
+                if keep == 0 && from.is_uniform() {
                     registers::as_warps(to.lines(T::CLASS))[0] = *from.warp::<T>(0);
                     return to.set_uniform(true);
                 }

@@ -9,7 +9,7 @@ use std::mem;
 
 use super::order::predecessors;
 use super::{Draft, Virtual};
-use crate::code::Block;
+use crate::code::{Block, IN_PLACE, OUTLIVES_BLOCK};
 use crate::registers::{Class, Reg};
 
 #[derive(Clone, Default)]
@@ -121,11 +121,12 @@ pub fn run(
                 .for_each(|(class, place)| places.free[class].push(Reg(place)));
         };
         for (at, op) in ops.iter_mut().enumerate() {
-            op.temporary = op
+            let outlives = op
                 .outputs
                 .iter()
-                .all(|reg| lives[reg.index()].is_temporary());
-            op.in_place = op.outputs.iter().any(|reg| op.inputs.contains(reg));
+                .any(|reg| !lives[reg.index()].is_temporary());
+            let in_place = op.outputs.iter().any(|reg| op.inputs.contains(reg));
+            op.hazards = u8::from(outlives) * OUTLIVES_BLOCK + u8::from(in_place) * IN_PLACE;
             rewrite(at, &mut op.outputs, &mut op.inputs);
         }
         rewrite(ops.len(), &mut end.outputs, &mut end.inputs);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem;
 
 use super::{Draft, Virtual};
-use crate::alu::{Isa, Role, Subnormals, lanewise};
+use crate::alu::{Isa, Lanewise, Role, Subnormals, lanewise};
 use crate::code::{Action, Block, Function, Op, Regs, Special};
 use crate::registers::{Class, Reg};
 
@@ -23,13 +23,17 @@ pub fn run(draft: &mut Draft, in_loop: &[bool]) {
         reuse_values(block, &mut versions);
     }
     forward_fixed_values(draft, in_loop);
+    for block in &mut draft.function.blocks {
+        fold_offsets(block, &draft.registers);
+    }
     remove_unused(draft);
+    // What is hoisted costs nothing, so it must not be fused with what stays.
+    hoist_invariants(draft);
     let census = Census::of(draft);
     for block in &mut draft.function.blocks {
         fuse_addresses(block, &census, draft.isa);
     }
     remove_unused(draft);
-    hoist_invariants(draft);
 }
 
 /// How often each register is written and read.
@@ -225,20 +229,11 @@ fn fuse_addresses(block: &mut Block, census: &Census, isa: Isa) {
                 && census.is_one_off(sum.inputs[side])
                 && let Some(made_at) = producer(before, sum.inputs[side])
                 && let [product, between @ ..] = &before[made_at..]
-                && let Role::MulWide { signed } = role(product)
+                && let Some(fused) = with_addend(role(product))
                 && !between
                     .iter()
                     .any(|op| op.outputs.iter().any(|reg| product.inputs.contains(reg)))
             {
-                let fused = if signed {
-                    lanewise!(|a: i32, b: i32, c: i64| -> i64 {
-                        c.wrapping_add(i64::from(a).wrapping_mul(b.into()))
-                    })
-                } else {
-                    lanewise!(|a: u32, b: u32, c: u64| -> u64 {
-                        c.wrapping_add(u64::from(a).wrapping_mul(b.into()))
-                    })
-                };
                 sum.inputs = product
                     .inputs
                     .iter()
@@ -247,6 +242,49 @@ fn fuse_addresses(block: &mut Block, census: &Census, isa: Isa) {
                     .collect();
                 sum.action = Action::compute(&fused, isa);
             }
+        }
+    }
+}
+
+/// The operation that also adds a 64-bit value to its result.
+fn with_addend(role: Role) -> Option<Lanewise<3>> {
+    Some(match role {
+        Role::MulWide { signed: true } => lanewise!(|a: i32, b: i32, c: i64| -> i64 {
+            c.wrapping_add(i64::from(a).wrapping_mul(b.into()))
+        }),
+        Role::MulWide { signed: false } => lanewise!(|a: u32, b: u32, c: u64| -> u64 {
+            c.wrapping_add(u64::from(a).wrapping_mul(b.into()))
+        }),
+        Role::Mul64 => {
+            lanewise!(|a: u64, b: u64, c: u64| -> u64 { c.wrapping_add(a.wrapping_mul(b)) })
+        }
+        Role::ShiftLeft64 => {
+            lanewise!(|a: u64, n: u64, c: u64| -> u64 { c.wrapping_add(a << (n % 64)) })
+        }
+        _ => return None,
+    })
+}
+
+/// A constant that was added to an address becomes a part of the access.
+fn fold_offsets(block: &mut Block, registers: &[Virtual]) {
+    let split = |base: Reg, term: Reg| Some((base, registers[term.index()].constant?));
+    for at in 0..block.ops.len() {
+        let (before, [access, ..]) = block.ops.split_at_mut(at) else {
+            continue;
+        };
+        if let Action::Load(transfer, _) | Action::Store(transfer, _) | Action::Atomic(transfer, _) =
+            &mut access.action
+            && let Some(made_at) = producer(before, access.inputs[0])
+            && role(&before[made_at]) == Role::Add64
+            && let [a, b] = before[made_at].inputs[..]
+            && let Some((base, offset)) = split(a, b).or(split(b, a))
+            && !before[made_at..]
+                .iter()
+                .any(|op| op.outputs.contains(&base))
+            && !access.outputs.contains(&base)
+        {
+            access.inputs[0] = base;
+            transfer.bias = transfer.bias.wrapping_add(offset);
         }
     }
 }

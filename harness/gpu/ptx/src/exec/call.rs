@@ -5,6 +5,7 @@ use std::{mem, ptr};
 use super::group::{Frame, Strand};
 use super::runner::{LaneTrap, Runner, Step};
 use super::worker::grow;
+use crate::alu::Subnormals;
 use crate::code::Control;
 use crate::lanes::{self, Mask};
 use crate::registers::{Active, Class, File, Line, Reg};
@@ -111,6 +112,8 @@ impl Runner<'_, '_> {
         arguments: &[Reg],
         file: &File,
     ) -> Step {
+        // The function may have yet to be decoded, with its constants.
+        self.worker.flushing.require(Subnormals::Keep);
         let module = &self.worker.grid.kernel.module;
         let code = module.code(function);
         // A function that could not be read has no inputs, and says so itself.

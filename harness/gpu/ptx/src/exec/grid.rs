@@ -31,6 +31,7 @@ pub struct Grid<'a> {
     pub merges: [MergeFn; 3],
     pub divided_by_zero: Once,
     parameters: Vec<Line>,
+    parameter_bytes: u64,
     workspace: Workspace,
     blocks: u64,
     workers: u64,
@@ -121,6 +122,7 @@ impl<'a> Grid<'a> {
             thread_indices: thread_indices(launch.block, threads as usize),
             merges: Class::ALL.map(|class| isa.choose(logic::merge(class))),
             parameters,
+            parameter_bytes: bytes.len() as u64,
             workspace: Workspace::default(),
             blocks,
             workers: blocks.min(pool::cores() as u64),
@@ -172,7 +174,7 @@ impl<'a> Grid<'a> {
     pub fn parameter_region(&self) -> Region {
         Region {
             address: window::PARAMETERS,
-            length: self.kernel.parameter_bytes() as u64,
+            length: self.parameter_bytes,
             host: self.parameters.as_ptr().cast_mut().cast(),
             writable: false,
         }

@@ -154,7 +154,7 @@ impl Runner<'_, '_> {
             } else {
                 job.keep
             };
-            if spared == 0 && size >= 4 && job.addresses.is_uniform::<u64>() {
+            if spared == 0 && size >= 4 && job.addresses.is_uniform() {
                 parts().for_each(|(register, part)| {
                     self.group
                         .local

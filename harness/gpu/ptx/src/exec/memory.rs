@@ -152,6 +152,7 @@ impl Runner<'_, '_> {
         let likely = match transfer.space {
             Some(Space::Global) => &self.worker.regions.by_site[usize::from(transfer.site)],
             Some(Space::Shared) => &self.shared_region(),
+            Some(Space::Parameter) => &self.worker.grid.parameter_region(),
             _ => &NOWHERE,
         };
         // SAFETY: the registers are the operation's own, and the region holds for the whole launch.

@@ -252,7 +252,7 @@ unsafe fn load<E: Element, const N: usize, P, const AVX2: bool>(
     let bounds = Bounds::<P, AVX2>::of(job, region);
     // SAFETY: see `MoveFn`. Every pointer into the region has passed `bounds`.
     unsafe {
-        if job.keep == 0 && job.addresses.is_uniform::<u64>() {
+        if job.keep == 0 && job.addresses.is_uniform() {
             let Some(pointer) = bounds.check(job.addresses.lane(0), 1) else {
                 return job.lanes;
             };

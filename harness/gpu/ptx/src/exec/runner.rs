@@ -172,11 +172,7 @@ impl Runner<'_, '_> {
                 Control::Call(function) => {
                     self.call(strand, function, &end.inputs, &active.file)?
                 }
-                Control::CallIndirect => {
-                    // The function may have yet to be decoded, with its constants.
-                    self.worker.flushing.require(Subnormals::Keep);
-                    self.call_indirect(strand, &end.inputs, &active.file)?
-                }
+                Control::CallIndirect => self.call_indirect(strand, &end.inputs, &active.file)?,
                 Control::CallBuiltin(builtin) => {
                     self.worker.flushing.require(Subnormals::Keep);
                     self.call_builtin(builtin, end, active)?;

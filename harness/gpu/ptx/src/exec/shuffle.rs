@@ -1,9 +1,7 @@
 //! Which lane each lane of a shuffle reads.
 
-use std::array::from_fn;
-
 use crate::code::Shuffle;
-use crate::lanes::WARP;
+use crate::lanes::{WARP, across};
 
 pub struct Routes {
     /// A lane that asks for one out of range reads itself.
@@ -58,8 +56,8 @@ impl Routes {
     pub fn deliver(&self, values: &[u32; WARP], present: u32) -> [u32; WARP] {
         let source = |lane: usize| self.sources[lane] as usize % WARP;
         if present == u32::MAX {
-            return from_fn(|lane| values[source(lane)]);
+            return across(|lane| values[source(lane)]);
         }
-        from_fn(|lane| values[source(lane)] * (present >> source(lane) & 1))
+        across(|lane| values[source(lane)] * (present >> source(lane) & 1))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{self, Ordering};
 use std::time::Instant;
 
 use super::runner::{LaneTrap, Runner, Step};
-use crate::code::{Action, Op, Special};
+use crate::code::{Action, OUTLIVES_BLOCK, Op, Special};
 use crate::lanes::{self, LANES, Mask, WARP};
 use crate::registers::{self, Active, Class, Lane, Line, Register};
 use crate::{TrapKind, window};
@@ -13,7 +13,11 @@ use crate::{TrapKind, window};
 impl Active {
     #[inline(always)]
     pub fn keep_for(&self, op: &Op) -> Mask {
-        if op.temporary { 0 } else { self.keep }
+        if op.hazards & OUTLIVES_BLOCK == 0 {
+            0
+        } else {
+            self.keep
+        }
     }
 }
 
@@ -102,14 +106,15 @@ impl Runner<'_, '_> {
         class: Class,
         produce: impl Fn(&Self, &mut [Line]) -> Step<bool>,
     ) -> Step {
-        let (output, keep) = (active.file.get(op.outputs.all[0]), active.keep_for(op));
+        let output = active.file.get(op.outputs.all[0]);
         // SAFETY: the output is of this class, and the scratch register fits any.
         unsafe {
-            if !op.in_place && keep == 0 {
+            if op.hazards & active.hazards == 0 {
                 output.set_uniform(produce(self, output.lines(class))?);
             } else {
                 let scratch = Register::within(&mut self.worker.scratch);
                 scratch.set_uniform(produce(self, scratch.lines(class))?);
+                let keep = active.keep_for(op);
                 self.worker.grid.merges[class as usize](output, scratch, active.lanes, keep);
             }
         }

@@ -83,8 +83,7 @@ impl Runner<'_, '_> {
             let absent = lanes::in_warp(self.group.live, warp) & !present;
             if let (Collective::Shuffle(mode), u32::MAX) = (kind, present) {
                 // SAFETY: as above.
-                let is_shared =
-                    unsafe { sources.is_uniform::<u32>() && clamps.is_uniform::<u32>() };
+                let is_shared = unsafe { sources.is_uniform() && clamps.is_uniform() };
                 if routes.is_none() || !is_shared {
                     routes = Some(Routes::new(mode, requests.sources, requests.clamps));
                 }

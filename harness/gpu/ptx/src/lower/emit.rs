@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use crate::TrapKind;
 use crate::alu::{Isa, Lanewise, Role, bits, compare, lanewise, logic, with_type};
-use crate::code::{Action, Block, Control, End, Function, LocationId, Op, Regs, Special};
+use crate::code::{
+    Action, Block, Control, End, Function, LocationId, OUTLIVES_BLOCK, Op, Regs, Special,
+};
 use crate::compile::{Draft, Virtual};
 use crate::registers::{Class, Reg};
 use crate::syntax::Type;
@@ -177,8 +179,7 @@ impl Emitter {
             action,
             outputs,
             inputs,
-            temporary: false,
-            in_place: false,
+            hazards: OUTLIVES_BLOCK,
             location,
         };
         self.current().ops.push(op);
@@ -245,7 +246,7 @@ impl Emitter {
         let op = match (count, ty.class()) {
             // A count of the value's own class spares each lane a conversion.
             (Value::Const(..64), Class::B64) => {
-                lanewise!(|a: u64, n: u64| -> u64 { a << (n % 64) })
+                lanewise!(|a: u64, n: u64| -> u64 { a << (n % 64) }).with_role(Role::ShiftLeft64)
             }
             _ => with_type!(bits T = ty => lanewise!(|a: T, n: u32| -> T { a.unbounded_shl(n) })),
         };

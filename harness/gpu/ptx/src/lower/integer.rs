@@ -131,6 +131,7 @@ impl<'a> Lowering<'a> {
             high_from = 16;
         }
         let high = match (part, ty) {
+            ("lo", _) if ty.bytes() == 8 => low.with_role(Role::Mul64),
             ("lo", _) => return Ok((self.emit.apply(low, inputs), ty)),
             ("wide", _) if ty.bytes() < 8 => return Ok((self.emit.apply(wide, inputs), double)),
             ("hi", Type::S64) => {
@@ -138,6 +139,9 @@ impl<'a> Lowering<'a> {
             }
             ("hi", Type::U64) => {
                 scalar!(|a: u64, b: u64| -> u64 { ((u128::from(a) * u128::from(b)) >> 64) as u64 })
+            }
+            ("hi", Type::U32) if high_from == 32 => {
+                lanewise!(|a: u32, b: u32| -> u32 { ((u64::from(a) * u64::from(b)) >> 32) as u32 })
             }
             ("hi", _) if ty.bytes() < 8 => {
                 let whole = self.emit.apply(wide, inputs);

@@ -1,13 +1,12 @@
 //! `mma`, `ldmatrix` and `movmatrix`, in terms of the tiles of [`matrix`].
 
-use std::array::from_fn;
-
 use super::emit::{Emitter, ONES, Value, ZERO};
 use super::form::{Form, Lowered, Refusal};
 use super::function::Lowering;
 use super::memory::{Place, take_space};
 use crate::alu::{Lanewise, half, matrix, warpwise};
 use crate::code::{Action, Collective, Regs};
+use crate::lanes::across;
 use crate::syntax::{Operand, Type};
 
 /// A TF32 is a single whose lowest 13 bits do not count.
@@ -168,7 +167,7 @@ impl<'a> Lowering<'a> {
             // The lanes beyond the last row may hold any address, so they repeat the others'.
             let repeat = warpwise!(|addresses: u64, last: u32| -> u64 {
                 let last = last[0] as usize;
-                from_fn(|lane| addresses[lane & last])
+                across(|lane| addresses[lane & last])
             });
             *base = self
                 .emit

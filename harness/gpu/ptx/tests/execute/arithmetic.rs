@@ -419,3 +419,23 @@ fn packed_bytes_saturate() {
         },
     );
 }
+
+#[test]
+fn flushing_does_not_reach_the_next_instruction() {
+    let code = "and.b32 a, a, 0x807fffff; add.ftz.f32 b, a, a; add.f32 c, a, b; \
+                mul.ftz.f32 b, c, 0f3f800000; sub.f32 d, c, b";
+    check(code, |a: u32, _: u32, _: u32| {
+        f32::from_bits(a & 0x807f_ffff) + 0.0
+    });
+    let flush = |a: f32| {
+        if a.is_subnormal() {
+            0_f32.copysign(a)
+        } else {
+            a
+        }
+    };
+    binary("max.ftz.f32", |a: f32, b: f32| match (flush(a), flush(b)) {
+        (a, b) if a == b => f32::from_bits(a.to_bits() & b.to_bits()),
+        (a, b) => a.max(b),
+    });
+}
