@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::alu::{ComputeFn, Role};
+use crate::alu::{ComputeFn, Isa, Lanewise, Role, Subnormals};
 use crate::exec::MoveFn;
 use crate::registers::{Class, Line, Reg};
 use crate::{Space, TrapKind};
@@ -13,6 +13,10 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// Computes what holds for a whole launch, once for each frame that is set up for the function.
     pub prelude: Vec<Op>,
+    /// Computes what holds for a thread of every block, once for each of a block's groups.
+    pub thread_prelude: Vec<Op>,
+    pub thread_lines: usize,
+    pub is_kernel: bool,
     /// Arguments and results pass as 64-bit words.
     pub inputs: Vec<Reg>,
     pub frame_lines: usize,
@@ -68,14 +72,17 @@ pub struct Block {
     pub end: End,
 }
 
+/// An output is also an input.
+pub const IN_PLACE: u8 = 1;
+/// An output lives beyond its block, so the values of lanes that are elsewhere must be kept.
+pub const OUTLIVES_BLOCK: u8 = 2;
+
 pub struct Op {
     pub action: Action,
     pub outputs: Regs,
     pub inputs: Regs,
-    /// The outputs die within the block, so the other lanes' values need not be kept.
-    pub temporary: bool,
-    /// An output is also an input.
-    pub in_place: bool,
+    /// The reasons why the outputs might not be written directly, as bits.
+    pub hazards: u8,
     pub location: LocationId,
 }
 
@@ -85,6 +92,7 @@ pub enum Action {
         run: ComputeFn,
         class: Class,
         role: Role,
+        subnormals: Subnormals,
     },
     Read(Special),
     /// The first input of these three is a 64-bit address.
@@ -104,6 +112,17 @@ pub enum Action {
     Fence,
     /// Gives other threads a turn soon.
     Sleep,
+}
+
+impl Action {
+    pub fn compute<const N: usize>(op: &Lanewise<N>, isa: Isa) -> Self {
+        Self::Compute {
+            run: isa.choose(op.run),
+            class: op.output,
+            role: op.role,
+            subnormals: op.subnormals,
+        }
+    }
 }
 
 /// The new value of an atomic's target, from the old one and two operands.
@@ -208,7 +227,7 @@ pub enum Control {
     Barrier {
         waits: bool,
     },
-    /// Inputs: the member mask, a 64-bit value, and a shuffle's lane and clamp.
+    /// Inputs: the member mask, a value, its upper half or a shuffle's lane, and a shuffle's clamp.
     Warp(Collective),
     Trap(Box<TrapKind>),
 }

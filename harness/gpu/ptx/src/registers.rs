@@ -5,9 +5,9 @@
 //! same loop serves any mix of uniform and varying operands, and an operation on uniform operands
 //! runs for one warp. Constants are uniform registers in a file of their own.
 
-use std::ops::Range;
 use std::ptr;
 
+use crate::code::{IN_PLACE, OUTLIVES_BLOCK};
 use crate::lanes::{self, LANES, Mask, WARP, WARPS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +34,7 @@ impl Class {
 
 /// A type that a lane can hold. Any bits are a valid value.
 pub trait Lane: Copy {
+    const IS_FLOAT: bool = false;
     const CLASS: Class = if size_of::<Self>() == 4 {
         Class::B32
     } else {
@@ -43,10 +44,14 @@ pub trait Lane: Copy {
 
 impl Lane for u32 {}
 impl Lane for i32 {}
-impl Lane for f32 {}
+impl Lane for f32 {
+    const IS_FLOAT: bool = true;
+}
 impl Lane for u64 {}
 impl Lane for i64 {}
-impl Lane for f64 {}
+impl Lane for f64 {
+    const IS_FLOAT: bool = true;
+}
 
 pub const LINE: usize = 32;
 
@@ -63,13 +68,24 @@ pub fn as_warps<T: Lane>(lines: &mut [Line]) -> &mut [[T; WARP]; WARPS] {
     unsafe { &mut *lines.as_mut_ptr().cast() }
 }
 
+/// The warp that starts with this lane.
+///
+/// # Safety
+///
+/// The lines are a register of `T`, and the lane is one of a group's.
+#[inline(always)]
+pub unsafe fn warp_in<T: Lane>(lines: &mut [Line], lane: usize) -> &mut [T; WARP] {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *lines.as_mut_ptr().cast::<T>().add(lane).cast() }
+}
+
 #[inline(always)]
 pub fn set_mask(lines: &mut [Line], mask: Mask) {
     lines[0].0[..size_of::<Mask>()].copy_from_slice(&mask.to_ne_bytes());
 }
 
 /// A register's number while a function is being compiled, and its byte offset afterwards.
-/// An odd offset lies in the constant file.
+/// The offset's lowest two bits say whether it lies in the frame, the constant file or the thread file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reg(pub u32);
 
@@ -81,6 +97,10 @@ impl Reg {
     /// The register whose header is line `header` of a frame.
     pub fn in_frame(header: usize) -> Self {
         Self(((header + 1) * LINE) as u32)
+    }
+
+    pub fn in_thread_file(self) -> Self {
+        Self(self.0 | 2)
     }
 
     /// Appends a constant to a constant file.
@@ -100,20 +120,26 @@ impl Reg {
 
 /// The registers of one call.
 pub struct File {
-    /// The frame and the constants, indexed by an offset's lowest bit.
-    bases: [*mut u8; 2],
+    /// Indexed by an offset's lowest two bits.
+    bases: [*mut u8; 4],
 }
 
 impl File {
-    pub fn new(frame: &mut [Line], constants: &[Line]) -> Self {
-        let constants = constants.as_ptr().cast_mut().cast::<u8>();
-        let bases = [frame.as_mut_ptr().cast(), constants.wrapping_sub(1)];
+    pub fn new(frame: &mut [Line], constants: &[Line], thread_file: *mut Line) -> Self {
+        let constants = constants.as_ptr().cast_mut().cast::<u8>().wrapping_sub(1);
+        let thread_file = thread_file.cast::<u8>().wrapping_sub(2);
+        let bases = [
+            frame.as_mut_ptr().cast(),
+            constants,
+            thread_file,
+            ptr::null_mut(),
+        ];
         Self { bases }
     }
 
     #[inline(always)]
     pub fn get(&self, reg: Reg) -> Register {
-        Register(self.bases[reg.index() & 1].wrapping_add(reg.index()))
+        Register(self.bases[reg.index() & 3].wrapping_add(reg.index()))
     }
 }
 
@@ -124,7 +150,9 @@ pub struct Active {
     pub lanes: Mask,
     /// The frame's other lanes, whose registers must survive.
     pub keep: Mask,
-    /// The first and last warp that has a running lane.
+    /// The [`Op::hazards`](crate::code::Op::hazards) that hold for these lanes.
+    pub hazards: u8,
+    /// The first lanes of the first and of the last warp that has a running lane.
     span: (usize, usize),
 }
 
@@ -135,6 +163,7 @@ impl Active {
             frame,
             lanes: 0,
             keep: 0,
+            hazards: 0,
             span: (0, 0),
         }
     }
@@ -142,20 +171,41 @@ impl Active {
     /// `lanes` is not empty.
     #[inline(always)]
     pub fn set_lanes(&mut self, lanes: Mask, in_frame: Mask) {
-        (self.lanes, self.keep) = (lanes, in_frame & !lanes);
-        self.span = (
-            lanes::first(lanes) / WARP,
-            (lanes | 1).ilog2() as usize / WARP,
-        );
+        self.keep = in_frame & !lanes;
+        self.hazards = IN_PLACE | if self.keep == 0 { 0 } else { OUTLIVES_BLOCK };
+        if lanes != self.lanes {
+            let ends = [lanes::first(lanes), (lanes | 1).ilog2() as usize];
+            (self.lanes, self.span) = (lanes, ends.map(|lane| lane / WARP * WARP).into());
+        }
     }
 
-    /// The warps to compute. Testing each for idleness would cost more than it saves.
+    /// The first lanes of the first and of the last warp to compute. Testing each warp for idleness
+    /// would cost more than it saves.
     #[inline(always)]
-    pub fn warps(&self, uniform: bool) -> Range<usize> {
-        let (first, last) = if uniform { (0, 0) } else { self.span };
-        // SAFETY: `set_lanes` took both from one mask. This spares the loops their checks.
-        unsafe { std::hint::assert_unchecked(first <= last && last < WARPS) };
-        first..last + 1
+    pub fn span(&self, uniform: bool) -> (usize, usize) {
+        if uniform { (0, 0) } else { self.span }
+    }
+}
+
+/// A register that is being read, with its header at hand.
+#[derive(Clone, Copy)]
+pub struct Values<T> {
+    start: *const T,
+    /// Masks the number of a lane. Whatever it holds leads to one of the register's warps, so a
+    /// frame needs no clearing before it is reused.
+    pub mask: usize,
+}
+
+impl<T> Values<T> {
+    /// The warp that starts with this lane.
+    ///
+    /// # Safety
+    ///
+    /// As for a [`Register`].
+    #[inline(always)]
+    pub unsafe fn warp_from<'a>(self, lane: usize) -> &'a [T; WARP] {
+        // SAFETY: the caller's promise. A constant is uniform, so its missing warps are never reached.
+        unsafe { &*self.start.add(lane & self.mask).cast() }
     }
 }
 
@@ -178,17 +228,19 @@ impl Register {
         self.0.wrapping_sub(LINE).cast()
     }
 
-    /// Only the two bits that are strides count, so a frame needs no clearing before it is reused.
     #[inline(always)]
-    unsafe fn stride<T>(self) -> usize {
-        // SAFETY: see the type.
-        unsafe { *self.header() & size_of::<[T; WARP]>() }
+    pub unsafe fn values<T: Lane>(self) -> Values<T> {
+        Values {
+            start: self.0.cast(),
+            // SAFETY: see the type.
+            mask: unsafe { *self.header() },
+        }
     }
 
     #[inline(always)]
-    pub unsafe fn is_uniform<T: Lane>(self) -> bool {
+    pub unsafe fn is_uniform(self) -> bool {
         // SAFETY: see the type.
-        unsafe { self.stride::<T>() == 0 }
+        unsafe { *self.header() == 0 }
     }
 
     #[inline(always)]
@@ -199,8 +251,8 @@ impl Register {
 
     #[inline(always)]
     pub unsafe fn warp<'a, T: Lane>(self, warp: usize) -> &'a [T; WARP] {
-        // SAFETY: see the type. A constant is uniform, so its missing warps are never reached.
-        unsafe { &*self.0.add(warp * self.stride::<T>()).cast() }
+        // SAFETY: see the type.
+        unsafe { self.values().warp_from(warp * WARP) }
     }
 
     #[inline(always)]
@@ -241,7 +293,7 @@ impl Register {
         let warps = self.0.cast::<[T; WARP]>();
         // SAFETY: see the type.
         unsafe {
-            if keep != 0 && self.is_uniform::<T>() {
+            if keep != 0 && self.is_uniform() {
                 for warp in 1..WARPS {
                     ptr::copy_nonoverlapping(warps, warps.add(warp), 1);
                 }

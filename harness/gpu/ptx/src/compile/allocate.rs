@@ -9,7 +9,7 @@ use std::mem;
 
 use super::order::predecessors;
 use super::{Draft, Virtual};
-use crate::code::Block;
+use crate::code::{Block, IN_PLACE, OUTLIVES_BLOCK};
 use crate::registers::{Class, Reg};
 
 #[derive(Clone, Default)]
@@ -59,6 +59,12 @@ pub fn run(
     for reg in function.prelude.iter().map(|op| op.outputs[0]) {
         placed[reg.index()] = Some(places.take(registers[reg.index()].class));
     }
+    let mut thread_places = Places::default();
+    for reg in function.thread_prelude.iter().map(|op| op.outputs[0]) {
+        let place = thread_places.take(registers[reg.index()].class);
+        placed[reg.index()] = Some(place.in_thread_file());
+    }
+    function.thread_lines = thread_places.lines;
     let mut spans = Vec::new();
     let mut walk = Walk::new(&function.blocks);
     for (index, life) in lives.iter().enumerate() {
@@ -92,6 +98,7 @@ pub fn run(
     let prelude = function
         .prelude
         .iter_mut()
+        .chain(&mut function.thread_prelude)
         .flat_map(|op| op.inputs.iter_mut().chain(&mut *op.outputs));
     prelude
         .chain(&mut function.inputs)
@@ -114,11 +121,12 @@ pub fn run(
                 .for_each(|(class, place)| places.free[class].push(Reg(place)));
         };
         for (at, op) in ops.iter_mut().enumerate() {
-            op.temporary = op
+            let outlives = op
                 .outputs
                 .iter()
-                .all(|reg| lives[reg.index()].is_temporary());
-            op.in_place = op.outputs.iter().any(|reg| op.inputs.contains(reg));
+                .any(|reg| !lives[reg.index()].is_temporary());
+            let in_place = op.outputs.iter().any(|reg| op.inputs.contains(reg));
+            op.hazards = u8::from(outlives) * OUTLIVES_BLOCK + u8::from(in_place) * IN_PLACE;
             rewrite(at, &mut op.outputs, &mut op.inputs);
         }
         rewrite(ops.len(), &mut end.outputs, &mut end.inputs);

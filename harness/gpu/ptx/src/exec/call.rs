@@ -1,10 +1,11 @@
 //! Calls and returns.
 
-use std::mem;
+use std::{mem, ptr};
 
 use super::group::{Frame, Strand};
 use super::runner::{LaneTrap, Runner, Step};
 use super::worker::grow;
+use crate::alu::Subnormals;
 use crate::code::Control;
 use crate::lanes::{self, Mask};
 use crate::registers::{Active, Class, File, Line, Reg};
@@ -58,6 +59,7 @@ impl Runner<'_, '_> {
             function,
             code,
             registers,
+            thread_file: ptr::null_mut(),
             lanes,
             caller,
             depth,
@@ -76,6 +78,30 @@ impl Runner<'_, '_> {
         Ok(strand)
     }
 
+    /// Gives a kernel's frame the values of the thread prelude, which the worker's first block computes.
+    pub fn attach_thread_file(&mut self, strand: Strand) -> Step {
+        let (files, number) = (&mut self.worker.thread_files, self.group.number);
+        let frame = &mut self.group.frames[strand.frame as usize];
+        // A block's groups start in order.
+        let is_new = number == files.len();
+        if is_new {
+            let mut file = Vec::new();
+            let grown = grow(&mut file, frame.code.thread_lines, Line::default());
+            grown.map_err(|kind| LaneTrap::new(kind, 0))?;
+            files.push(file);
+        }
+        frame.thread_file = files[number].as_mut_ptr();
+        if is_new {
+            let (code, mut active) = (frame.code, Active::new(frame.file(), strand.frame as usize));
+            active.set_lanes(strand.lanes, strand.lanes);
+            for op in &code.thread_prelude {
+                // SAFETY: the frame and the file are this function's.
+                unsafe { self.execute(op, &active)? };
+            }
+        }
+        Ok(())
+    }
+
     /// # Safety
     ///
     /// The arguments must be 64-bit registers of `file`.
@@ -86,6 +112,8 @@ impl Runner<'_, '_> {
         arguments: &[Reg],
         file: &File,
     ) -> Step {
+        // The function may have yet to be decoded, with its constants.
+        self.worker.flushing.require(Subnormals::Keep);
         let module = &self.worker.grid.kernel.module;
         let code = module.code(function);
         // A function that could not be read has no inputs, and says so itself.
