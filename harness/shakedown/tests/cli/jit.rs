@@ -183,12 +183,21 @@ fn cupy_gives_the_right_answers() {
 
 /// A real driver compiles PTX with the code of ptxas, which thus shows what a card would make of it.
 #[test]
-fn nvidias_compiler_takes_the_linkers_output_for_the_same_code_or_refuses_it() {
+fn nvidias_compiler_takes_the_linkers_output() {
     let project = project();
-    let other = ".version 8.0\n.target sm_75\n.address_size 64\n.visible .global .u32 other;\n";
-    project.write("other.ptx", other);
+    // Each of these has a variable of its own by the same name.
+    let other = ".version 8.0\n.target sm_75\n.address_size 64\n.global .u32 own = 1; /* } */\n";
+    project.write("a.ptx", &format!("{other}.visible .global .u64 a = own;"));
+    project.write("b.ptx", &format!("{other}.visible .global .u64 b = own;"));
+    let kernels = testkit::root().join("harness/gpu/ptx/tests/kernels");
     let script = format!(
-        "{TO_PTX}; ./link one.ptx fill.ptx; ./link two.ptx fill.ptx other.ptx; ./load two.ptx"
+        "{TO_PTX}; ./link one.ptx fill.ptx
+        nvcc -rdc=true -ptx -DWITHOUT_FUNCTION fill.cu -o kernel.ptx
+        nvcc -rdc=true -ptx -G -DWITHOUT_KERNEL fill.cu -o function.ptx
+        nvcc -rdc=true -ptx {}/linked_*.cu
+        ./link all.ptx kernel.ptx a.ptx b.ptx function.ptx linked_main.ptx linked_library.ptx
+        ./load all.ptx",
+        kernels.display()
     );
     assert_eq!(exec(&project, "", &script).stdout, SUMS);
     let compile = |name: &str| {
@@ -205,5 +214,12 @@ fn nvidias_compiler_takes_the_linkers_output_for_the_same_code_or_refuses_it() {
         (status.success()).then(|| fs::read(project.path("out.cubin")).unwrap())
     };
     assert!(compile("one.ptx").unwrap() == compile("fill.ptx").unwrap());
-    assert!(compile("other.ptx").is_some() && compile("two.ptx").is_none());
+    assert!(compile("all.ptx").is_some());
+    assert_eq!(
+        fs::read_to_string(project.path("all.ptx"))
+            .unwrap()
+            .matches("= 1;")
+            .count(),
+        2
+    );
 }

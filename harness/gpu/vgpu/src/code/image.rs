@@ -8,6 +8,7 @@ use shakedown_cuda::fatbin::{self, Entry, Kind, Wrapper};
 use shakedown_cuda::{Status, Text, cubin, hollow};
 use shakedown_ptx::{Error, Program, Unit};
 
+use super::join::join;
 use crate::config::skips_kernels;
 use crate::host::copy_readable;
 use crate::report;
@@ -18,9 +19,6 @@ const MAX_DEPTH: u32 = 32;
 
 /// The PTX of CUDA 13. A minor version only adds instructions, and an unknown one is refused by name.
 const MAX_PTX_MAJOR: u32 = 9;
-
-/// The linker's output is the PTX of its inputs, each after this line.
-const PART: &str = "\n// virtual GPU: linked part\n";
 
 /// Why an image was refused. The text goes to the caller's error log.
 pub struct LoadError {
@@ -163,11 +161,6 @@ impl Sources {
             return self.add_fat_binary(&fatbin::read(image)?);
         }
         let text = text_of(image);
-        if let Some(linked) = text.strip_prefix(PART) {
-            return linked
-                .split(PART)
-                .try_for_each(|part| self.add_ptx(part.into()).map(drop));
-        }
         if !text.contains(".version") {
             let text = "the image is not PTX, a cubin or a fat binary";
             return Err(LoadError::refused(Status::INVALID_IMAGE, text.into()));
@@ -261,10 +254,17 @@ impl Sources {
         Ok(shakedown_ptx::link(&units)?)
     }
 
-    /// An image that loads as these sources do.
+    /// The PTX of one module that loads as these sources do, with a null byte.
     pub fn to_image(&self) -> Vec<u8> {
-        let parts = self.parts.iter().flat_map(|(text, _)| [PART, text]);
-        parts.chain(["\0"]).collect::<String>().into_bytes()
+        let units = || self.parts.iter().map(|(_, unit)| unit);
+        let (major, minor) = units().map(Unit::version).max().unwrap_or((8, 0));
+        let target = units().map(Unit::target).max().unwrap_or(self.capability);
+        let header = format!(".version {major}.{minor}\n.target sm_{target}\n.address_size 64\n");
+        let text = match &Vec::from_iter(self.parts.iter().map(|(text, _)| text.as_str()))[..] {
+            [only] => only.to_string(),
+            several => join(&header, several),
+        };
+        (text + "\0").into_bytes()
     }
 }
 

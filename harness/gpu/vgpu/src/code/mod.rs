@@ -2,6 +2,7 @@
 
 mod function;
 mod image;
+mod join;
 mod library;
 mod module;
 
