@@ -1,7 +1,5 @@
 //! `libcudart.so.12`: the calls that version 13 has changed. The rest is in `libcudart`.
 
-#![expect(clippy::extra_unused_lifetimes, reason = "only some rows borrow")]
-
 use shakedown_cuda::Result;
 use shakedown_cuda::types::*;
 use shakedown_libcudart::{

@@ -1,7 +1,5 @@
 //! `libcudart.so.13`: the calls that differ from version 12's. The rest is in `libcudart`.
 
-#![expect(clippy::extra_unused_lifetimes, reason = "only some rows borrow")]
-
 use shakedown_cuda::Result;
 use shakedown_cuda::types::*;
 use shakedown_libcudart::{

@@ -11,6 +11,7 @@ struct Run<'a> {
     failure: Option<TrapKind>,
 }
 
+#[expect(clippy::result_large_err, reason = "returned once for a whole launch")]
 pub fn run(routine: &Routine, name: &str, device: &dyn Device) -> Result<(), Trap> {
     let mut run = Run {
         device,
