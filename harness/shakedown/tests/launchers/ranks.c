@@ -11,7 +11,8 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   sprintf(name, "rank%d.txt", rank);
   FILE *file = fopen(name, "w");
-  if (!file && rank > 0) perror(name), exit(1);
+  // Hydra can miss a plain exit of a node's only rank, and the job then hangs.
+  if (!file && rank > 0) perror(name), MPI_Abort(MPI_COMM_WORLD, 1), exit(1);
   fprintf(file, "%d of %d\n", rank, ranks), fclose(file);
   MPI_Finalize();
 }
