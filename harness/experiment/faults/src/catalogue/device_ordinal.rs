@@ -7,9 +7,9 @@ pub const FAULT: Definition = Definition {
     modelled: "`$DEVICE_ORDINAL` names a device that is not there; if the command never uses it, \
         the job lacks the last device that the control opened. Or only some devices are visible. \
         The driver answers 101.",
-    not_modelled: "A program that opens only device 0 cannot meet this on a cluster, so `audit` does \
-        not try it; when asked for, that device is counted and yet refused. On a real GPU, NVML and \
-        `nvidia-smi` still show every device.",
+    not_modelled: "A program that opens only device 0 cannot meet this on a cluster, so `audit` \
+        does not try it; when asked for, that device is counted and yet refused. On a real GPU, \
+        NVML and `nvidia-smi` still show every device.",
     remedy: "Count devices from 0 within `CUDA_VISIBLE_DEVICES`, and ask for enough GPUs.",
     advice: "Compare the ordinal with the device count, and print both.",
     group: Group::Gpu,

@@ -5,8 +5,8 @@ pub const FAULT: Definition = Definition {
     summary: "One device is in exclusive mode, and another process has it.",
     modelled: "Opening a context on it gives 46, and its compute mode agrees, which is a notice. \
         The runtime tries the next device, unless the program has chosen this one.",
-    not_modelled: "On a real GPU, NVML and `nvidia-smi` show neither the mode nor the other process, \
-        and `device` counts within `CUDA_VISIBLE_DEVICES`.",
+    not_modelled: "On a real GPU, NVML and `nvidia-smi` show neither the mode nor the other \
+        process, and `device` counts within `CUDA_VISIBLE_DEVICES`.",
     remedy: "Give each rank a GPU of its own, or share one through MPS.",
     advice: "Say that the device is taken, or try the next one.",
     group: Group::Gpu,

@@ -3,9 +3,10 @@ use super::*;
 pub const FAULT: Definition = Definition {
     name: "mpi-not-gpu-aware",
     summary: "The cluster's MPI library does not take device pointers.",
-    modelled: "The real MPI library's GPU support is turned off by its own settings, so it reads a \
-        device pointer as the host's, and `MPIX_Query_cuda_support` gives 0. The control needs an \
-        MPI that was built for CUDA, such as conda-forge's Open MPI, and gets its support turned on.",
+    modelled: "The real MPI library's GPU support is turned off by its own settings, so it reads \
+        a device pointer as the host's, and `MPIX_Query_cuda_support` gives 0. The control needs \
+        an MPI that was built for CUDA, such as conda-forge's Open MPI, and gets its support \
+        turned on.",
     not_modelled: "What the headers say, such as `MPIX_CUDA_AWARE_SUPPORT`. A library that ignores \
         the settings makes the run `unsupported`. `audit` does not see a static MPI library.",
     remedy: "Load a GPU-aware MPI and turn its support on, or turn off the program's use of it.",

@@ -7,7 +7,8 @@ pub const FAULT: Definition = Definition {
         connections stay open and the launcher sees nothing, so the outcome is `hang` unless \
         another rank gives up within the `timeout`.",
     not_modelled: "A rank that is only slow, or in which other threads still answer.",
-    remedy: "Restart from the last checkpoint, and report the node of the rank that did not answer.",
+    remedy: "Restart from the last checkpoint, and report the node of the rank that did not \
+        answer.",
     advice: "Wait for other ranks with a deadline, then say who did not answer and end the job.",
     group: Group::Mpi,
     timing: Timing::Moment,

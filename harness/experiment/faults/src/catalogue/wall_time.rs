@@ -5,8 +5,8 @@ pub const FAULT: Definition = Definition {
     summary: "The job's time limit arrives.",
     modelled: "At `when` every process of the job gets the signal, as under Slurm, and after the \
         grace, `SIGKILL`. So a script that does not trap it ends the job at once, and `mpirun` \
-        kills its ranks within seconds, while `srun`'s tasks get the whole grace. Within the grace, \
-        any exit code will do for a `clear-error`.",
+        kills its ranks within seconds, while `srun`'s tasks get the whole grace. Within the \
+        grace, any exit code will do for a `clear-error`.",
     not_modelled: "The scheduler's own log line, and `SLURM_JOB_END_TIME`. The shell around a \
         `command` that is one simple command gets no signal.",
     remedy: "Ask for more time, or restart from a checkpoint.",
