@@ -31,7 +31,8 @@ jobs:
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'scripts/setup', 'scripts/test-requirements.txt') }}
       - name: Allow the user namespaces that the private Slurm cluster lives in
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - name: Lint and test, with the runner's conda for the other launchers
+        run: PATH=$PATH:$CONDA/bin .ci/run
       - name: Run the workloads' scenarios, for the job summary and the page
         if: ${{ !cancelled() }}
         run: |

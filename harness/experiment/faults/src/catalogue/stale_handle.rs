@@ -24,7 +24,10 @@ pub const FAULT: Definition = Definition {
         };
         CALLS_ON_A_HANDLE.map(fail).into()
     },
-    audit: never,
+    audit: |run, fault| match run.ranks_in_step {
+        0 | 1 => Vec::new(),
+        _ => fault.with_each("path", run.rewritten.keys()),
+    },
     reproduce: &[("path", Capture(PATHS, Some("FILE")))],
     clear_line: "cat: /scratch/mesh.dat: Stale file handle",
     vague_line: "read failed with error 116",
