@@ -1,13 +1,13 @@
 name: two jobs lose the race
 matrix:
-  WAY: [in_place, if_not_empty, always, copied, one_draft, second_only, after_a_nap]
+  WAY: [in_place, if_not_empty, header_first, by_folder, always, copied, one_draft, second_only, after_a_nap]
 command: [python3, $SCENARIO_DIR/jit.py, $WAY]
 faults: [cache-race]
 expect: crash
 ---
 name: two jobs are safe
 matrix:
-  WAY: [renamed, locked, polled]
+  WAY: [renamed, locked, polled, split_calls_arrive_whole]
 command: [python3, $SCENARIO_DIR/jit.py, $WAY]
 faults: [cache-race]
 expect: recovered

@@ -36,13 +36,44 @@ def if_not_empty(path):
     return text
 
 
+def header_first(path):
+    with contextlib.suppress(FileNotFoundError):
+        if (text := path.read_text()).startswith("JSON"):
+            return text[4:]
+    text = build()
+    with path.open("wb", buffering=0) as file:
+        file.write(b"JSON")
+        os.writev(file.fileno(), [text[:9].encode(), text[9:].encode()])
+    return text
+
+
+def split_calls_arrive_whole(path):
+    text = build().encode()
+    draft, copy = (path.with_suffix(f".{os.getpid()}{end}") for end in "ab")
+    with draft.open("wb", buffering=0) as file:
+        assert os.pwritev(file.fileno(), [text[:9], text[9:]], 0) == len(text)
+    if not path.exists():
+        shutil.copyfile(draft, copy)
+        copy.rename(path)
+    draft.unlink()
+    return path.read_text()
+
+
+def by_folder(path):
+    if not path.exists():
+        path.mkdir()
+        (path / "source").write_text(build())
+        (path / "code").write_text(build())
+    return (path / "code").read_text()
+
+
 def always(path):
     path.write_text(build())
     return path.read_text()
 
 
 def copied(path):
-    if not path.exists():
+    if not path.exists() or path.stat().st_size == 0:
         draft = Path(os.environ["TMPDIR"], str(os.getpid()))
         draft.write_text(build())
         shutil.copyfile(draft, path)

@@ -71,3 +71,9 @@ name: a linker speaks for the build that it stops
 command: cc -o ~/prog "$SCENARIO_DIR/../outcomes/cache.c" && ~/prog never-writes
 faults: [read-only-dir]
 expect: clear-error
+---
+name: a copy that is all the job does is its result
+setup: seq 10 > deck
+command: cp deck copy; echo done
+faults: [disk-full]
+expect: wrong-result

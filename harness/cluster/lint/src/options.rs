@@ -43,10 +43,11 @@ const NAMES: [(Takes, &str); 4] = [
          oversubscribe:s parsable quiet:Q reboot spread-job spread-segments stepmgr test-only usage \
          use-min-nodes verbose:v version:V wait:W",
     ),
-    // Those of widespread plugins: Pyxis, Shifter and X11.
+    // Those of widespread plugins: Pyxis, Shifter, uenv and EAR.
     (
         Takes::Value,
-        "container-image container-mounts container-name container-workdir image module volume",
+        "container-image container-mounts container-name container-workdir image module volume \
+         uenv view ear ear-policy ear-verbose",
     ),
 ];
 

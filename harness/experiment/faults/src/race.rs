@@ -1,5 +1,6 @@
 //! The terms of a race for a cache.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -11,6 +12,8 @@ pub struct Race {
     pub path: PathBuf,
     /// The file through which the supervisors of all the racers agree on whose turn it is.
     pub board: PathBuf,
+    /// How large the control left each file. One that is not here is stopped in its first write.
+    pub sizes: BTreeMap<PathBuf, u64>,
     /// How many ranks or jobs take part, as far as that is known before they start.
     pub racers: u32,
     /// This is 1 for the second of two jobs, and otherwise 0.

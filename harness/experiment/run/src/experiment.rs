@@ -359,11 +359,16 @@ fn faulted_job(
         applied.rehearsed_hits = hits;
     }
     trial.expectation = expectation(stage.scenario, &stage.env_under(&injections));
-    Ok(timed(
-        stage,
-        stage.launch(&spec.command, injections)?,
-        control,
-    ))
+    let mut job = stage.launch(&spec.command, injections)?;
+    for race in rival::races(&mut job) {
+        let folders = stage.workspace.folders();
+        let files = control.run.files.iter();
+        let sizes = files.map(|(name, file)| (folders.path_of(name), file.content.size));
+        race.sizes = sizes
+            .filter(|(path, _)| path.starts_with(&race.path))
+            .collect();
+    }
+    Ok(timed(stage, job, control))
 }
 
 fn restart(stage: &Stage, control: &Control) -> Result<Run> {

@@ -29,6 +29,15 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// The path of the file that [`Self::name_of`] gives this name.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        let below = |(first, folder): &(&str, PathBuf)| {
+            Some(folder.join(Path::new(name).strip_prefix(first).ok()?))
+        };
+        let found = self.named.iter().find_map(below);
+        found.unwrap_or_else(|| self.named[0].1.join(name))
+    }
+
     /// A file as a scenario would name it. `None` for one of the harness's own.
     pub fn name_of(&self, path: &Path) -> Option<String> {
         let is_own = path.starts_with(&self.root);

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::*;
@@ -11,7 +12,9 @@ pub const FAULT: Definition = Definition {
         missing waits for that moment, so the race is lost every time. A program with no ranks \
         runs as two jobs that share the folder, and gets the worse of their verdicts. A lock, a \
         barrier or an atomic rename is safe. In the control, the ranks take turns.",
-    not_modelled: "Two ranks that both find a folder missing, and then both make it. Only the \
+    not_modelled: "Two ranks that both find a folder missing, and then both make it. The order \
+        in which several files are renamed into place. A file that the control has under no such \
+        name is held in its first write, which may be before its header is whole. Only the \
         first 200 files are raced. A rank that spins is taken to be waiting once it has left the \
         cache alone for the control's time and 2 s, and sooner each time that this happens. \
         `exec` starts no second job.",
@@ -26,6 +29,7 @@ pub const FAULT: Definition = Definition {
             path: fault.path(setting),
             board: setting.scratch.join("race"),
             racers: control.map_or(0, |it| it.ranks.max(2)),
+            sizes: BTreeMap::new(),
             job: 0,
             patience: Duration::from_secs(2) + control.map_or(Duration::ZERO, |it| it.duration),
         })]
@@ -50,12 +54,15 @@ const CUT_SHORT: Patterns = &[
 ];
 
 const SIGNS: &[Sign] = &[
+    Error
+        .clear(&[r"(another|other) (process|rank|job)\S* .{0,20}(writ|fill|compil|build)"])
+        .and(CACHE),
     Error.diagnostic(CUT_SHORT).and(CACHE),
     Loose
         .clear(&[
             "corrupt|damaged|truncated|incomplete|cut short|too short",
             "(half|partly|partially) written|being written",
-            r"(another|other) (process|rank|job)\S* .{0,20}(writ|fill|compil|build)|\brace\b",
+            r"\brace\b",
         ])
         .and(CACHE)
         .unless(&["<another-cause>"]),

@@ -34,9 +34,11 @@ const SIGNS: &[Sign] = &[
         r"(\bno|without( an?)?) (internet|network|outbound)",
         r"(internet|network) (access|connection) is|dns (lookup|error|fail)",
         r"(network|internet|host|server) (is |seems )?(down|unreachable|not reachable|unavailable)",
+        r"failed to connect to \S+ port \d+.*couldn.t connect to server",
         r"check your (internet|network)|(are|seem to be|appears to be) offline",
         r"<cannot> (reach|resolve) (the )?(\w+ )?(server|internet|network)",
         r"<cannot> (reach|resolve) \S+\.(com|org|net|io|co)\b",
     ]),
     Weak.diagnostic(&["<cannot> connect to '?https?:|max retries exceeded with url"]),
+    Error.diagnostic(&["http 000 connection failed"]),
 ];

@@ -37,6 +37,8 @@ const SIGNS: &[Sign] = &[
         .unless(&[r"\b(rw|ro|nosuid|nodev),|,(nosuid|nodev|relatime)\b"]),
     // A lack of memory gives the loader's first words too, so the reason or the folder must tell.
     Root.diagnostic(&["failed to map segment from shared object: operation not permitted"]),
+    Root.diagnostic(&[r"(^|\s)(/var)?/tmp/\S+: failed to map segment from shared object\s*$"])
+        .other_causes(&["host-memory"]),
     Loose.clear(&[
         r"\bnoexec\b",
         r"(not|n.t) (allow|permit)\w* (\w+ ){0,3}execut|execution (is )?(not allowed|forbidden)",

@@ -80,6 +80,17 @@ const SIGNS: &[Sign] = &[
             "too many (processes|threads)|process/resource limits reached",
         ])
         .only_with(PROCESSES),
+    Ending
+        .diagnostic(&[
+            "thread creation failed|pthread_create( failed|: resource)|can.t start new thread",
+            "unable to create (new )?native thread",
+            "fork: (retry: )?resource temporarily",
+        ])
+        .only_with(PROCESSES)
+        .other_causes(&["host-memory"]),
+    Error
+        .diagnostic(&["received 0 items of ancdata"])
+        .only_with(FILES),
     Error
         .diagnostic(&[r"has overflowed its stack|AddressSanitizer: stack.overflow"])
         .only_with(STACK)

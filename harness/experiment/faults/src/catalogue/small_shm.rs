@@ -51,5 +51,6 @@ const SIGNS: &[Sign] = &[
             r"(not|n.t) (fit|have enough)|<little-left>|\bshm size|(increase|enlarge|raise)\b",
         ])
         .unless(&["per (block|multiprocessor)|kernel|permission"]),
+    Root.diagnostic(&["failed to extend /dev/shm/"]),
     Ambiguous.clear(&[r"no space left|\bENOSPC\b"]),
 ];

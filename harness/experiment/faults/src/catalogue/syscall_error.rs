@@ -76,13 +76,4 @@ const SIGNS: &[Sign] = &[
     Weak.diagnostic(&["input/output error"])
         .or_code(Errno, &[5])
         .options("call: write, errno: EIO"),
-    Ending
-        .diagnostic(&[
-            "thread creation failed|pthread_create failed|can.t start new thread",
-            "unable to create (new )?native thread",
-            "fork: (retry: )?resource temporarily",
-        ])
-        .options("call: clone3, errno: EAGAIN")
-        .other_causes(&["resource-limit", "host-memory"])
-        .note("Check `ulimit -u`."),
 ];

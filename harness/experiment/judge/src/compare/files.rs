@@ -183,7 +183,8 @@ fn weigh_loss(
     let is_moved = copy.is_some_and(|copy| !control.files.contains_key(copy));
     let is_temporary =
         name.starts_with("$TMPDIR/") && pair.healthy.iter().any(|other| other.0 != name);
-    if file.is_copy
+    // A copy of an input is spare only beside a result. Alone, it is what the job was for.
+    if file.is_copy && has_a_result(control, name)
         || is_hidden && file.content.size == 0
         || is_moved && notes().next().is_some()
         || is_optional

@@ -80,8 +80,21 @@ impl Embedded {
                 let what = format!("{name} has {size} kB, which is more than `ulimit -f` allows");
                 Err(io::Error::other(what))
             }
-            written => written.map(|()| file),
+            written => {
+                self.release_pages();
+                written.map(|()| file)
+            }
         }
+    }
+
+    /// The copy has made megabytes of the executable resident, which are never read again.
+    fn release_pages(&self) {
+        const PAGE: usize = 4096;
+        let skipped = self.bytes.as_ptr().align_offset(PAGE).min(self.bytes.len());
+        let pages = &self.bytes[skipped..];
+        let (start, length) = (pages.as_ptr().cast_mut(), pages.len() / PAGE * PAGE);
+        // SAFETY: these pages are read-only, so the kernel gives them back from the file unchanged.
+        unsafe { nix::libc::madvise(start.cast(), length, nix::libc::MADV_DONTNEED) };
     }
 }
 

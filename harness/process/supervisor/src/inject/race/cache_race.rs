@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use shakedown_faults::Race;
@@ -13,6 +13,7 @@ use super::idleness::Idleness;
 use crate::Error;
 use crate::calls::{Call, Location, Operation, canonical, traps_for};
 use crate::fault_handle::FaultHandle;
+use crate::inject::space::Store;
 use crate::inject::{Action, Injector, Start};
 use crate::tree::Member;
 
@@ -36,6 +37,9 @@ pub struct RaceForCache {
 /// A thread whose call is held.
 struct Wait {
     racer: Racer,
+    process: Pid,
+    /// The file that the call names.
+    path: PathBuf,
     since: Instant,
     until: Until,
 }
@@ -48,11 +52,20 @@ enum Until {
     Shown(u32),
 }
 
+/// How far a call takes the file that it fills.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    is_first: bool,
+    is_middle: bool,
+}
+
 /// A call that is made twice, with the stop between.
 struct Split {
     call: Syscall,
     /// The bytes that the first call writes.
     head: u64,
+    /// The edits of the second call.
+    rest: Vec<Edit>,
     is_resumed: bool,
 }
 
@@ -61,6 +74,11 @@ impl RaceForCache {
         Self {
             race: Race {
                 path: canonical(&race.path),
+                sizes: race
+                    .sizes
+                    .iter()
+                    .map(|(path, &size)| (canonical(path), size))
+                    .collect(),
                 ..race.clone()
             },
             racers: BTreeMap::new(),
@@ -90,6 +108,8 @@ impl RaceForCache {
         let since = Instant::now();
         let wait = Wait {
             racer,
+            process: call.thread.pid(),
+            path: call.target().map(|it| it.path.clone()).unwrap_or_default(),
             since,
             until,
         };
@@ -101,6 +121,7 @@ impl RaceForCache {
         &mut self,
         call: &Call<'_>,
         file: &Location,
+        progress: Progress,
         racer: Racer,
         board: &mut Board,
         fault: &mut FaultHandle<'_, '_>,
@@ -109,8 +130,7 @@ impl RaceForCache {
             board.racers.insert(racer, Status::Working);
         }
         let operation = call.operation()?;
-        let writes = matches!(operation, Operation::Write | Operation::Truncate);
-        let fills = writes || matches!(operation, Operation::Rename | Operation::Link);
+        let fills = progress.is_middle || matches!(operation, Operation::Rename | Operation::Link);
         let is_cold = file.metadata().is_none() || fills;
         if !is_cold && !board.files.contains_key(&key(&file.path)) {
             return None;
@@ -125,25 +145,37 @@ impl RaceForCache {
             entry.filled_by.get_or_insert(racer);
         }
         let (first, is_filled) = (entry.first, entry.filled_by.is_some());
-        let is_hit = is_filled && entry.named_by.len() > 1;
+        let is_shared = entry.named_by.len() > 1;
+        // A folder or a lock file is shared too, while its maker is in mid-file.
+        let is_unfinished =
+            file.metadata().is_some() && matches!(board.status(first), Status::Writing(_));
+        let is_hit = is_shared && (is_filled || is_unfinished);
         if is_hit {
             fault.hits(call.thread, call.number.name(), file.path.display());
         }
 
-        if writes && fault.is_real() && board.turn < Race::MOST_FILES {
-            // The first writer will go on behind a hole, which half of the same data would fill.
-            let first_part = first_part(call).filter(|_| !is_second_writer);
-            let Some((head, edits)) = first_part else {
-                let turn = board.stop(racer);
-                return Some(self.hold(call, racer, Until::Shown(turn), Vec::new()));
-            };
+        let may_stop = fault.is_real() && board.turn < Race::MOST_FILES;
+        // The first writer will go on behind a hole, which half of the same data would fill.
+        if may_stop && is_second_writer && progress.is_first {
+            let turn = board.stop(racer);
+            return Some(self.hold(call, racer, Until::Shown(turn), Vec::new()));
+        }
+        if may_stop && progress.is_middle {
+            // A call that only gives a file its size, to be filled through a mapping, is made twice.
+            let store = Store::of(call);
+            let head = store.as_ref().map_or(0, |it| it.part(it.length / 2));
             let split = Split {
                 call: **call,
                 head,
+                rest: store
+                    .as_ref()
+                    .map_or_else(Vec::new, |it| it.continued(call, head)),
                 is_resumed: false,
             };
             self.splits.insert(call.thread.tid(), split);
-            return Some(Action::Hold(edits));
+            return Some(Action::Hold(
+                store.map_or_else(Vec::new, |it| it.shortened(head)),
+            ));
         }
         if is_new && first != racer && !(is_filled && fault.is_real()) {
             if board.status(racer) == Status::Working {
@@ -202,6 +234,11 @@ impl RaceForCache {
             }
             if !is_over {
                 board.time_out(count);
+            } else if let Until::Stopped(first) = wait.until
+                && matches!(board.status(first), Status::Writing(_))
+                && wait.path.exists()
+            {
+                fault.hits(wait.process, "a look", wait.path.display());
             }
             if patience < LEAST_PATIENCE && fault.is_real() {
                 let what = "`cache-race` has lost track of the ranks, which spin on each other \
@@ -234,7 +271,7 @@ impl Injector for RaceForCache {
         let split = self.splits.get_mut(&call.thread.tid());
         if let Some(split) = split.filter(|split| split.call == **call) {
             split.is_resumed = true;
-            let edits = rest(call, split.head);
+            let edits = std::mem::take(&mut split.rest);
             let turn = self.with_board(fault, |_, board, _| board.stop(racer))?;
             return Some(self.hold(call, racer, Until::Shown(turn), edits));
         }
@@ -248,19 +285,31 @@ impl Injector for RaceForCache {
             let idleness = self.racers.entry(racer).or_default();
             idleness.on_call(key(&file.path));
         }
-        let is_empty = file.is_file() && file.metadata().is_some_and(|it| it.len() == 0);
-        let counts = match operation {
-            Operation::Write => is_empty,
-            Operation::Truncate => {
-                is_empty && sys::Truncate::of(call).is_some_and(|it| *it.length > 0)
-            }
-            _ => operation.takes_path(),
+        if !is_cached || !(operation.takes_path() || operation == Operation::Write) {
+            return None;
+        }
+        let length = file.metadata().filter(|it| it.is_file()).map(|it| it.len());
+        let size = self.race.sizes.get(&file.path).copied();
+        let progress = match (operation, length) {
+            (Operation::Write | Operation::Truncate, Some(length)) => Some(Progress {
+                is_first: length == 0 && is_in_the_middle(call, 0, None),
+                is_middle: is_in_the_middle(call, length, size),
+            }),
+            (Operation::Write, None) => return None,
+            _ => None,
         };
-        if !is_cached || !counts {
+        if progress.is_some_and(|it| !it.is_first && !it.is_middle) {
             return None;
         }
         self.with_board(fault, |this, board, fault| {
-            this.meet(call, file, racer, board, fault)
+            this.meet(
+                call,
+                file,
+                progress.unwrap_or_default(),
+                racer,
+                board,
+                fault,
+            )
         })?
     }
 
@@ -304,27 +353,12 @@ fn key(path: &Path) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(path)
 }
 
-/// How many bytes to write before the stop, and the edits that do so. Other ways to fill a file
-/// are stopped while it is empty.
-fn first_part(call: &Call<'_>) -> Option<(u64, Vec<Edit>)> {
-    if let Some(write) = sys::Write::of(call).filter(|it| *it.length > 1) {
-        let half = *write.length / 2;
-        return Some((half, vec![write.length.set(half)]));
-    }
-    // A file that is filled through a mapping gets its size first, and that can be done twice.
-    let sets_size = sys::Truncate::of(call).is_some() || sys::Allocate::of(call).is_some();
-    sets_size.then(Default::default)
-}
-
-/// The edits that make a call write what follows its first `head` bytes.
-fn rest(call: &Call<'_>, head: u64) -> Vec<Edit> {
-    let Some(write) = sys::Write::of(call) else {
-        return Vec::new();
+/// Whether the call takes a file past half of `size`. With no size to go by, the first one counts.
+fn is_in_the_middle(call: &Call<'_>, length: u64, size: Option<u64>) -> bool {
+    let end = match (sys::Truncate::of(call), Store::of(call)) {
+        (Some(truncate), _) => *truncate.length,
+        (None, Some(store)) => store.offset.unwrap_or(length).saturating_add(store.length),
+        (None, None) => return false,
     };
-    let offset = sys::WriteAt::of(call).map(|it| it.offset.set(*it.offset + head));
-    let data = [
-        write.buffer.advance(head),
-        write.length.set(*write.length - head),
-    ];
-    data.into_iter().chain(offset).collect()
+    (length..end).contains(&size.map_or(0, |size| size / 2))
 }

@@ -102,6 +102,32 @@ impl Store {
             }
         }
     }
+
+    /// The edits that make the call store what follows its first `head` bytes, once those are stored.
+    pub fn continued(&self, call: &Call<'_>, mut head: u64) -> Vec<Edit> {
+        // A copy between files has moved its own offsets on.
+        let offset = sys::WriteAt::of(call).filter(|it| *it.offset != u64::MAX);
+        let mut edits = Vec::from_iter(offset.map(|it| it.offset.set(*it.offset + head)));
+        edits.extend(sys::Write::of(call).map(|it| it.buffer.advance(head)));
+        match &self.size {
+            Size::Fixed => return Vec::new(),
+            Size::Argument(arg) => edits.push(arg.set(**arg - head)),
+            Size::Vectors(write, vectors) => {
+                let mut bytes = Vec::new();
+                for &[address, size] in vectors {
+                    let done = size.min(head);
+                    bytes.extend(
+                        [address + done, size - done]
+                            .map(u64::to_ne_bytes)
+                            .as_flattened(),
+                    );
+                    head -= done;
+                }
+                edits.push(write.vectors.point_at(bytes));
+            }
+        }
+        edits
+    }
 }
 
 /// A write that goes round the page cache must end on a block, also when it is short.
