@@ -1,7 +1,6 @@
 // Each rank writes a file of its own. If it cannot, rank 0 crashes and any other says why.
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 int main(int argc, char **argv) {
   int rank, ranks;
@@ -11,8 +10,11 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   sprintf(name, "rank%d.txt", rank);
   FILE *file = fopen(name, "w");
-  // Hydra can miss a plain exit of a node's only rank, and the job then hangs.
-  if (!file && rank > 0) perror(name), MPI_Abort(MPI_COMM_WORLD, 1), exit(1);
-  fprintf(file, "%d of %d\n", rank, ranks), fclose(file);
+  int failed = !file && rank > 0;
+  if (failed) perror(name);
+  else fprintf(file, "%d of %d\n", rank, ranks), fclose(file);
+  // Hydra can miss the early exit of a node's only rank, and the job then hangs. So all end together.
+  MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   MPI_Finalize();
+  return failed;
 }

@@ -99,7 +99,16 @@ fn a_command_that_stops_itself_can_be_continued_alone_or_suspended_with_the_harn
     let mut output = BufReader::new(harness.stdout.take().unwrap()).lines();
     let command = output.next().unwrap().unwrap();
     let states = || (state_of(&harness.id().to_string()), state_of(&command));
-    let command_stops = || eventually("it stops", || states() == (Some('S'), Some('t')));
+    // A thread that waits at a trapped write is in state `t` too, and would miss the SIGCONT.
+    let is_in_kill = || {
+        let call = std::fs::read_to_string(format!("/proc/{command}/syscall"));
+        call.is_ok_and(|it| it.starts_with(&format!("{} ", libc::SYS_kill)))
+    };
+    let command_stops = || {
+        eventually("it stops", || {
+            is_in_kill() && states() == (Some('S'), Some('t'))
+        });
+    };
 
     command_stops();
     // SAFETY: the process is our harness's child.
