@@ -42,7 +42,9 @@ pub const TONES: [(Tone, &[&str]); 10] = [
         Tone::Soft,
         &[
             r"\bwarn(ing|s)?\b\s*[:\]!(|-]|^\W*(note|hint|tip)\b",
-            r"(?-i:\bWARN(ING)?\b|[a-z]Warning\b|\b[WI]\d{4}\s|:\s[WI]\s)",
+            // NCCL logs its errors as `WARN Error`.
+            r"(?-i:\bWARN\b($|\S|\s[^E]|\sE[^r]))",
+            r"(?-i:\bWARNING\b|[a-z]Warning\b|\b[WI]\d{4}\s|:\s[WI]\s)",
             r"(fall(ing|s)?|fell) back|\bretrying|will retry|trying again|\bhalving\b",
             r"\bignor(ed|ing)\b|ignore (above|this)|\bskipping\b|\bdisabling\b",
             r"\bcontinuing|not a failure|non fatal|harmless|as expected|expected (error|failure)",

@@ -154,6 +154,16 @@ fn check_the_next_start(wrap: Wrap) {
     let in_use = fs::File::open(&segment).unwrap();
     end(&project, harness, Signal::SIGKILL);
     assert_ne!(names(), kept);
+    // The next start goes by the locks, which may outlast their owner by a moment.
+    eventually("the locks are dropped", || {
+        let is_free = |name| {
+            fs::File::open(project.path("tmp").join(name))
+                .unwrap()
+                .try_lock()
+                .is_ok()
+        };
+        names().into_iter().all(is_free)
+    });
     assert!(run("exec true").status.success());
     assert_eq!(names(), kept);
     assert!(segment.exists() && !private.exists());

@@ -51,6 +51,6 @@ const SIGNS: &[Sign] = &[
             r"(not|n.t) (fit|have enough)|<little-left>|\bshm size|(increase|enlarge|raise)\b",
         ])
         .unless(&["per (block|multiprocessor)|kernel|permission"]),
-    Root.diagnostic(&["failed to extend /dev/shm/"]),
+    Root.diagnostic(&["failed to extend /dev/shm/"]).fatal(),
     Ambiguous.clear(&[r"no space left|\bENOSPC\b"]),
 ];
