@@ -12,12 +12,13 @@ pub const FAULT: Definition = Definition {
         missing waits for that moment, so the race is lost every time. A program with no ranks \
         runs as two jobs that share the folder, and gets the worse of their verdicts. A lock, a \
         barrier or an atomic rename is safe. In the control, the ranks take turns.",
-    not_modelled: "Two ranks that both find a folder missing, and then both make it. The order \
-        in which several files are renamed into place. A file that the control has under no such \
-        name is held in its first write, which may be before its header is whole. Only the \
-        first 200 files are raced. A rank that spins is taken to be waiting once it has left the \
-        cache alone for the control's time and 2 s, and sooner each time that this happens. \
-        `exec` starts no second job.",
+    not_modelled: "A pass says nothing of two races: ranks that both find a folder missing and \
+        then both make it, and an entry of several files that are renamed into place in the wrong \
+        order. If the control left no file of the same name, a writer is held in its first write, \
+        so a reader that checks a header may take the file for missing. Only the first 200 files \
+        are raced. A rank that spins is taken to be waiting once it has left the cache alone for \
+        the control's time and 2 s, and sooner each time that this happens. `exec` starts no \
+        second job.",
     remedy: "Delete the cache, and fill it with one process first, or give each rank its own.",
     advice: "Write to a temporary name of your own and rename it into place, or hold a lock.",
     group: Group::Host,
