@@ -106,3 +106,45 @@ pub fn across<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; WARP] {
     }
     values
 }
+
+/// All ones for each set bit. By table, since the compiler would turn a comparison into masked
+/// stores, which some processors take a dozen cycles over.
+#[inline(always)]
+pub fn spread(bits: u32) -> [i8; WARP] {
+    static BYTES: [[i8; 8]; 256] = {
+        let (mut table, mut at) = ([[0; 8]; 256], 0);
+        while at < 256 * 8 {
+            table[at / 8][at % 8] = -(((at / 8) >> (at % 8) & 1) as i8);
+            at += 1;
+        }
+        table
+    };
+    let parts = bits.to_le_bytes().map(|byte| BYTES[usize::from(byte)]);
+    std::array::from_fn(|lane| parts[lane / 8][lane % 8])
+}
+
+/// Copies the lanes whose bits are set.
+#[inline(always)]
+pub fn blend<T: Blend>(to: &mut [T; WARP], from: &[T; WARP], bits: u32) {
+    let chosen = spread(bits);
+    *to = across(|lane| from[lane].or_else(to[lane], chosen[lane]));
+}
+
+/// The bits that a lane holds.
+pub trait Blend: Copy + Default {
+    /// Itself where `chosen` is all ones, and `other` where that is zero.
+    fn or_else(self, other: Self, chosen: i8) -> Self;
+}
+
+macro_rules! blends {
+    ($($word:ty),+) => {$(
+        impl Blend for $word {
+            #[inline(always)]
+            fn or_else(self, other: Self, chosen: i8) -> Self {
+                self & chosen as Self | other & !(chosen as Self)
+            }
+        }
+    )+};
+}
+
+blends!(u32, u64);

@@ -173,10 +173,10 @@ impl Active {
     pub fn set_lanes(&mut self, lanes: Mask, in_frame: Mask) {
         self.keep = in_frame & !lanes;
         self.hazards = IN_PLACE | if self.keep == 0 { 0 } else { OUTLIVES_BLOCK };
-        if lanes != self.lanes {
-            let ends = [lanes::first(lanes), (lanes | 1).ilog2() as usize];
-            (self.lanes, self.span) = (lanes, ends.map(|lane| lane / WARP * WARP).into());
-        }
+        let idle = |warp: usize| usize::from(lanes::in_warp(lanes, warp) == 0);
+        let (a, b, c, d) = (idle(0), idle(1), idle(2), idle(3));
+        let (before, after) = (a + (a & b) + (a & b & c), d + (d & c) + (d & c & b));
+        (self.lanes, self.span) = (lanes, (before * WARP, (WARPS - 1 - after) * WARP));
     }
 
     /// The first lanes of the first and of the last warp to compute. Testing each warp for idleness

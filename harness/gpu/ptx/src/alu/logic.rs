@@ -2,7 +2,7 @@
 
 use super::{ComputeFn, Lanewise, Role, Versions, lanewise, versions, with_type};
 use crate::code::Regs;
-use crate::lanes::{self, Mask, WARP};
+use crate::lanes::{self, Blend, Mask, WARP};
 use crate::registers::{self, Active, Class, Lane, Line, Register};
 
 macro_rules! on_masks {
@@ -42,22 +42,6 @@ macro_rules! bitwise {
 
 bitwise!(and: &, or: |, xor: ^);
 
-/// All ones for each set bit. By table, since the compiler would turn a comparison into masked
-/// stores, which some processors take a dozen cycles over.
-#[inline(always)]
-fn spread(bits: u32) -> [i8; WARP] {
-    static BYTES: [[i8; 8]; 256] = {
-        let (mut table, mut at) = ([[0; 8]; 256], 0);
-        while at < 256 * 8 {
-            table[at / 8][at % 8] = -(((at / 8) >> (at % 8) & 1) as i8);
-            at += 1;
-        }
-        table
-    };
-    let parts = bits.to_le_bytes().map(|byte| BYTES[usize::from(byte)]);
-    std::array::from_fn(|lane| parts[lane / 8][lane % 8])
-}
-
 /// The first input where the third is true, and otherwise the second.
 pub fn select(class: Class) -> Lanewise<3> {
     if class == Class::Pred {
@@ -77,9 +61,9 @@ pub fn select(class: Class) -> Lanewise<3> {
                 let mut lane = first;
                 while lane <= last {
                     let (a, b) = (a.warp_from(lane), b.warp_from(lane));
-                    let chosen = spread(lanes::in_warp(choice, lane / WARP));
+                    let chosen = lanes::spread(lanes::in_warp(choice, lane / WARP));
                     *registers::warp_in::<T>(out, lane) = lanes::across(|lane| {
-                        a[lane] & chosen[lane] as T | b[lane] & !(chosen[lane] as T)
+                        a[lane].or_else(b[lane], chosen[lane])
                     });
                     lane += WARP;
                 }
@@ -120,14 +104,9 @@ pub fn merge(class: Class) -> Versions<MergeFn> {
                 for (warp, bits) in lanes::warps(mask) {
                     if lanes::in_warp(keep, warp) == 0 {
                         out[warp] = *from.warp(warp);
-                        continue;
+                    } else {
+                        lanes::blend(&mut out[warp], from.warp(warp), bits);
                     }
-                    let (mut new, chosen) = (*from.warp::<T>(warp), spread(bits));
-                    for lane in 0..WARP {
-                        let chosen = chosen[lane] as T;
-                        new[lane] = new[lane] & chosen | out[warp][lane] & !chosen;
-                    }
-                    out[warp] = new;
                 }
             }
         }

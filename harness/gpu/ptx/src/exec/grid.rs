@@ -7,6 +7,7 @@ use std::sync::{Once, OnceLock};
 
 use super::float_mode::DefaultFloatMode;
 use super::pool;
+use super::warp::{self, MeetFn};
 use super::worker::Worker;
 use crate::alu::logic::{self, MergeFn};
 use crate::lanes::LANES;
@@ -29,6 +30,7 @@ pub struct Grid<'a> {
     pub thread_indices: Vec<[[u32; LANES]; 3]>,
     /// Indexed by [`Class`].
     pub merges: [MergeFn; 3],
+    pub meet: MeetFn,
     pub divided_by_zero: Once,
     parameters: Vec<Line>,
     parameter_bytes: u64,
@@ -121,6 +123,7 @@ impl<'a> Grid<'a> {
             shared_bytes: shared_bytes as usize,
             thread_indices: thread_indices(launch.block, threads as usize),
             merges: Class::ALL.map(|class| isa.choose(logic::merge(class))),
+            meet: isa.choose(warp::meet()),
             parameters,
             parameter_bytes: bytes.len() as u64,
             workspace: Workspace::default(),

@@ -8,12 +8,22 @@ use crate::code::{Op, Transfer};
 use crate::registers::Active;
 use crate::{Access, Region, Space, TrapKind, lanes, window};
 
-const NOWHERE: Region = Region {
-    address: 0,
-    length: 0,
-    host: ptr::null_mut(),
-    writable: false,
-};
+impl Region {
+    pub(crate) const NOWHERE: Self = Self {
+        address: 0,
+        length: 0,
+        host: ptr::null_mut(),
+        writable: false,
+    };
+
+    /// Whether it holds the whole access, aligned.
+    #[inline(always)]
+    pub(crate) fn fits(&self, address: u64, size: u64) -> bool {
+        let offset = address.wrapping_sub(self.address);
+        let aligned = (self.host.addr() as u64).wrapping_add(offset) & (size - 1) == 0;
+        offset < self.length.saturating_sub(size - 1) && aligned
+    }
+}
 
 /// Remembers the device's answers, which hold for a whole launch.
 pub struct RegionCache {
@@ -26,8 +36,8 @@ pub struct RegionCache {
 impl Default for RegionCache {
     fn default() -> Self {
         Self {
-            by_site: [NOWHERE; _],
-            recent: [NOWHERE; _],
+            by_site: [Region::NOWHERE; _],
+            recent: [Region::NOWHERE; _],
             oldest: 0,
         }
     }
@@ -93,10 +103,7 @@ impl Runner<'_, '_> {
                 self.worker.regions.by_site[site]
             }
         };
-        let (offset, size) = (generic.wrapping_sub(region.address), transfer.size());
-        let fits = offset < region.length.saturating_sub(size - 1);
-        let aligned = (region.host.addr() as u64).wrapping_add(offset) & (size - 1) == 0;
-        if fits && aligned && (region.writable || !write) {
+        if region.fits(generic, transfer.size()) && (region.writable || !write) {
             return Ok(Target::Region(region));
         }
         Err(transfer.trap(generic, write, lane))
@@ -108,7 +115,11 @@ impl Runner<'_, '_> {
         if let Some(region) = cache.recent.iter().find(|region| holds(region, address)) {
             return *region;
         }
-        let region = self.worker.grid.global_region(address).unwrap_or(NOWHERE);
+        let region = self
+            .worker
+            .grid
+            .global_region(address)
+            .unwrap_or(Region::NOWHERE);
         cache.recent[cache.oldest] = region;
         cache.oldest = (cache.oldest + 1) % cache.recent.len();
         region
@@ -153,7 +164,7 @@ impl Runner<'_, '_> {
             Some(Space::Global) => &self.worker.regions.by_site[usize::from(transfer.site)],
             Some(Space::Shared) => &self.shared_region(),
             Some(Space::Parameter) => &self.worker.grid.parameter_region(),
-            _ => &NOWHERE,
+            _ => &Region::NOWHERE,
         };
         // SAFETY: the registers are the operation's own, and the region holds for the whole launch.
         unsafe {

@@ -9,6 +9,7 @@ mod block;
 mod builtin;
 mod call;
 mod float_mode;
+mod gather;
 mod grid;
 mod group;
 mod local;

@@ -1,19 +1,20 @@
 //! The inner loops of loads and stores, within one region.
 //!
-//! Each address is checked. A warp at consecutive addresses, or failing that a run of eight lanes,
-//! shares one check and one copy.
+//! Each address is checked. A warp at consecutive addresses shares one check and one copy.
 
+use std::hint::black_box;
+use std::mem::MaybeUninit;
 use std::ptr;
 
+use super::gather::{Element, Wide, gather, read};
 use crate::Region;
 use crate::alu::{Versions, versions};
 use crate::code::Transfer;
 use crate::lanes::{self, Bits, Mask, WARP};
-use crate::registers::{File, Lane, Reg, Register};
+use crate::registers::{File, Reg, Register};
 
-const RUN: usize = 8;
-/// With more active lanes than this, it is quicker to gather for the whole warp.
-const DENSE: u32 = 16;
+/// With no more active lanes than this, it is quicker to take them one by one.
+const SPARSE: u32 = 10;
 
 pub struct Move<'a> {
     pub file: &'a File,
@@ -73,39 +74,6 @@ pub fn storer(transfer: &Transfer) -> Versions<MoveFn> {
     for_shape!(transfer, store)
 }
 
-/// Moves in one instruction: CUB's scans publish a flag and its value in one 16-byte store.
-#[cfg(target_arch = "x86_64")]
-type Wide = std::arch::x86_64::__m128i;
-#[cfg(target_arch = "aarch64")]
-type Wide = std::arch::aarch64::uint64x2_t;
-
-/// A value in memory, and the lane that holds it.
-trait Element: Copy {
-    type Lane: Lane;
-    fn widen(self) -> Self::Lane;
-    fn narrow(lane: Self::Lane) -> Self;
-}
-
-macro_rules! elements {
-    ($($element:ty => $lane:ty),+) => {$(
-        impl Element for $element {
-            type Lane = $lane;
-
-            #[inline(always)]
-            fn widen(self) -> $lane {
-                self.into()
-            }
-
-            #[inline(always)]
-            fn narrow(lane: $lane) -> Self {
-                lane as Self
-            }
-        }
-    )+};
-}
-
-elements!(u8 => u32, u16 => u32, u32 => u32, u64 => u64);
-
 /// Turns addresses into pointers to a `P`.
 struct Bounds<P, const AVX2: bool> {
     host: *mut P,
@@ -155,19 +123,19 @@ impl<P, const AVX2: bool> Bounds<P, AVX2> {
 
     /// The start of addresses that are `step` packets apart: 1, or 0.
     #[inline(always)]
-    fn progression<const N: usize>(&self, addresses: &[u64; N], step: u64) -> Option<*mut P> {
+    fn progression(&self, addresses: &[u64; WARP], step: u64) -> Option<*mut P> {
         let (first, stride) = (addresses[0], step * Self::SIZE);
-        if addresses[N - 1] != first.wrapping_add((N as u64 - 1) * stride)
-            || !is_progression::<N, AVX2>(addresses, stride)
+        if addresses[WARP - 1] != first.wrapping_add((WARP as u64 - 1) * stride)
+            || !is_progression::<AVX2>(addresses, stride)
         {
             return None;
         }
-        self.check(first, if step == 0 { 1 } else { N })
+        self.check(first, if step == 0 { 1 } else { WARP })
     }
 }
 
 #[inline(always)]
-fn is_progression<const N: usize, const AVX2: bool>(values: &[u64; N], stride: u64) -> bool {
+fn is_progression<const AVX2: bool>(values: &[u64; WARP], stride: u64) -> bool {
     #[cfg(target_arch = "x86_64")]
     if AVX2 {
         use std::arch::x86_64::*;
@@ -184,34 +152,27 @@ fn is_progression<const N: usize, const AVX2: bool>(values: &[u64; N], stride: u
                 expected = _mm256_add_epi64(expected, _mm256_set1_epi64x(4 * stride));
             }
             // Left to itself, the compiler would compare each vector and then shuffle the results.
-            let differences = std::hint::black_box(differences);
+            let differences = black_box(differences);
             return _mm256_testz_si256(differences, differences) == 1;
         }
     }
     values.is_sorted_by(|a, b| b.wrapping_sub(*a) == stride)
 }
 
-/// Other threads may write the same memory, as on a GPU; each value is read whole.
+/// Loads for a whole warp, if its addresses are consecutive or all the same.
 #[inline(always)]
-unsafe fn read<E: Element, const N: usize, P>(pointer: *mut P) -> [E; N] {
-    // SAFETY: the pointer has been checked, and a `P` is `N` elements.
-    unsafe { std::mem::transmute_copy(&pointer.read_volatile()) }
-}
-
-/// Loads for neighbouring lanes, if their addresses are consecutive or all the same.
-#[inline(always)]
-unsafe fn load_together<E: Element, P, const N: usize, const AVX2: bool>(
+unsafe fn load_together<E: Element, P, const AVX2: bool>(
     bounds: &Bounds<P, AVX2>,
-    addresses: &[u64; N],
-    out: &mut [E::Lane; N],
+    addresses: &[u64; WARP],
+    out: &mut [E::Lane; WARP],
 ) -> bool {
     // SAFETY: the pointers have been checked, and a `P` is one element.
     unsafe {
         if let Some(pointer) = bounds.progression(addresses, 1) {
-            let values = ptr::read(pointer.cast::<[E; N]>());
-            (0..N).for_each(|lane| out[lane] = values[lane].widen());
+            let values = ptr::read(pointer.cast::<[E; WARP]>());
+            (0..WARP).for_each(|lane| out[lane] = values[lane].widen());
         } else if let Some(pointer) = bounds.progression(addresses, 0) {
-            *out = [read::<E, 1, P>(pointer)[0].widen(); N];
+            *out = [read::<E, 1, P>(pointer)[0].widen(); WARP];
         } else {
             return false;
         }
@@ -220,10 +181,10 @@ unsafe fn load_together<E: Element, P, const N: usize, const AVX2: bool>(
 }
 
 #[inline(always)]
-unsafe fn store_together<E: Element, P, const N: usize, const AVX2: bool>(
+unsafe fn store_together<E: Element, P, const AVX2: bool>(
     bounds: &Bounds<P, AVX2>,
-    addresses: &[u64; N],
-    values: &[E::Lane; N],
+    addresses: &[u64; WARP],
+    values: &[E::Lane; WARP],
 ) -> bool {
     let Some(pointer) = bounds.progression(addresses, 1) else {
         return false;
@@ -232,16 +193,10 @@ unsafe fn store_together<E: Element, P, const N: usize, const AVX2: bool>(
     unsafe {
         ptr::write(
             pointer.cast(),
-            std::array::from_fn::<E, N, _>(|lane| E::narrow(values[lane])),
+            std::array::from_fn::<E, WARP, _>(|lane| E::narrow(values[lane])),
         )
     };
     true
-}
-
-/// Whether a warp's addresses look as if they come in runs.
-#[inline(always)]
-fn has_runs<P>(addresses: &[u64; WARP]) -> bool {
-    addresses[2].wrapping_sub(addresses[1]) <= size_of::<P>() as u64
 }
 
 #[inline(always)]
@@ -252,48 +207,59 @@ unsafe fn load<E: Element, const N: usize, P, const AVX2: bool>(
     let bounds = Bounds::<P, AVX2>::of(job, region);
     // SAFETY: see `MoveFn`. Every pointer into the region has passed `bounds`.
     unsafe {
-        if job.keep == 0 && job.addresses.is_uniform() {
+        if job.addresses.is_uniform() {
             let Some(pointer) = bounds.check(job.addresses.lane(0), 1) else {
                 return job.lanes;
             };
             for (part, value) in read::<E, N, P>(pointer).into_iter().enumerate() {
-                let register = job.value(part);
-                register.vary(0)[0] = [value.widen(); WARP];
-                register.set_uniform(true);
+                let (register, values) = (job.value(part), [value.widen(); WARP]);
+                let out = register.vary(job.keep);
+                if job.keep == 0 {
+                    out[0] = values;
+                    register.set_uniform(true);
+                } else {
+                    for (warp, bits) in lanes::warps(job.lanes) {
+                        lanes::blend(&mut out[warp], &values, bits);
+                    }
+                }
             }
             return 0;
         }
-        let outputs: [_; N] = std::array::from_fn(|part| job.value(part).vary::<E::Lane>(job.keep));
+        let mut outputs: [_; N] =
+            std::array::from_fn(|part| job.value(part).vary::<E::Lane>(job.keep));
         let mut missed = 0;
-        for (warp, mut rest) in lanes::warps(job.lanes) {
+        for (warp, bits) in lanes::warps(job.lanes) {
             let addresses = job.addresses.warp::<u64>(warp);
+            let out = outputs.each_mut().map(|warps| &mut warps[warp]);
             // Idle lanes may load too, if their addresses are good and their registers free.
             let all_free = job.keep == 0 || lanes::in_warp(job.keep, warp) == 0;
-            if N == 1 && all_free && has_runs::<P>(addresses) {
-                let out = &mut outputs[0][warp];
-                if load_together::<E, P, WARP, AVX2>(&bounds, addresses, out) {
+            if N == 1 && all_free && load_together::<E, P, AVX2>(&bounds, addresses, out[0]) {
+                continue;
+            }
+            if bits.count_ones() > SPARSE {
+                // An idle lane's address may be anything, so it takes a running lane's.
+                let (mut filled, mut addresses) = (MaybeUninit::uninit(), addresses);
+                if bits != u32::MAX {
+                    let filled = filled.write([addresses[bits.trailing_zeros() as usize]; WARP]);
+                    lanes::blend(filled, addresses, bits);
+                    addresses = filled;
+                }
+                if bounds.admit(addresses) {
+                    let base = bounds.pointer(0);
+                    if all_free {
+                        gather::<E, N, P, AVX2>(base, addresses, out);
+                    } else {
+                        let mut loaded = [[E::Lane::default(); WARP]; N];
+                        gather::<E, N, P, AVX2>(base, addresses, loaded.each_mut());
+                        (0..N).for_each(|part| lanes::blend(out[part], &loaded[part], bits));
+                    }
                     continue;
                 }
-                for run in 0..WARP / RUN {
-                    let (addresses, out) = (
-                        &addresses.as_chunks().0[run],
-                        &mut out.as_chunks_mut().0[run],
-                    );
-                    if !load_together::<E, P, RUN, AVX2>(&bounds, addresses, out) {
-                        break;
-                    }
-                    rest &= !(0xff << (run * RUN));
-                }
             }
-            let mut fetch = |lane: usize, pointer| {
+            missed |= each_lane(&bounds, addresses, warp, bits, |lane, pointer| {
                 let values = read::<E, N, P>(pointer);
-                (0..N).for_each(|part| outputs[part][warp][lane] = values[part].widen());
-            };
-            if all_free && rest.count_ones() > DENSE && bounds.admit(addresses) {
-                (0..WARP).for_each(|lane| fetch(lane, bounds.pointer(addresses[lane])));
-            } else {
-                missed |= each_lane(&bounds, addresses, warp, rest, fetch);
-            }
+                (0..N).for_each(|part| out[part][lane] = values[part].widen());
+            });
         }
         missed
     }
@@ -307,30 +273,25 @@ unsafe fn store<E: Element, const N: usize, P, const AVX2: bool>(
     let (bounds, mut missed) = (Bounds::<P, AVX2>::of(job, region), 0);
     // SAFETY: see `MoveFn`. Every pointer into the region has passed `bounds`.
     unsafe {
-        for (warp, mut rest) in lanes::warps(job.lanes) {
+        for (warp, bits) in lanes::warps(job.lanes) {
             let addresses = job.addresses.warp::<u64>(warp);
             let inputs: [_; N] = std::array::from_fn(|part| job.value(part).warp::<E::Lane>(warp));
-            if N == 1 && has_runs::<P>(addresses) {
-                if rest == u32::MAX
-                    && store_together::<E, P, WARP, AVX2>(&bounds, addresses, inputs[0])
-                {
-                    continue;
-                }
-                for run in 0..WARP / RUN {
-                    let (addresses, values) =
-                        (&addresses.as_chunks().0[run], &inputs[0].as_chunks().0[run]);
-                    let bits = 0xff << (run * RUN);
-                    if rest & bits == bits
-                        && store_together::<E, P, RUN, AVX2>(&bounds, addresses, values)
-                    {
-                        rest &= !bits;
-                    }
-                }
+            if N == 1
+                && bits == u32::MAX
+                && store_together::<E, P, AVX2>(&bounds, addresses, inputs[0])
+            {
+                continue;
             }
-            missed |= each_lane(&bounds, addresses, warp, rest, |lane, pointer| {
+            let write = |lane: usize, pointer: *mut P| {
                 let values = inputs.map(|input| E::narrow(input[lane]));
                 pointer.write_volatile(std::mem::transmute_copy(&values));
-            });
+            };
+            if bits == u32::MAX && bounds.admit(addresses) {
+                let addresses = black_box(addresses);
+                (0..WARP).for_each(|lane| write(lane, bounds.pointer(addresses[lane])));
+            } else {
+                missed |= each_lane(&bounds, addresses, warp, bits, write);
+            }
         }
     }
     missed

@@ -1,7 +1,7 @@
 //! Which lane each lane of a shuffle reads.
 
 use crate::code::Shuffle;
-use crate::lanes::{WARP, across};
+use crate::lanes::{self, WARP, across};
 
 pub struct Routes {
     /// A lane that asks for one out of range reads itself.
@@ -10,6 +10,7 @@ pub struct Routes {
 }
 
 impl Routes {
+    #[inline(always)]
     pub fn new(mode: Shuffle, operands: &[u32; WARP], clamps: &[u32; WARP]) -> Self {
         // Each mode gets a loop of its own, which vectorises.
         match mode {
@@ -52,12 +53,48 @@ impl Routes {
     }
 
     /// What an absent lane holds is undefined, and here it reads as zero.
+    ///
+    /// # Safety
+    ///
+    /// If `AVX2`, the processor must have it.
     #[inline(always)]
-    pub fn deliver(&self, values: &[u32; WARP], present: u32) -> [u32; WARP] {
-        let source = |lane: usize| self.sources[lane] as usize % WARP;
-        if present == u32::MAX {
-            return across(|lane| values[source(lane)]);
+    pub unsafe fn deliver<const AVX2: bool>(
+        &self,
+        values: &[u32; WARP],
+        present: u32,
+    ) -> [u32; WARP] {
+        let mut values = *values;
+        if present != u32::MAX {
+            lanes::blend(&mut values, &[0; WARP], !present);
         }
-        across(|lane| values[source(lane)] * (present >> source(lane) & 1))
+        #[cfg(target_arch = "x86_64")]
+        if AVX2 {
+            use std::arch::x86_64::*;
+            use std::mem::transmute;
+            // SAFETY: the caller has checked for AVX2, and a warp is four vectors.
+            unsafe {
+                let [a, b, c, d] = transmute::<[u32; WARP], [__m256; 4]>(values);
+                let mut vectors = transmute::<[u32; WARP], [__m256i; 4]>(self.sources);
+                for vector in &mut vectors {
+                    // A source's low three bits choose within a vector, and the next two among them.
+                    let sources = *vector;
+                    let odd = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(sources));
+                    let upper = _mm256_castsi256_ps(_mm256_slli_epi32::<27>(sources));
+                    let low = _mm256_blendv_ps(
+                        _mm256_permutevar8x32_ps(a, sources),
+                        _mm256_permutevar8x32_ps(b, sources),
+                        odd,
+                    );
+                    let high = _mm256_blendv_ps(
+                        _mm256_permutevar8x32_ps(c, sources),
+                        _mm256_permutevar8x32_ps(d, sources),
+                        odd,
+                    );
+                    *vector = _mm256_castps_si256(_mm256_blendv_ps(low, high, upper));
+                }
+                return transmute::<[__m256i; 4], [u32; WARP]>(vectors);
+            }
+        }
+        across(|lane| values[self.sources[lane] as usize % WARP])
     }
 }

@@ -6,10 +6,12 @@
 use super::group::{Strand, Wait};
 use super::runner::Runner;
 use super::shuffle::Routes;
+use crate::alu::{Versions, versions};
 use crate::code::Collective;
 use crate::lanes::{self, Bits, LANES, Mask, WARP, WARPS};
-use crate::registers::{File, Reg};
+use crate::registers::{File, Reg, Register};
 
+#[repr(C, align(32))]
 pub struct Exchange {
     pub received: [u32; LANES],
     pub flags: [u32; LANES],
@@ -50,7 +52,75 @@ impl Exchange {
         if lanes == Mask::MAX {
             return self.received.fill(value);
         }
-        lanes::each(lanes).for_each(|lane| self.received[lane] = value);
+        for (warp, bits) in lanes::warps(lanes) {
+            lanes::blend(
+                &mut self.received.as_chunks_mut().0[warp],
+                &[value; WARP],
+                bits,
+            );
+        }
+    }
+}
+
+/// Answers the warps whose members are all there, and returns the lanes that must wait. It takes
+/// the lanes that have arrived and those that are alive, and four 32-bit registers.
+pub type MeetFn = unsafe fn(&mut Exchange, Collective, &[Register; 4], Mask, Mask) -> Mask;
+
+pub fn meet() -> Versions<MeetFn> {
+    versions!(<AVX2> fn(exchange: &mut Exchange, kind: Collective, operands: &[Register; 4], arrived: Mask, live: Mask) -> Mask {
+        // SAFETY: the caller's promise, and `AVX2` is true to its name.
+        unsafe { exchange.meet::<AVX2>(kind, operands, arrived, live) }
+    })
+}
+
+impl Exchange {
+    #[inline(always)]
+    unsafe fn meet<const AVX2: bool>(
+        &mut self,
+        kind: Collective,
+        &[members, values, sources, clamps]: &[Register; 4],
+        arrived: Mask,
+        live: Mask,
+    ) -> Mask {
+        let (exchange, mut waiting, mut routes) = (self, 0, None);
+        for (warp, present) in lanes::warps(arrived) {
+            // SAFETY: all four are 32 bits wide.
+            let requests = unsafe {
+                Requests {
+                    members: members.warp(warp),
+                    values: values.warp(warp),
+                    sources: sources.warp(warp),
+                    clamps: clamps.warp(warp),
+                }
+            };
+            let absent = lanes::in_warp(live, warp) & !present;
+            if absent == 0 || Bits(present).all(|lane| requests.members[lane] & absent == 0) {
+                let received = &mut exchange.received.as_chunks_mut().0[warp];
+                let flags = &mut exchange.flags.as_chunks_mut().0[warp];
+                let (Collective::Shuffle(mode), 0) = (kind, absent) else {
+                    requests.answer(kind, present, received, flags);
+                    continue;
+                };
+                // SAFETY: as above.
+                if routes.is_none() || unsafe { !(sources.is_uniform() && clamps.is_uniform()) } {
+                    routes = Some(Routes::new(mode, requests.sources, requests.clamps));
+                }
+                let routes = routes.as_ref().expect("they have just been made");
+                // SAFETY: the caller's promise.
+                *received = unsafe { routes.deliver::<AVX2>(requests.values, present) };
+                *flags = routes.in_range;
+                continue;
+            }
+            for lane in Bits(present) {
+                exchange.kinds[warp * WARP + lane] = kind;
+                exchange.members[warp][lane] = requests.members[lane];
+                exchange.values[warp][lane] = requests.values[lane];
+                exchange.sources[warp][lane] = requests.sources[lane];
+                exchange.clamps[warp][lane] = requests.clamps[lane];
+            }
+            waiting |= lanes::from_warp(present, warp);
+        }
+        waiting
     }
 }
 
@@ -68,50 +138,11 @@ impl Runner<'_, '_> {
         inputs: &[Reg],
         file: &File,
     ) -> bool {
-        let [members, values, sources, clamps] = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
-        let (exchange, mut waiting, mut routes) = (&mut self.group.exchange, 0, None);
-        for (warp, present) in lanes::warps(strand.lanes) {
-            // SAFETY: all four are 32 bits wide.
-            let requests = unsafe {
-                Requests {
-                    members: members.warp(warp),
-                    values: values.warp(warp),
-                    sources: sources.warp(warp),
-                    clamps: clamps.warp(warp),
-                }
-            };
-            let absent = lanes::in_warp(self.group.live, warp) & !present;
-            if let (Collective::Shuffle(mode), u32::MAX) = (kind, present) {
-                // SAFETY: as above.
-                let is_shared = unsafe { sources.is_uniform() && clamps.is_uniform() };
-                if routes.is_none() || !is_shared {
-                    routes = Some(Routes::new(mode, requests.sources, requests.clamps));
-                }
-                let routes = routes.as_ref().expect("they have just been made");
-                exchange.received.as_chunks_mut().0[warp] =
-                    routes.deliver(requests.values, present);
-                exchange.flags.as_chunks_mut().0[warp] = routes.in_range;
-                continue;
-            }
-            if absent == 0 || Bits(present).all(|lane| requests.members[lane] & absent == 0) {
-                let at = warp * WARP;
-                requests.answer(
-                    kind,
-                    present,
-                    &mut exchange.received[at..],
-                    &mut exchange.flags[at..],
-                );
-                continue;
-            }
-            for lane in Bits(present) {
-                exchange.kinds[warp * WARP + lane] = kind;
-                exchange.members[warp][lane] = requests.members[lane];
-                exchange.values[warp][lane] = requests.values[lane];
-                exchange.sources[warp][lane] = requests.sources[lane];
-                exchange.clamps[warp][lane] = requests.clamps[lane];
-            }
-            waiting |= lanes::from_warp(present, warp);
-        }
+        let operands = [0, 1, 2, 3].map(|input| file.get(inputs[input]));
+        let (exchange, live) = (&mut self.group.exchange, self.group.live);
+        // SAFETY: all four are 32 bits wide.
+        let waiting =
+            unsafe { (self.worker.grid.meet)(exchange, kind, &operands, strand.lanes, live) };
         if waiting == 0 {
             return true;
         }
@@ -192,7 +223,8 @@ impl Requests<'_> {
             Collective::Sync => {}
             Collective::Shuffle(mode) => {
                 let routes = Routes::new(mode, self.sources, self.clamps);
-                let values = routes.deliver(self.values, present);
+                // SAFETY: this version runs on any processor.
+                let values = unsafe { routes.deliver::<false>(self.values, present) };
                 each!(|lane| (values[lane], routes.in_range[lane] != 0));
             }
             Collective::Ballot => {

@@ -30,6 +30,8 @@ impl<'a> Lowering<'a> {
                 };
                 return self.write(destination, pair, to);
             }
+            // The conversion of a half ignores the spare bits.
+            (_, [source]) if from.is_half() => self.read(source, from)?,
             (_, [source]) => self.read_extended(source, from)?,
             _ => return Err(Refusal::Instruction),
         };

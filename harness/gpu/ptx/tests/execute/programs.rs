@@ -34,6 +34,7 @@ programs! {
     language: "language.cu" [];
     language_debug: "language.cu" ["-G"];
     language_for_a_new_card: "language.cu" ["-arch=compute_120"];
+    gathers: "gathers.cu" [];
     threads: "threads.cu" [];
     threads_debug: "threads.cu" ["-G"];
     tensors: "tensors.cu" ["-arch=compute_80"];
