@@ -16,6 +16,7 @@ pub mod machine;
 mod pointers;
 pub mod report;
 pub mod routine;
+mod segments;
 mod status;
 pub mod types;
 
@@ -23,4 +24,5 @@ pub use calls::{Id, Kind, Needs, SIGNATURES, Signature, signatures_of};
 pub use driver::Driver;
 pub use lock::Lock;
 pub use pointers::{Handle, In, Out, Text, fetch};
+pub use segments::{SegmentHeap, Segments};
 pub use status::{CODES, Code, Result, Status, require};

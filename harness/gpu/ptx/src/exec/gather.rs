@@ -59,7 +59,7 @@ pub unsafe fn read<E: Element, const N: usize, P>(pointer: *const P) -> [E; N] {
 pub unsafe fn gather<E: Element, const N: usize, P, const AVX2: bool>(
     host: *const P,
     offsets: &[u64; WARP],
-    out: [&mut [E::Lane; WARP]; N],
+    mut out: [&mut [E::Lane; WARP]; N],
 ) {
     // Reading them again is quicker than taking them out of the vectors in which they were checked.
     let offsets = std::hint::black_box(offsets);
@@ -82,7 +82,9 @@ pub unsafe fn gather<E: Element, const N: usize, P, const AVX2: bool>(
     for lane in 0..WARP {
         // SAFETY: the caller's promise.
         let values = unsafe { read::<E, N, P>(pointer(lane)) };
-        (0..N).for_each(|part| out[part][lane] = values[part].widen());
+        for (out, value) in out.iter_mut().zip(values) {
+            out[lane] = value.widen();
+        }
     }
 }
 

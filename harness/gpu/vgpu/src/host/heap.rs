@@ -4,23 +4,23 @@
 //! because a forked child still reads them and must not see its parent's later changes.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dlmalloc::Dlmalloc;
-use shakedown_cuda::{Lock, Result};
+use shakedown_cuda::{Lock, SegmentHeap, Segments};
 
-use super::{Mapping, page_size};
+use super::Mapping;
 
 const LARGE: usize = 16 << 10;
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 
 #[global_allocator]
-static HEAP: Heap = Heap {
-    small: Mutex::new(Dlmalloc::new_with_allocator(Segments(Mapping::stack))),
-    large: Mutex::new(Dlmalloc::new_with_allocator(Segments(Mapping::shared))),
+// SAFETY: each mapping is new.
+static HEAP: Heap = unsafe {
+    Heap {
+        small: Segments::heap(|size| Mapping::stack(size).ok().map(Mapping::leak)),
+        large: Segments::heap(|size| Mapping::shared(size).ok().map(Mapping::leak)),
+    }
 };
 
 /// From now on, a forked child leaves the heap alone: part of it is its parent's, and its locks
@@ -38,12 +38,12 @@ pub fn is_forked_child() -> bool {
 }
 
 struct Heap {
-    small: Mutex<Dlmalloc<Segments>>,
-    large: Mutex<Dlmalloc<Segments>>,
+    small: SegmentHeap,
+    large: SegmentHeap,
 }
 
 impl Heap {
-    fn part(&self, layout: Layout) -> &Mutex<Dlmalloc<Segments>> {
+    fn part(&self, layout: Layout) -> &SegmentHeap {
         if layout.size() < LARGE {
             &self.small
         } else {
@@ -75,40 +75,5 @@ unsafe impl GlobalAlloc for Heap {
                     .free(block, layout.size(), layout.align())
             }
         }
-    }
-}
-
-/// Hands out mappings, and never takes them back.
-struct Segments(fn(u64) -> Result<Mapping>);
-
-// SAFETY: each segment is fresh, zeroed memory of the size that is returned.
-unsafe impl dlmalloc::Allocator for Segments {
-    fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
-        let size = size.next_multiple_of(1 << 20);
-        self.0(size as u64).map_or((ptr::null_mut(), 0, 0), |segment| (segment.leak(), size, 0))
-    }
-
-    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
-        ptr::null_mut()
-    }
-
-    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
-        false
-    }
-
-    fn free(&self, _: *mut u8, _: usize) -> bool {
-        false
-    }
-
-    fn can_release_part(&self, _: u32) -> bool {
-        false
-    }
-
-    fn allocates_zeros(&self) -> bool {
-        true
-    }
-
-    fn page_size(&self) -> usize {
-        page_size() as usize
     }
 }
