@@ -239,7 +239,11 @@ impl Case<'_> {
         }
         let uncaught = reading.uncaught.as_ref();
         verdict.place = uncaught.and_then(|it| it.place.clone());
-        let line = cause.ok().or(uncaught.map(|it| it.said.text.to_string()));
+        // The exception ended the run, so it comes before an earlier line that names the cause too.
+        let exception = uncaught.map(|it| it.said.text.to_string());
+        let is_telling = |line: &String| self.words.iter().any(|it| it.mentions(line));
+        let telling = exception.clone().filter(is_telling);
+        let line = telling.or(cause.ok()).or(exception);
         let line = line.or_else(|| {
             self.nearest(&reading.messages)
                 .filter(|_| verdict.outcome != Outcome::NotTriggered)

@@ -191,6 +191,12 @@ fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
         ),
         (Crash, Some("OSError"), Some("main at x.py:1"))
     );
+    let late = "OSError: out.txt: Read-only file system";
+    let twice = failed()
+        .says(CAUSE)
+        .says(&format!("Traceback (most recent call last):\n  x\n{late}"));
+    let shown = verdict(usual(), Hazard::Refusal, |_| run(""), twice).line;
+    assert_eq!(shown.as_deref(), Some(late));
     assert_eq!(raising("OSError", clear()), ClearError);
     assert_eq!(
         raising("lib.Oops", python("lib.errors.Oops: sorry")),
