@@ -97,7 +97,10 @@ pub struct GpuWork {
     /// The launches that a successful wait or blocking copy has followed.
     pub finished: u64,
     pub copies: u64,
-    /// The launches, copies and waits that failed. The runtime and the driver may count one twice.
+    /// The calls that built or changed a graph.
+    #[serde(default)]
+    pub graph_steps: u64,
+    /// The calls of these kinds, and the waits, that failed. The runtime and the driver may count one twice.
     pub failed: u64,
 }
 
@@ -106,6 +109,7 @@ impl std::ops::AddAssign for GpuWork {
         self.launches += more.launches;
         self.finished += more.finished;
         self.copies += more.copies;
+        self.graph_steps += more.graph_steps;
         self.failed += more.failed;
     }
 }

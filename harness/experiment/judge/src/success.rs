@@ -55,7 +55,8 @@ impl Case<'_> {
             let has_note = notes.clone().next().is_some();
             let is_less = done.launches < wanted.launches
                 || done.finished < wanted.finished
-                || done.copies < wanted.copies;
+                || done.copies < wanted.copies
+                || done.graph_steps < wanted.graph_steps;
             let is_undone = is_less && !notes.any(|line| turns_to_the_cpu(line));
             let lost_gpu_work = is_undone && done.failed > wanted.failed;
             let standard = Standard {

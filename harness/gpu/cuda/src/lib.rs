@@ -14,6 +14,7 @@ pub mod hollow;
 mod lock;
 pub mod machine;
 mod pointers;
+pub mod purpose;
 pub mod report;
 pub mod routine;
 mod segments;

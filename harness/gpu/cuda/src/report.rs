@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use shakedown_wire::{Event, tell};
 
+use crate::purpose::carries_work;
 use crate::{Lock, Result, Status};
 
 /// Runs `call`, and reports a panic, which must not reach the program.
@@ -20,6 +21,21 @@ pub fn contain(call: impl FnOnce() -> Result) -> Status {
 /// Names a call or an option that is missing. The program may carry on without it.
 pub fn lacks(what: impl Into<String>) -> Status {
     unsupported(what.into(), true);
+    Status::NOT_SUPPORTED
+}
+
+/// Names what is missing for work that the program wants done, after which the run proves nothing.
+pub fn refuses(what: impl Into<String>) -> Status {
+    cannot_run(what.into());
+    Status::NOT_SUPPORTED
+}
+
+/// Names a call of the runtime or of the driver that is not implemented.
+pub fn lacks_call(library: &str, symbol: &str) -> Status {
+    unsupported(
+        format!("the {library} call {symbol}"),
+        !carries_work(symbol),
+    );
     Status::NOT_SUPPORTED
 }
 

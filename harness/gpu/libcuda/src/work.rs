@@ -1,8 +1,10 @@
-//! Counts the launches, copies and waits that succeed and fail, from which the judge learns
-//! whether work was lost. Each kernel of a graph counts when the graph is launched.
+//! Counts the launches, copies, waits and changes to graphs that succeed and fail, from which the
+//! judge learns whether work was lost.
+//! Each kernel of a graph counts when the graph is launched.
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use shakedown_cuda::purpose::shapes_a_graph;
 use shakedown_cuda::{Kind, Signature, Status};
 use shakedown_wire::tally;
 
@@ -17,7 +19,8 @@ impl Layer for Work {
         let kind = signature.kind;
         let (launches, copies) = (kind == Kind::Launch, kind.is_transfer());
         let waits = matches!(kind, Kind::Wait | Kind::BlockingCopy);
-        (launches || copies || waits).then_some(())?;
+        let shapes = shapes_a_graph(signature.symbol);
+        (launches || copies || waits || shapes).then_some(())?;
         hook(move |call| {
             let (status, tally) = (call.proceed(), tally());
             match status {
@@ -27,6 +30,7 @@ impl Layer for Work {
                     tally.launches.fetch_add(kernels, Relaxed);
                 }
                 Ok(()) if copies => _ = tally.copies.fetch_add(1, Relaxed),
+                Ok(()) if shapes => _ = tally.graph_steps.fetch_add(1, Relaxed),
                 Ok(()) | Err(Status::NOT_READY) => {}
                 Err(_) => _ = tally.failed.fetch_add(1, Relaxed),
             }

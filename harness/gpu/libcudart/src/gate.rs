@@ -5,7 +5,8 @@ use std::panic;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
-use shakedown_cuda::report::{cannot_run, lacks};
+use shakedown_cuda::purpose::carries_work;
+use shakedown_cuda::report::{cannot_run, lacks_call};
 use shakedown_cuda::{Result, Status};
 
 use crate::session;
@@ -29,10 +30,7 @@ pub fn enter(name: &str, per_thread: bool, call: impl FnOnce() -> Result) -> Sta
     if status != Status::SUCCESS && status != Status::NOT_READY {
         LAST_ERROR.set(status);
         // Without a device, such work fails here, and the driver never hears of it.
-        if ["cudaLaunch", "cudaGraphLaunch", "cudaMemcpy", "cudaMemset"]
-            .iter()
-            .any(|work| name.starts_with(work))
-        {
+        if carries_work(name) {
             shakedown_wire::tally().failed.fetch_add(1, Relaxed);
         }
     }
@@ -55,7 +53,5 @@ pub fn per_thread() -> bool {
 }
 
 pub fn missing(symbol: &str) -> Status {
-    enter(symbol, false, || {
-        Err(lacks(format!("the runtime call {symbol}")))
-    })
+    enter(symbol, false, || Err(lacks_call("runtime", symbol)))
 }

@@ -17,6 +17,9 @@ type Axes = [usize; 4];
 
 const LAST: usize = 3;
 
+/// The tables of a longer line are too large to keep between transforms.
+const KEPT_LENGTH: usize = 1 << 16;
+
 /// How one side's elements lie, in the terms of `cufftPlanMany`.
 pub struct Embedding {
     pub sizes: Vec<i64>,
@@ -124,7 +127,10 @@ impl Transform {
 
         let mut pass = |from: &Grid, to: &Grid, axis: usize| {
             let length = self.sizes[axis];
-            let fft = planner.plan_fft(length, direction);
+            let fft = match length {
+                ..=KEPT_LENGTH => planner.plan_fft(length, direction),
+                _ => FftPlannerScalar::new().plan_fft(length, direction),
+            };
             let mut line = vec![Value::ZERO; length];
             let mut scratch = vec![Value::ZERO; fft.get_inplace_scratch_len()];
             for start in from.lines(axis) {

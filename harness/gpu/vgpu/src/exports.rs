@@ -49,5 +49,5 @@ shakedown_cuda::driver_calls!(define_exports);
 
 #[inline(never)]
 fn lacks(symbol: &str) -> Status {
-    report::contain(|| Err(report::lacks(format!("the driver call {symbol}"))))
+    report::contain(|| Err(report::lacks_call("driver", symbol)))
 }

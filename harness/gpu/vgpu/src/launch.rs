@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use shakedown_cuda::routine::Routine;
 use shakedown_cuda::types::{Address, KernelNode};
-use shakedown_cuda::{Handle, Lock, Status};
+use shakedown_cuda::{Handle, Lock, Result, Status};
 use shakedown_ptx::{Access, Device, Kernel, Region, Space, Trap, TrapKind};
 
+use crate::config::skips_kernels;
 use crate::context::{Context, HEAP_LIMIT};
 use crate::memory::{Allocation, Kind, space};
 use crate::{report, routine};
@@ -26,21 +27,26 @@ pub struct KernelRun {
 }
 
 impl KernelRun {
-    pub fn describe(&self) -> KernelNode {
+    pub fn describe(&self) -> Result<KernelNode> {
+        if skips_kernels() && self.kernel.parameters().is_empty() {
+            return Err(report::refuses(
+                "the arguments of a skipped kernel in a graph",
+            ));
+        }
         let start = self.parameters.as_ptr() as Address;
         let pointers = self
             .kernel
             .parameters()
             .iter()
             .map(|it| start + it.offset as u64);
-        KernelNode {
+        Ok(KernelNode {
             function: self.function,
             grid: self.grid,
             block: self.block,
             dynamic_shared: self.dynamic_shared,
             arguments: self.arguments.get_or_init(|| pointers.collect()).as_ptr() as Address,
             extra: 0,
-        }
+        })
     }
 
     pub fn run(&self) {

@@ -21,7 +21,7 @@ pub struct Requests {
     /// In each process, the addresses at which a signal is a fault's doing.
     fences: HashMap<Pid, Vec<(Range<u64>, FaultId)>>,
     /// In each process, where its libraries count GPU work, and the counts at the last reading.
-    tallies: HashMap<Pid, Vec<(Remote, [u64; 4])>>,
+    tallies: HashMap<Pid, Vec<(Remote, [u64; 5])>>,
 }
 
 impl Requests {
@@ -144,7 +144,7 @@ impl Requests {
             }
             Event::Tally { address } => {
                 let tallies = self.tallies.entry(pid).or_default();
-                tallies.push((Remote(address), [0; 4]));
+                tallies.push((Remote(address), [0; 5]));
             }
             Event::Bind { binding, target } => {
                 let field = |offset: usize| Remote(binding) + offset as u64;
@@ -185,12 +185,13 @@ impl Requests {
     pub fn on_exiting(&mut self, thread: &Stopped, run: &mut RunState<'_>) {
         for (address, known) in self.tallies.get_mut(&thread.pid()).into_iter().flatten() {
             let counts = thread.read_words(*address).unwrap_or(*known);
-            let [launches, finished, copies, failed] =
+            let [launches, finished, copies, graph_steps, failed] =
                 std::array::from_fn(|at| counts[at].saturating_sub(known[at]));
             run.evidence.gpu_work += GpuWork {
                 launches,
                 finished,
                 copies,
+                graph_steps,
                 failed,
             };
             *known = counts;

@@ -5,14 +5,16 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::{Event, tell};
 
-/// The supervisor reads the fields as four words, in this order.
+/// The supervisor reads the fields as five words, in this order.
 #[repr(C)]
 pub struct Tally {
     pub launches: AtomicU64,
     /// The launches that a successful wait or blocking copy has followed.
     pub finished: AtomicU64,
     pub copies: AtomicU64,
-    /// The launches, copies and waits that failed.
+    /// The calls that built or changed a graph.
+    pub graph_steps: AtomicU64,
+    /// The calls of these kinds, and the waits, that failed.
     pub failed: AtomicU64,
 }
 
@@ -23,6 +25,7 @@ pub fn tally() -> &'static Tally {
         launches: AtomicU64::new(0),
         finished: AtomicU64::new(0),
         copies: AtomicU64::new(0),
+        graph_steps: AtomicU64::new(0),
         failed: AtomicU64::new(0),
     };
     if !ANNOUNCED.load(Relaxed) && !ANNOUNCED.swap(true, Relaxed) {

@@ -98,3 +98,9 @@ queries! {
 extern "C" fn cublasLtGetVersion() -> usize {
     version() as usize
 }
+
+/// It returns the old mask, and none is ever kept.
+#[unsafe(no_mangle)]
+extern "C" fn cublasLtDisableCpuInstructionsSetMask(_mask: u32) -> u32 {
+    0
+}

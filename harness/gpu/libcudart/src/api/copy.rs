@@ -1,6 +1,6 @@
 //! Copying and setting memory.
 
-use shakedown_cuda::report::lacks;
+use shakedown_cuda::report::refuses;
 use shakedown_cuda::types::{Copy3D, Side3D, memory_type};
 use shakedown_cuda::{Driver, Handle, In, Result, Status, require};
 
@@ -296,7 +296,7 @@ fn copy_box(request: &Request, order: Order) -> Result {
 fn driver_request(to: &Side, from: &Side, extent: Triple) -> Result<Copy3D> {
     let side = |side: &Side| {
         if side.array != Handle::NULL {
-            return Err(lacks("CUDA arrays"));
+            return Err(refuses("CUDA arrays"));
         }
         if extent.x > side.memory.pitch && (extent.y > 1 || extent.z > 1) {
             return Err(Status::INVALID_PITCH_VALUE);

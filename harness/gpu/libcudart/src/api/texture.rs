@@ -1,6 +1,6 @@
 //! Texture objects, whose descriptions the runtime lays out differently from the driver.
 
-use shakedown_cuda::report::lacks;
+use shakedown_cuda::report::refuses;
 use shakedown_cuda::types::{Resource, Sampling, array_format as format};
 use shakedown_cuda::{Driver, In, Out, Result, Status, fetch, require};
 
@@ -69,7 +69,7 @@ impl ChannelFormat {
     /// The driver's format, and the number of channels.
     fn for_driver(self) -> Result<(u32, u32)> {
         if !matches!(self.kind, SIGNED | UNSIGNED | FLOAT) {
-            return Err(lacks(format!("the channel format kind {}", self.kind)));
+            return Err(refuses(format!("the channel format kind {}", self.kind)));
         }
         let mut all = (FORMATS.iter()).flat_map(|row| [1, 2, 4].map(|channels| (row.0, channels)));
         let found = all.find(|&(format, channels)| Self::of(format, channels) == Some(self));
@@ -128,7 +128,7 @@ entry_points!(
         session::bind()?;
         let (given, sampling) = (resource.get()?, sampling.get()?);
         if !matches!(given.kind, Resource::LINEAR | Resource::PITCHED) {
-            return Err(lacks(
+            return Err(refuses(
                 "a texture that is not of plain linear or pitched memory",
             ));
         }

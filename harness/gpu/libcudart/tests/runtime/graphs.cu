@@ -1,6 +1,7 @@
 // Usage: graphs CASE…. All but `freed` are safe on a real card.
 #include <atomic>
 #include <chrono>
+#include <cooperative_groups.h>
 #include <thread>
 
 #include "../../../vgpu/tests/driver/check.h"
@@ -196,6 +197,46 @@ CASE(illegal) {
   EXPECT(cudaErrorStreamCaptureUnjoined, cudaStreamEndCapture(stream, &graph));
   OK(cudaStreamBeginCapture(stream, mode));
   EXPECT(cudaErrorStreamCaptureWrongThread, elsewhere([&] { return cudaStreamEndCapture(stream, &graph); }));
+}
+
+__global__ void append_together(int* number, int digit) {
+  cooperative_groups::this_grid().sync();
+  if (blockIdx.x == 0) *number = *number * 10 + digit;
+}
+
+CASE(cooperative) {
+  int *number = pinned(), digit = 1;
+  void* arguments[] = {&number, &digit};
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph =
+      capture(stream, [&] { OK(cudaLaunchCooperativeKernel((void*)append_together, 2, 1, arguments, 0, stream)); });
+  cudaGraphExec_t executable = instantiate(graph);
+  cudaGraphNode_t node;
+  size_t count = 1;
+  OK(cudaGraphGetNodes(graph, &node, &count));
+  cudaKernelNodeParams kernel = {(void*)append_together, 2, 1, 0, arguments};
+  digit = 2;
+  OK(cudaGraphExecKernelNodeSetParams(executable, node, &kernel));
+  digit = 3;
+  OK(cudaGraphKernelNodeSetParams(node, &kernel));
+  OK(cudaGraphLaunch(executable, stream));
+  OK(cudaGraphLaunch(instantiate(graph), stream));
+  OK(cudaStreamSynchronize(stream));
+  EXPECT(23, *number);
+}
+
+CASE(reused) {
+  cudaStream_t stream = new_stream();
+  void *first, *second, *third;
+  capture(stream, [&] {
+    OK(cudaMallocAsync(&first, 1 << 20, stream));
+    OK(cudaFreeAsync(first, stream));
+    OK(cudaMallocAsync(&second, 1 << 20, stream));
+    OK(cudaMallocAsync(&third, 1 << 20, stream));
+    OK(cudaFreeAsync(second, stream));
+    OK(cudaFreeAsync(third, stream));
+  });
+  EXPECT(true, second == first && third != first);
 }
 
 CASE(user_objects) {

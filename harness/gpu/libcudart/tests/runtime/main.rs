@@ -126,7 +126,15 @@ fn a_blocking_launch_gives_its_kernels_error() {
 #[test]
 fn graphs_are_built_captured_updated_and_launched() {
     let graphs = || program("graphs.cu", &["-cudart=shared", PTX_ONLY]);
-    let cases = ["by_hand", "captured", "updated", "illegal", "user_objects"];
+    let cases = [
+        "by_hand",
+        "captured",
+        "updated",
+        "illegal",
+        "cooperative",
+        "reused",
+        "user_objects",
+    ];
     assert_eq!(run(graphs().args(cases)), said("", ""));
     let remark = "virtual GPU: a graph copies or sets memory that has been freed\n";
     assert_eq!(run(graphs().arg("freed")), said("", remark));

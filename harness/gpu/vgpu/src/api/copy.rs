@@ -160,7 +160,7 @@ fn corner(side: &Side3D, extent: Extent) -> Result<Pitched> {
         memory_type::HOST => anywhere(side.host),
         memory_type::DEVICE => device(side.device),
         memory_type::UNIFIED => anywhere(side.device),
-        memory_type::ARRAY => return Err(report::lacks("CUDA arrays")),
+        memory_type::ARRAY => return Err(report::refuses("CUDA arrays")),
         _ => return Err(Status::INVALID_VALUE),
     };
     require(extent.height <= 1 || side.x.saturating_add(extent.width) <= side.pitch)?;

@@ -241,7 +241,7 @@ pub(super) fn check_edges(edges: In<EdgeData>, count: usize) -> Result {
     // SAFETY: the caller gives the length of its array.
     let edges = unsafe { edges.first(if edges.is_null() { 0 } else { count })? };
     if edges.as_flattened().iter().any(|&byte| byte != 0) {
-        return Err(report::lacks(
+        return Err(report::refuses(
             "a graph's edge that is not a plain dependency",
         ));
     }

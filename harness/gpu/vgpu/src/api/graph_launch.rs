@@ -29,7 +29,7 @@ pub fn cuGraphInstantiate_v2(
 pub fn cuGraphInstantiateWithFlags(result: Out<Handle>, graph: Handle, flags: u64) -> Result {
     require(flags & !ALL_FLAGS == 0 && flags & UPLOAD == 0)?;
     if flags & DEVICE_LAUNCH != 0 {
-        return Err(report::lacks("graphs that a kernel launches"));
+        return Err(report::refuses("graphs that a kernel launches"));
     }
     result.set_with(|| store::with(graph, |graph| Executable::create(graph, flags)))
 }

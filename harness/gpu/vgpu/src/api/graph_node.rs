@@ -31,7 +31,7 @@ macro_rules! node_calls {
 
         pub fn $set(node: Handle, $value: $type) -> Result {
             let task: Task = $task.checked()?;
-            with_task(node, |old| require(old.kind() == task.kind()).map(|()| *old = task))
+            with_task(node, |old| require(old.kind() == task.kind()).map(|()| *old = task.in_place_of(old)))
         }
 
         pub fn $set_executable(
@@ -76,8 +76,8 @@ macro_rules! getters {
 }
 
 getters! {
-    cuGraphKernelNodeGetParams -> KernelNode: Task::Kernel(run) => run.describe();
-    cuGraphKernelNodeGetParams_v2 -> KernelNodeV2: Task::Kernel(run) => run.describe().into();
+    cuGraphKernelNodeGetParams -> KernelNode: Task::Kernel(run) => run.describe()?;
+    cuGraphKernelNodeGetParams_v2 -> KernelNodeV2: Task::Kernel(run) => run.describe()?.into();
     cuGraphMemcpyNodeGetParams -> Copy3D:
         Task::Copy { to, from, extent } => describe_copy(*to, *from, *extent);
     cuGraphMemsetNodeGetParams -> FillNode: Task::Fill(fill) => *fill;

@@ -65,9 +65,9 @@ pub fn cuLaunchKernelEx(
         match (attribute.id, &attribute.value[..3]) {
             (2, value) => cooperative = value[0] != 0,
             (4, [0, 0, 0] | [1, 1, 1]) => {}
-            (4, _) => return Err(report::lacks("thread block clusters")),
+            (4, _) => return Err(report::refuses("thread block clusters")),
             (id @ (7 | 12 | 13), _) => {
-                return Err(report::lacks(format!("launch attribute {id}")));
+                return Err(report::refuses(format!("launch attribute {id}")));
             }
             _ => {} // hints about caches and scheduling
         }

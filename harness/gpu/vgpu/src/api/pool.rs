@@ -190,12 +190,16 @@ fn allocate(address: &Out<u64>, size: usize, pool: &Arc<Pool>, stream: &Stream) 
         context: Handle::NULL,
     };
     let attempt = || Allocation::on_device(owner, Kind::Pooled(pool.clone()), size as u64);
-    let set_aside = |_: &mut Graph| {
-        let memory = Scratch(space::insert(attempt()?)?);
+    let frontier = capture::with(stream, |capture| Ok(capture.frontier(stream).clone()))?;
+    let set_aside = |graph: &mut Graph| {
+        let memory = match graph.spare_block(&frontier.unwrap_or_default(), size as u64) {
+            Some(memory) => memory,
+            None => Arc::new(Scratch(space::insert(attempt()?)?)),
+        };
         // Only the graph may free it.
         memory.0.doomed.store(true, Relaxed);
         address.set(memory.0.address)?;
-        Ok(Task::Allocate(Arc::new(memory)))
+        Ok(Task::Allocate(memory))
     };
     if capture::add(stream, set_aside)? {
         return Ok(());

@@ -34,7 +34,7 @@ pub fn cuTexObjectCreate(
     if !matches!(resource.kind, Resource::LINEAR | Resource::PITCHED)
         || sampling.flags & Sampling::SRGB != 0
     {
-        return Err(report::lacks(
+        return Err(report::refuses(
             "a texture that is not of plain linear or pitched memory",
         ));
     }
@@ -60,9 +60,17 @@ pub fn cuTexObjectDestroy(object: u64) -> Result {
     if object == 0 {
         return Ok(());
     }
-    origin(object)?;
-    OBJECTS.locked().remove(&object);
-    cuMemFree_v2(object)
+    let allocation = origin(object)?.allocation;
+    cuMemFree_v2(object)?;
+    // Another thread may have a new object at this address by now.
+    let mut objects = OBJECTS.locked();
+    if objects
+        .get(&object)
+        .is_some_and(|it| it.allocation == allocation)
+    {
+        objects.remove(&object);
+    }
+    Ok(())
 }
 
 pub fn cuTexObjectGetResourceDesc(resource: Out<Resource>, object: u64) -> Result {
@@ -103,7 +111,7 @@ fn texture(resource: &Resource, sampling: &Sampling) -> Result<Texture> {
         format::S16 => (2, signed),
         format::F16 => (2, Conversion::WidenHalf),
         format::U32 | format::S32 | format::F32 => (4, Conversion::ZeroExtend),
-        other => return Err(report::lacks(format!("the texture format {other:#x}"))),
+        other => return Err(report::refuses(format!("the texture format {other:#x}"))),
     };
     let (address, channels) = (resource.address, resource.channels);
     require(matches!(channels, 1 | 2 | 4))?;

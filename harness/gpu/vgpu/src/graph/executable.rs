@@ -62,6 +62,7 @@ impl Executable {
                 adopt(old, &new);
             }
             (old, new) => {
+                let new = new.in_place_of(old);
                 require(old.can_become(&new))?;
                 *old = new;
             }
@@ -84,7 +85,7 @@ fn check(graph: &Graph) -> Result {
         match &node.task {
             Task::Child(child) => check(child)?,
             Task::Allocate(memory) if !is_freed(memory.0.address) => {
-                return Err(report::lacks(
+                return Err(report::refuses(
                     "a graph that allocates memory and leaves it unfreed",
                 ));
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shakedown_cuda::{Handle, Result, Status, require};
 
-use super::{Task, UserObject};
+use super::{Scratch, Task, UserObject};
 use crate::handles;
 use crate::stream::Stream;
 
@@ -112,6 +112,24 @@ impl Graph {
             }
         }
         found
+    }
+
+    /// A block of this size that is sure to have been freed once these nodes have run.
+    pub fn spare_block(&self, after: &[Handle], size: u64) -> Option<Arc<Scratch>> {
+        let (earlier, mut blocks) = (self.ancestry(after), BTreeMap::new());
+        for (handle, node) in &self.nodes {
+            match &node.task {
+                Task::Allocate(block) => _ = blocks.insert(block.0.address, (block, false)),
+                Task::Free(address) if earlier.contains(handle) => {
+                    blocks
+                        .entry(*address)
+                        .and_modify(|(_, is_free)| *is_free = true);
+                }
+                _ => {}
+            }
+        }
+        let mut free = blocks.into_values().filter(|(_, is_free)| *is_free);
+        free.find_map(|(block, _)| (block.0.length == size).then(|| block.clone()))
     }
 
     /// This graph or one within it that passes a test.

@@ -64,6 +64,14 @@ impl Task {
         Ok(self)
     }
 
+    /// Keeps what is an attribute of the node, and so is not among the new parameters.
+    pub fn in_place_of(mut self, old: &Self) -> Self {
+        if let (Self::Kernel(new), Self::Kernel(old)) = (&mut self, old) {
+            Arc::get_mut(new).expect("it is new").cooperative = old.cooperative;
+        }
+        self
+    }
+
     /// Whether an executable graph may take `new` in this task's place.
     pub fn can_become(&self, new: &Self) -> bool {
         match (self, new) {
