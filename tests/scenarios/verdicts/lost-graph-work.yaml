@@ -14,6 +14,6 @@ expect: wrong-result
 name: a node that the virtual GPU lacks decides nothing
 setup: nvcc -o prog "$SCENARIO_DIR/unchecked_graph.cu"
 command: ./prog any
-gpu: virtual
+requires: [{gpu: virtual}]
 faults: [{cuda-error: {call: cuCtxSynchronize, code: 2}}]
 expect: unsupported
