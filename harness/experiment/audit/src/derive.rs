@@ -15,6 +15,7 @@ use shakedown_wire::GpuEffect;
 use crate::survey::{DRIVER_CALLS, Probe, Survey, file_call};
 
 const MOST_REWRITTEN: usize = 5;
+const MOST_OUTPUTS: usize = 8;
 const MOST_PORTS: usize = 3;
 
 /// The device's memory is rehearsed at each of these powers of two, which brackets its peak.
@@ -98,6 +99,7 @@ fn summarise(survey: &Survey, ranks: u32, uses_ordinal: bool) -> HealthyRun {
     HealthyRun {
         folders: written_folders(survey),
         rewritten: rewritten_files(survey),
+        outputs: output_files(survey),
         tools: tools(trace),
         takes_locks: survey.would_hit(&locks()),
         looks_up_user: survey.would_hit(&Effect::UnknownUser),
@@ -178,7 +180,6 @@ fn written_folders(survey: &Survey) -> BTreeMap<String, u64> {
 /// A file counts also if it replaced one with another number, as checkpoints do.
 fn rewritten_files(survey: &Survey) -> BTreeMap<String, u64> {
     let (changes, files) = (&survey.run.trace.changes, &survey.run.files);
-    let unnumbered = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
     let destroyed = changes.iter().filter(|(_, change)| change.destroyed);
     let destroyed: BTreeSet<_> = destroyed.map(|(name, _)| unnumbered(name)).collect();
     let rewritten = changes.iter().filter(|(name, change)| {
@@ -186,6 +187,30 @@ fn rewritten_files(survey: &Survey) -> BTreeMap<String, u64> {
     });
     let writes = rewritten.map(|(name, change)| (as_path(name), change.writes));
     writes.take(MOST_REWRITTEN).collect()
+}
+
+/// The last file of each numbered series. A file that is alone is left to `disk-full`.
+fn output_files(survey: &Survey) -> BTreeMap<String, u64> {
+    let (changes, files) = (&survey.run.trace.changes, &survey.run.files);
+    let rewritten = BTreeSet::from_iter(rewritten_files(survey).keys().map(|it| unnumbered(it)));
+    let written = changes
+        .iter()
+        .filter(|(name, change)| change.writes > 0 && !is_byte_code(name.as_ref()));
+    let is_alone = written.clone().count() == 1;
+    let outputs = written
+        .filter(|(name, _)| {
+            !is_alone && files.contains_key(*name) && folder_of(survey, name) == "."
+        })
+        .map(|(name, change)| (unnumbered(&as_path(name)), (as_path(name), change.writes)))
+        .filter(|(series, _)| !rewritten.contains(series));
+    BTreeMap::from_iter(outputs)
+        .into_values()
+        .take(MOST_OUTPUTS)
+        .collect()
+}
+
+fn unnumbered(name: &str) -> String {
+    name.replace(|c: char| c.is_ascii_digit(), "")
 }
 
 /// The folder of a written file. In the home, that is the program's own.

@@ -24,6 +24,7 @@ pub struct Plan {
     pub scenarios: Vec<Scenario>,
     /// Why the healthy run cannot show how the program meets a GPU's faults, if it cannot.
     pub caveat: Option<String>,
+    pub tries_the_gpu: bool,
     sites: Vec<SweepSite>,
 }
 
@@ -59,13 +60,15 @@ impl Plan {
         if candidates.is_empty() {
             return Err(Error::usage(
                 "no fault applies: the healthy run wrote no file, started no tool and used no GPU",
-                "give the command an input that makes it do its real work",
+                "give the command an input that makes it do its real work; if it found that work \
+                 done by an earlier run, hide the result, as with --setup 'rm checkpoint'",
             ));
         }
         plan.caveat = survey.caveat();
         for candidate in candidates {
             let mut scenario = under(candidate.to_string())?;
             let is_of_the_gpu = scenario.spec.faults[0].0.definition.group == Group::Gpu;
+            plan.tries_the_gpu |= is_of_the_gpu;
             scenario.caveat = plan.caveat.clone().filter(|_| is_of_the_gpu);
             plan.scenarios.push(scenario);
         }

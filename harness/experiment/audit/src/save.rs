@@ -10,6 +10,7 @@ use shakedown_report::Report;
 use shakedown_report::secrets::{Secrets, suggest};
 use shakedown_run::{Context, Judged, Result, stays_below};
 use shakedown_scenario::escape;
+use shakedown_scenario::text::{count, printable};
 use shakedown_scenario::yaml::{self, Node, Value};
 
 /// A folder for scenarios. Nothing in it is ever overwritten.
@@ -19,6 +20,8 @@ pub struct ScenarioFolder {
     origin: String,
     /// The same directory, as a file in this folder names it.
     origin_from_here: String,
+    written: u64,
+    kept: u64,
 }
 
 /// A `result` with which a saved scenario has the outcome that it has now, if there is one.
@@ -49,11 +52,13 @@ impl ScenarioFolder {
             folder: folder.into(),
             origin: escape(&origin.join("").to_string_lossy()),
             origin_from_here: format!("$SCENARIO_DIR/{up}{down}"),
+            written: 0,
+            kept: 0,
         })
     }
 
     /// The scenario expects what the program should do, and marks what it does today as known.
-    pub fn put(&self, document: &Node, report: &Report, result: Option<&String>) -> Result<()> {
+    pub fn put(&mut self, document: &Node, report: &Report, result: Option<&String>) -> Result<()> {
         // A scenario that only its caveat made unverified would pass once it is saved.
         let rests_on_caveat = report.outcome == Outcome::Unverified
             && report.result.is_none()
@@ -128,19 +133,49 @@ impl ScenarioFolder {
         }
     }
 
-    fn write(&self, stem: &str, text: &str) -> Result<()> {
-        let mut path = self.folder.join(format!("{stem}.yaml"));
+    /// The name's ending is the one that pytest collects.
+    fn write(&mut self, stem: &str, text: &str) -> Result<()> {
+        // The outcome and the result of an earlier audit's scenario are the user's to change.
+        let question = |text: &str| {
+            let is_answer = |line: &str| line.starts_with("known:") || line.starts_with("result:");
+            String::from_iter(text.lines().filter(|line| !is_answer(line)))
+        };
+        let mut files =
+            fs::read_dir(&self.folder).cannot(format!("read {}", self.folder.display()))?;
+        let is_same =
+            |path| fs::read_to_string(path).is_ok_and(|old| question(&old) == question(text));
+        let is_like = |path: &PathBuf| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(stem.as_bytes()))
+        };
+        if files.any(|file| {
+            file.map(|it| it.path())
+                .is_ok_and(|path| is_like(&path) && is_same(path))
+        }) {
+            self.kept += 1;
+            return Ok(());
+        }
+        let mut path = self.folder.join(format!("{stem}.shakedown.yaml"));
         for next in 2.. {
             match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                written => return written.cannot(format!("write {}", path.display())),
+                written => {
+                    self.written += 1;
+                    return written.cannot(format!("write {}", path.display()));
+                }
             }
-            // An earlier audit may have saved just this.
-            if fs::read_to_string(&path).is_ok_and(|old| old == text) {
-                break;
-            }
-            path.set_file_name(format!("{stem}-{next}.yaml"));
+            path.set_file_name(format!("{stem}-{next}.shakedown.yaml"));
         }
         Ok(())
+    }
+
+    /// Says what was saved.
+    pub fn account(&self) -> String {
+        let folder = printable(&self.folder.to_string_lossy()).to_string();
+        let written = format!("Wrote {} to {folder}", count(self.written, "scenario"));
+        match self.kept {
+            0 => format!("{written}.\n"),
+            kept => format!("{written}, and left {kept} that it already had unchanged.\n"),
+        }
     }
 }

@@ -42,7 +42,9 @@ pub fn sites(survey: &Survey, ranks: u32) -> Vec<SweepSite> {
     // The loader opens the libraries in the program's folder, and its errors are not the program's.
     let in_loader =
         |site: &Site| (site.backtrace.first()).is_some_and(|it| it.object.starts_with("ld-"));
-    let found = |effect| survey.sites(&effect).iter().filter(|site| !in_loader(site));
+    // Nor can a script handle an error in the reading of its own source.
+    let is_own = |site: &&Site| !in_loader(site) && !site.object.ends_with(".py");
+    let found = |effect| survey.sites(&effect).iter().filter(is_own);
     let at = |site: &Site, fault: Candidate, nth: u64, is_sticky: bool| {
         let mut for_good = fault.with("nth", nth);
         if ranks > 1 {

@@ -11,6 +11,8 @@ pub struct HealthyRun {
     pub folders: BTreeMap<String, u64>,
     /// The files that it overwrote or replaced, each with its number of writes.
     pub rewritten: BTreeMap<String, u64>,
+    /// The other files that it left in its folder, likewise.
+    pub outputs: BTreeMap<String, u64>,
     /// The executables that it started.
     pub tools: BTreeSet<String>,
     pub takes_locks: bool,

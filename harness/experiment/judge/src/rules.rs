@@ -123,6 +123,11 @@ impl Case<'_> {
             && let Some(how) = self.destruction()
         {
             (verdict.outcome, verdict.reason, verdict.result) = (Outcome::Damaged, how, None);
+        } else if matches!(verdict.outcome, Outcome::Crash | Outcome::VagueError)
+            && let Some(how) = self.destruction()
+        {
+            // Declaring the habit would not make this run pass.
+            (verdict.reason, verdict.habit) = (format!("{}; {how}", verdict.reason), None);
         } else if is_pass && let Some(damage) = self.next_run()? {
             (verdict.outcome, verdict.reason) = (damage.outcome, damage.reason);
         } else if is_pass && let Some(caveat) = &self.expectation.caveat {

@@ -267,7 +267,10 @@ impl Report {
             .faults
             .iter()
             .filter(|fault| self.went_wrong() && fault.hits + fault.notices > 0);
-        met.map(|fault| fault.advice)
+        met.map(|fault| match (self.outcome, fault.name) {
+            (Outcome::Damaged, "syscall-error") => "Write a new file and rename it over the old.",
+            _ => fault.advice,
+        })
     }
 
     /// What to put in the scenario: a `result` that would decide, or the habit that `raises` declares.

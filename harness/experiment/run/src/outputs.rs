@@ -230,7 +230,10 @@ fn declared(stage: &Stage, comparison: &Comparison, store: &mut Store) -> Result
         };
         if paths.is_empty() {
             let why = match stage.workspace.overlay.stored(&stage.resolve(pattern)) {
-                Some(file) if file.is_file() => "the run did not write it",
+                Some(file) if file.is_file() => {
+                    "the run did not write it; if it found the one that an earlier run left, \
+                     remove that in `setup`"
+                }
                 _ => "there is no such file",
             };
             items.push(item(pattern.as_str(), Err(why.into())));

@@ -98,19 +98,25 @@ pub fn main(mut arguments: Arguments) -> Result<u8> {
     let mut reports = Vec::from_iter(reports.into_values());
     reports.sort_by_key(severity);
     let totals = (is_healthy && arguments.sweep).then(|| plan.totals(&reports, arguments.seed));
-    let note = |caveat| format!("Note: {}, so no GPU fault can pass.\n\n", printable(caveat));
+    let fate = if plan.tries_the_gpu {
+        "can pass"
+    } else {
+        "was tried"
+    };
+    let note = |caveat| format!("Note: {}, so no GPU fault {fate}.\n\n", printable(caveat));
     let mut text = plan.caveat.as_deref().map(note).unwrap_or_default();
     text += &table(&reports, arguments.sweep, arguments.verbose);
     text.extend(totals.as_ref().map(sweep_totals));
     console.conclude(&text)?;
     let summary = console.finish(&reports)?;
-    let saved = folder.map_or(Ok(()), |folder| {
+    let saved = folder.map_or(Ok(()), |mut folder| {
         let mut wanted = reports.iter().filter(|it| !(arguments.sweep && it.passed));
         wanted.try_for_each(|report| {
             let fault = std::slice::from_ref(&report.name);
             let document = arguments.keys.document(fault, &arguments.command)?;
             folder.put(&document, report, results.get(&report.name))
-        })
+        })?;
+        console.conclude(&folder.account())
     });
     let json = json!({"caveat": plan.caveat, "scenarios": reports, "sweep": totals});
     publisher.publish(&reports, &summary, json)?;

@@ -186,10 +186,17 @@ fn saved_scenarios_pass_with_todays_failures_as_known() {
             .code,
         Some(1)
     );
-    let saved = fs::read_to_string(project.path("tests/faults/read-only-dir.yaml")).unwrap();
+    let saved =
+        fs::read_to_string(project.path("tests/faults/read-only-dir.shakedown.yaml")).unwrap();
     assert!(
         saved.contains("known: crash") && saved.contains("dir: $SCENARIO_DIR/../..\n"),
         "{saved}"
+    );
+    let again = project.run("audit --save tests/faults -- ./prog segv data/in.txt");
+    assert!(
+        again.stdout.contains("Wrote 0 scenarios"),
+        "{}",
+        again.stdout
     );
     let ran = project.run("run tests/faults");
     assert!(

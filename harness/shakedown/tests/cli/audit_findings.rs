@@ -49,6 +49,35 @@ fn an_audit_finds_damage_with_no_scenario() {
 }
 
 #[test]
+fn a_careless_write_is_found_behind_a_careful_one() {
+    let project = Project::new();
+    project.write(
+        "job.sh",
+        "seq 1000 > table.txt || exit 1\necho 42 > answer.txt\nexit 0",
+    );
+    let report = project.run("audit --json - -- bash job.sh").json();
+    let fault = "syscall-error: {call: write, errno: ENOSPC, path: answer.txt, nth: 1}";
+    assert_eq!(with_outcome(&report, "wrong-result"), [fault], "{report:#}");
+}
+
+#[test]
+fn a_crash_does_not_hide_what_the_run_destroyed() {
+    let project = Project::new();
+    project.write(
+        "job.py",
+        "for step in range(3):\n  with open('checkpoint', 'w') as f: f.write(str(step))",
+    );
+    let python = testkit::python();
+    let shown = project
+        .run(&format!("audit -- '{}' job.py", python.display()))
+        .stdout;
+    assert!(
+        shown.contains("a traceback; it destroyed checkpoint"),
+        "{shown}"
+    );
+}
+
+#[test]
 fn a_program_that_checks_no_call_passes_no_fault_at_its_start_or_later() {
     let program = cuda("tests/scenarios/verdicts/estimate.cu");
     let report = Project::new()
@@ -134,7 +163,7 @@ fn init_and_save_write_a_result_of_what_is_steady() {
     let project = Project::new();
     project.run("init first.yaml -- ./prog timed");
     project.run("audit --save saved -- ./prog timed");
-    for name in ["first.yaml", "saved/read-only-dir.yaml"] {
+    for name in ["first.yaml", "saved/read-only-dir.shakedown.yaml"] {
         let text = fs::read_to_string(project.path(name)).unwrap();
         let result = text
             .lines()

@@ -7,8 +7,9 @@ pub const FAULT: Definition = Definition {
         `nvidia-smi` are missing.",
     not_modelled: "`/dev/nvidia*` stays as it is, and so does the NVML of a real GPU.",
     remedy: "Ask for a GPU (`--gres=gpu:1`) in a partition that has them.",
-    advice: "Check the first CUDA call, and say that no GPU or no driver was found. With `-lcuda` \
-        the loader stops the program first, so use the runtime or `dlopen`.",
+    advice: "Check the first CUDA call, and say that no GPU or no driver was found: with no \
+        driver, CUDA's own text blames the driver's version. If the program links `-lcuda`, the \
+        loader stops it first, so use the runtime or `dlopen`.",
     group: Group::Gpu,
     timing: Timing::Calls,
     options: &[option(

@@ -45,12 +45,13 @@ pub const FAULT: Definition = Definition {
     signs: SIGNS,
 };
 
-/// The last write to a rewritten file finds the disk full. `disk-full` cannot show that, because
-/// emptying the file makes room for it.
+/// The last write to each file finds the disk full. `disk-full` cannot show that: emptying a
+/// rewritten file makes room for it, and a careful write stops the program before a careless one.
 fn audit(run: &HealthyRun, fault: Candidate) -> Vec<Candidate> {
     let full = fault.with("call", "write").with("errno", "ENOSPC");
     let at_last_write = |(file, writes)| full.with("path", file).with("nth", writes);
-    run.rewritten.iter().map(at_last_write).collect()
+    let files = run.rewritten.iter().chain(&run.outputs);
+    files.map(at_last_write).collect()
 }
 
 fn needs_write_back(fault: &Fault) -> Result<(), &'static str> {
