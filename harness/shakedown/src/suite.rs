@@ -10,7 +10,7 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Failed, Trial};
 use shakedown_report::{Report, terminal};
 use shakedown_run::{Error, Gpu, Result, Runner, inherited};
-use shakedown_scenario::{Loader, Scenario, load_all};
+use shakedown_scenario::{Loader, Scenario, load_some};
 
 use crate::{exit, signals};
 
@@ -68,9 +68,15 @@ impl Suite {
     }
 
     fn trials(self, arguments: &Arguments) -> Result<Vec<Trial>> {
-        let scenarios =
-            load_all(&self.paths, &Loader::new(self.variables)).map_err(Error::BadFiles)?;
-        if scenarios.is_empty() {
+        // nextest starts this binary for each test, which should neither read the others' files
+        // nor check their needs.
+        let only = arguments.filter.as_ref().filter(|_| arguments.exact);
+        let may_hold_it = |file: &Path| {
+            only.is_none_or(|name| name.starts_with(&shown(&file.display().to_string())))
+        };
+        let scenarios = load_some(&self.paths, &Loader::new(self.variables), may_hold_it)
+            .map_err(Error::BadFiles)?;
+        if scenarios.is_empty() && only.is_none() {
             return Err(Error::Usage(format!(
                 "there is no scenario in {}",
                 self.paths[0].display()
@@ -89,8 +95,7 @@ impl Suite {
         let mut trials = Vec::new();
         for scenario in scenarios {
             let name = test_name(&scenario);
-            // nextest starts this binary for each test, which should not check the others' needs.
-            if arguments.exact && arguments.filter.as_ref().is_some_and(|it| *it != name) {
+            if only.is_some_and(|it| *it != name) {
                 continue;
             }
             let skipped = runner.would_skip(&scenario)?;
@@ -111,6 +116,10 @@ fn test_name(scenario: &Scenario) -> String {
     } else {
         format!("{file}::{}", scenario.name)
     };
+    shown(&name)
+}
+
+fn shown(name: &str) -> String {
     shakedown_scenario::text::printable(name.trim_start_matches("../"))
 }
 

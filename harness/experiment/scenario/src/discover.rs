@@ -17,13 +17,22 @@ const OPT_IN_MARKER: &str = ".opt-in";
 
 /// Every scenario in these files and folders, or what is wrong with each bad file.
 pub fn load_all(paths: &[PathBuf], loader: &Loader) -> Result<Vec<Scenario>, Vec<Diagnostic>> {
+    load_some(paths, loader, |_| true)
+}
+
+/// Does as [`load_all`], but opens only the files that are `wanted`.
+pub fn load_some(
+    paths: &[PathBuf],
+    loader: &Loader,
+    wanted: impl Fn(&Path) -> bool,
+) -> Result<Vec<Scenario>, Vec<Diagnostic>> {
     let mut scenarios = Vec::new();
     let mut diagnostics = Vec::new();
     let mut seen = HashSet::new();
     for found in paths.iter().flat_map(|path| files_at(path)) {
         let loaded = found.and_then(|file| {
             let identity = file.canonicalize().unwrap_or_else(|_| file.clone());
-            if seen.insert(identity) {
+            if seen.insert(identity) && wanted(&file) {
                 load(&file, loader)
             } else {
                 Ok(Vec::new())

@@ -18,7 +18,7 @@ mod values;
 pub mod yaml;
 
 pub use diagnostic::Diagnostic;
-pub use discover::load_all;
+pub use discover::{load_all, load_some};
 pub use fault_entry::FaultEntry;
 pub use format::{Comparison, Conditions, Devices, GpuKind, Input, Kernels, Requirement, Spec};
 pub use line::line_of;
