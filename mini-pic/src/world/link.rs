@@ -1,5 +1,8 @@
 //! The MPI calls. MPI itself ends the job, in its own words, if one of them fails.
 
+use std::thread;
+use std::time::{Duration, Instant};
+
 use mini_common::{Error, Result};
 use mpi::Threading;
 use mpi::collective::SystemOperation;
@@ -14,6 +17,8 @@ use super::pulse::Pulse;
 const LONGEST_MESSAGE: usize = 1 << 30;
 /// A receive with no tag would also take the pulse's beats.
 const TAG: i32 = 0;
+/// A rank that has waited for this long starts to sleep.
+const PATIENCE: Duration = Duration::from_millis(1);
 
 pub struct Link {
     world: SimpleCommunicator,
@@ -82,8 +87,21 @@ impl Link {
     }
 }
 
+/// MPI's own wait spins, which takes the cores from a rank that compiles or writes for the others.
+/// This one sleeps for a small share of the time waited so far, and so ends only a little later.
 fn min(ranks: &SimpleCommunicator, value: usize) -> usize {
-    let mut lowest = 0_i64;
-    ranks.all_reduce_into(&(value as i64), &mut lowest, SystemOperation::min());
+    let (value, mut lowest) = (value as i64, 0_i64);
+    mpi::request::scope(|scope| {
+        let mut request =
+            ranks.immediate_all_reduce_into(scope, &value, &mut lowest, SystemOperation::min());
+        let start = Instant::now();
+        while let Err(pending) = request.test() {
+            request = pending;
+            let waited = start.elapsed();
+            if waited > PATIENCE {
+                thread::sleep((waited / 32).min(5 * PATIENCE));
+            }
+        }
+    });
     lowest as usize
 }
