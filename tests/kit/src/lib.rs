@@ -2,6 +2,7 @@
 //! specimens, and binaries that are never stale.
 
 mod namespace;
+mod shortcuts;
 mod workload;
 
 use std::env;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use namespace::with_tmpfs;
+pub use shortcuts::path_with_shortcuts;
 pub use workload::Workload;
 
 /// The checkout.
@@ -114,15 +116,21 @@ pub fn compile(compiler: &str, source: impl AsRef<Path>, flags: &[&str]) -> Path
 /// nothing, and only the first test of a run pays for the check.
 #[track_caller]
 pub fn programs() -> PathBuf {
-    let dir = target_dir().join("fresh");
-    let _lock = lock(&dir);
+    once_a_run(&target_dir().join("fresh"), || {
+        succeed(cargo().args(["test", "--workspace", "--tests", "--no-run"]));
+    });
+    target_dir().join("debug")
+}
+
+/// Only the first test of a nextest run does the work, and the others wait for it.
+fn once_a_run(dir: &Path, work: impl FnOnce()) {
+    let _lock = lock(dir);
     let stamp = dir.join("run");
     let run = env::var("NEXTEST_RUN_ID").ok();
     if run.is_none() || fs::read_to_string(&stamp).ok() != run {
-        succeed(cargo().args(["test", "--workspace", "--tests", "--no-run"]));
+        work();
         fs::write(stamp, run.unwrap_or_default()).expect("the target directory is writable");
     }
-    target_dir().join("debug")
 }
 
 /// Cargo in the checkout, as it would be if no test had started it.
@@ -159,13 +167,17 @@ pub fn virtual_gpu() -> PathBuf {
     let library = libraries().join("libshakedown_vgpu.so");
     let dir = target_dir().join("virtual-gpu");
     let _lock = lock(&dir);
-    for link in ["libcuda.so", "libcuda.so.1"].map(|name| dir.join(name)) {
-        if fs::read_link(&link).ok().as_ref() != Some(&library) {
-            let _ = fs::remove_file(&link);
-            std::os::unix::fs::symlink(&library, link).expect("the target directory is writable");
-        }
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        link(&library, &dir.join(name));
     }
     dir
+}
+
+fn link(target: &Path, link: &Path) {
+    if fs::read_link(link).ok().as_deref() != Some(target) {
+        let _ = fs::remove_file(link);
+        std::os::unix::fs::symlink(target, link).expect("the target directory is writable");
+    }
 }
 
 fn headers_beside(source: &Path) -> Vec<PathBuf> {

@@ -1,5 +1,5 @@
 name: a program that checks no call gives a wrong result
-setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
+setup: cp "$ESTIMATE" prog
 command: ./prog $HABIT
 matrix: {HABIT: [prints, dumps, times]}
 faults: [ecc-error]
@@ -13,13 +13,13 @@ faults: [no-gpu]
 expect: wrong-result
 ---
 name: lost work that the output does not show is no recovery
-setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
+setup: cp "$ESTIMATE" prog
 command: ./prog counts
 faults: [gpu-lost]
 expect: unverified
 ---
 name: a program that turns to the CPU or to smaller blocks has lost nothing
-setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
+setup: cp "$ESTIMATE" prog
 command: ./prog adapts
 matrix: {FAULT: [no-gpu, gpu-lost, launch-resources, driver-mismatch]}
 faults: [$FAULT]
@@ -80,14 +80,14 @@ faults: [read-only-dir]
 expect: wrong-result
 ---
 name: words about the CPU do not make lost work good
-setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
+setup: cp "$ESTIMATE" prog
 command: ./prog times "$WORDS"
 matrix: {WORDS: ["warning: no CPU fallback", "warning: cpu 3 is idle", "warning: the copy to the host failed"]}
 faults: [ecc-error]
 expect: wrong-result
 ---
 name: a turn to the CPU needs a result to show for it
-setup: nvcc -o prog "$SCENARIO_DIR/estimate.cu"
+setup: cp "$ESTIMATE" prog
 command: ./prog times "falling back to the CPU"
 faults: [ecc-error]
 expect: unverified
