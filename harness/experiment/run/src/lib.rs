@@ -17,6 +17,7 @@ mod paths;
 mod program;
 mod queue;
 mod removal;
+mod replace;
 mod rival;
 mod runner;
 mod stage;

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use aho_corasick::AhoCorasick;
+use memchr::memmem::Finder;
 use shakedown_evidence::tools::{Tool, tool};
 use shakedown_evidence::{Content, Evidence, File, Item, NEUTRAL_NAME, Run, Spool, Stream};
 use shakedown_judge::failure;
@@ -20,7 +20,7 @@ use crate::paths::normalise;
 use crate::stage::Stage;
 use crate::untangle::untangle;
 use crate::workspace::Workspace;
-use crate::{ancestry, globs};
+use crate::{ancestry, globs, replace};
 
 /// How many bytes a list of files may take. The files past it are held as one, each after its name.
 const ROOM_FOR_NAMES: usize = 1 << 20;
@@ -31,13 +31,13 @@ const OUTSIDE: &str = "it is a file of yours, so the control's would pass for th
 /// Copies contents, with a neutral name in place of that of the run's folder.
 struct Store {
     spool: Spool,
-    own_name: AhoCorasick,
+    own_name: Finder<'static>,
 }
 
 impl Store {
     fn append(&mut self, source: impl Read) -> io::Result<()> {
-        self.own_name
-            .try_stream_replace_all(source, &mut self.spool, &[NEUTRAL_NAME])
+        let neutral = NEUTRAL_NAME.as_bytes();
+        replace::copy(source, &mut self.spool, &self.own_name, neutral)
     }
 
     /// Appends a file's contents, or a link's target. A file that is gone adds nothing.
@@ -90,7 +90,7 @@ pub fn gather(stage: &Stage, mut trace: Evidence) -> Result<Run> {
         .into_owned();
     let mut store = Store {
         spool: Spool::new(stage.workspace.private()),
-        own_name: AhoCorasick::new([&folder]).expect("one short pattern fits"),
+        own_name: Finder::new(&folder).into_owned(),
     };
     let changes = std::mem::take(&mut trace.changes);
     let overlay = &stage.workspace.overlay;
