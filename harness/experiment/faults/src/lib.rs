@@ -27,7 +27,7 @@ pub use fault::{Baseline, Fault, Setting};
 pub use from_log::FromLog;
 pub use healthy_run::HealthyRun;
 pub use option::{Kind, OptionSpec, Presence, Value, signal_name};
-pub use race::Race;
+pub use race::{Order, Plan, Race};
 pub use resource::Resource;
 pub use syscall::calls_named;
 pub use words::{Code, Family, Matcher, Sign, Weight, Words};

@@ -13,6 +13,7 @@ use shakedown_wire::FaultId;
 use crate::error::{Context, Result};
 use crate::gpu::Driver;
 use crate::outputs::gather;
+use crate::rounds::Rounds;
 use crate::stage::Stage;
 use crate::trial::{expectation, trial};
 use crate::workspace::Folders;
@@ -197,9 +198,19 @@ impl Experiment<'_> {
         }
     }
 
-    /// Makes the faulted run, and then whichever runs the judge asks for.
+    /// Makes the faulted runs, of which only a race has several, and gives the worst verdict.
     pub fn faulted(&self, index: usize, control: &Control) -> Result<Judged> {
-        let started = Instant::now();
+        let (started, mut rounds) = (Instant::now(), Rounds::default());
+        let mut worst = self.round(index, control, &mut rounds)?;
+        while rounds.go_on_after(worst.verdict.outcome) {
+            worst = rival::worse(worst, self.round(index, control, &mut rounds)?);
+        }
+        worst.trial.subject.seconds = started.elapsed().as_secs_f64();
+        Ok(worst)
+    }
+
+    /// Makes a faulted run, and then whichever runs the judge asks for.
+    fn round(&self, index: usize, control: &Control, rounds: &mut Rounds) -> Result<Judged> {
         let prepare = || -> Result<_> {
             let stage = self.stage(self.scenarios[index])?;
             let mut trial = trial(stage.scenario, self.driver);
@@ -209,30 +220,33 @@ impl Experiment<'_> {
             Ok((stage, trial, job))
         };
         let (stage, mut trial, mut job) = prepare()?;
+        if trial.obstacle.is_some() {
+            return self.conclude(stage, trial, control);
+        }
+        rounds.plan(&mut job);
         let is_alone = control.run.trace.ranks().len() < 2;
-        if trial.obstacle.is_none() && is_alone && rival::races(&mut job).next().is_some() {
+        let (trace, second) = if is_alone && rival::races(&mut job).next().is_some() {
             let (rival, mut rival_trial, rival_job) = prepare()?;
-            let [first, second] = rival::run_both((&stage, job), (&rival, rival_job))?;
-            trial.runs.faulted = Some(gather(&stage, first)?.into());
+            let [first, second] = rival::run_both((&stage, &mut job), (&rival, rival_job))?;
             rival_trial.runs.faulted = Some(gather(&rival, second)?.into());
-            return Ok(rival::worse(
-                self.conclude(stage, trial, control, started)?,
-                self.conclude(rival, rival_trial, control, started)?,
-            ));
-        }
-        if trial.obstacle.is_none() {
-            trial.runs.faulted = Some(run(&stage, &job)?.into());
-        }
-        self.conclude(stage, trial, control, started)
+            (first, Some((rival, rival_trial)))
+        } else {
+            (nodes::run(stage.spec(), &job)?, None)
+        };
+        trial.runs.faulted = Some(gather(&stage, trace)?.into());
+        let doubt = rounds.review(&stage, &mut job)?;
+        let conclude = |stage, mut trial: Trial| {
+            trial.expectation.caveat = trial.expectation.caveat.or(doubt.clone());
+            self.conclude(stage, trial, control)
+        };
+        let first = conclude(stage, trial)?;
+        Ok(match second {
+            Some((rival, trial)) => rival::worse(first, conclude(rival, trial)?),
+            None => first,
+        })
     }
 
-    fn conclude(
-        &self,
-        mut stage: Stage,
-        mut trial: Trial,
-        control: &Control,
-        started: Instant,
-    ) -> Result<Judged> {
+    fn conclude(&self, mut stage: Stage, mut trial: Trial, control: &Control) -> Result<Judged> {
         let scenario = stage.scenario;
         let verdict = loop {
             match judge::judge(&trial) {
@@ -244,7 +258,6 @@ impl Experiment<'_> {
         };
         trial.subject.program =
             program::name(scenario, trial.runs.faulted.as_ref().map(|run| &run.trace));
-        trial.subject.seconds = started.elapsed().as_secs_f64();
         trial.subject.kept = self.keep.then(|| stage.workspace.keep());
         Ok(Judged { trial, verdict })
     }
@@ -362,10 +375,11 @@ fn faulted_job(
     let mut job = stage.launch(&spec.command, injections)?;
     for race in rival::races(&mut job) {
         let folders = stage.workspace.folders();
+        let cache = stage.workspace.overlay.canonical(&race.path);
         let files = control.run.files.iter();
         let sizes = files.map(|(name, file)| (folders.path_of(name), file.content.size));
         race.sizes = sizes
-            .filter(|(path, _)| path.starts_with(&race.path))
+            .filter_map(|(path, size)| Some((path.strip_prefix(&cache).ok()?.into(), size)))
             .collect();
     }
     Ok(timed(stage, job, control))

@@ -19,6 +19,7 @@ mod queue;
 mod removal;
 mod replace;
 mod rival;
+mod rounds;
 mod runner;
 mod stage;
 pub mod temp_root;

@@ -27,10 +27,10 @@ pub fn races(job: &mut Job) -> impl Iterator<Item = &mut Race> {
 
 /// Runs both jobs at once. Afterwards, each has its own copy of the folders that they shared.
 pub fn run_both(
-    (stage, mut job): (&Stage, Job),
+    (stage, job): (&Stage, &mut Job),
     (rival, mut rival_job): (&Stage, Job),
 ) -> Result<[Evidence; 2]> {
-    let races = Vec::from_iter(races(&mut job).map(|it| it.clone()));
+    let races = Vec::from_iter(races(job).map(|it| it.clone()));
     for (own, race) in self::races(&mut rival_job).zip(&races) {
         *own = Race {
             job: 1,
@@ -52,7 +52,7 @@ pub fn run_both(
     let (first, second) = thread::scope(|scope| {
         let spec = rival.spec();
         let second = scope.spawn(|| nodes::run(spec, &rival_job));
-        (nodes::run(stage.spec(), &job), second.join())
+        (nodes::run(stage.spec(), job), second.join())
     });
     let second = second.unwrap_or_else(|cause| std::panic::resume_unwind(cause));
     let (mut first, mut second) = (first?, second?);
@@ -81,7 +81,7 @@ pub fn run_both(
     Ok([first, second])
 }
 
-/// The verdict that speaks for both jobs. One of them may have had nothing to meet.
+/// The verdict that speaks for two jobs, or two runs. One of them may have had nothing to meet.
 pub fn worse(first: Judged, second: Judged) -> Judged {
     let rank = |it: &Judged| match it.verdict.outcome {
         Outcome::NotTriggered => (3, Outcome::NotTriggered),

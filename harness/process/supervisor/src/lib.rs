@@ -34,6 +34,7 @@ mod watch;
 
 pub use coordinator::{Coordinator, Orders};
 pub use error::Error;
+pub use inject::{Review, review};
 pub use job::{Job, Streams};
 pub use output::StreamFiles;
 pub use overlay::{Overlay, Share};

@@ -2,25 +2,29 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::*;
-use crate::Race;
+use crate::{Plan, Race};
 
 pub const FAULT: Definition = Definition {
     name: "cache-race",
     summary: "Many ranks or jobs fill one cold kernel cache at once.",
-    modelled: "Whoever first writes a file below the path is held in mid-file, until every other \
-        rank has ended, waits, or is in mid-file too. A rank that would have found the file \
-        missing waits for that moment, so the race is lost every time. A program with no ranks \
-        runs as two jobs that share the folder, and gets the worse of their verdicts. A lock, a \
-        barrier or an atomic rename is safe. In the control, the ranks take turns.",
-    not_modelled: "A pass says nothing of two races: ranks that both find a folder missing and \
-        then both make it, and an entry of several files that are renamed into place in the wrong \
-        order. If the control left no file of the same name, a writer is held in its first write, \
-        so a reader that checks a header may take the file for missing. Only the first 200 files \
-        are raced. A rank that spins is taken to be waiting once it has left the cache alone for \
-        the control's time and 2 s, and sooner each time that this happens. `exec` starts no \
-        second job.",
+    modelled: "The program runs two or more times, with its ranks in a forced order, and gets the \
+        worst verdict. First all the ranks find a file or a folder below the path missing, and \
+        then all make it. Next the others look as soon as it is there, while its writer is held \
+        in mid-file, or between one rename and the next. A writer is held until every other rank \
+        has ended, waits, or is held too. A program with no ranks runs as two jobs that share the \
+        folder. A lock or a barrier is safe, and so is a rename from a name of the rank's own, \
+        with an entry's index last. In the control, the ranks take turns. A pass becomes \
+        `unverified` if a run needs over 500 holds for each rank, which is about 250 files, or \
+        shares a file whose name or size the control does not foretell. Names may differ in the \
+        words that have a digit.",
+    not_modelled: "A file is not cut at every byte, nor between stores to a mapping. A rank that \
+        lists a folder sees it when the next file arrives, and not after each. A rank that spins \
+        is taken to be waiting once it has left the cache alone for the control's time and 2 s, \
+        and sooner each time that this happens. `exec` makes one run, which holds each writer \
+        only in its first write, and starts no second job.",
     remedy: "Delete the cache, and fill it with one process first, or give each rank its own.",
-    advice: "Write to a temporary name of your own and rename it into place, or hold a lock.",
+    advice: "Write to a temporary name of your own and rename it into place, an entry's index \
+        last, or hold a lock. Accept a folder that another has just made.",
     group: Group::Host,
     timing: Timing::Job,
     options: &[option("path", Kind::Path, Default("~"), "The folder.")],
@@ -32,6 +36,7 @@ pub const FAULT: Definition = Definition {
             racers: control.map_or(0, |it| it.ranks.max(2)),
             sizes: BTreeMap::new(),
             job: 0,
+            plan: Plan::default(),
             patience: Duration::from_secs(2) + control.map_or(Duration::ZERO, |it| it.duration),
         })]
     },

@@ -32,7 +32,8 @@ pub trait Injector {
     /// A call that the injector watched or edited is about to return.
     fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {}
 
-    /// Whether a call that got [`Action::Hold`] has to wait on. This is asked after each tick.
+    /// Whether a call that got [`Action::Hold`] has to wait on, or a call that is about to return.
+    /// This is asked after each tick.
     fn holds(&self, thread: Pid) -> bool {
         false
     }

@@ -29,3 +29,4 @@ mod variable;
 
 pub use arm::{Armed, arm};
 pub use injector::{Action, Injector, Mend, PAGE, Start, pages, redirect};
+pub use race::{Review, review};

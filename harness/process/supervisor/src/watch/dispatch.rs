@@ -245,10 +245,18 @@ impl Watch<'_> {
         }
         // The thread is still stopped, so it cannot get past the line or path that begins a fault.
         self.coordinate();
+        if self.is_kept(exit.tid()) {
+            self.held_returns.push(exit);
+            return self.tick();
+        }
         if begun {
             self.tick();
         }
         exit.resume();
+    }
+
+    fn is_kept(&self, thread: Pid) -> bool {
+        self.injectors.iter().any(|it| it.injector.holds(thread))
     }
 
     /// Returns whether a fault begins with one of the lines.
@@ -274,9 +282,17 @@ impl Watch<'_> {
     pub fn release_held(&mut self) -> Option<Instant> {
         let now = Instant::now();
         let mut next = None;
+        for exit in std::mem::take(&mut self.held_returns) {
+            if self.is_kept(exit.tid()) && !signals::is_doomed(exit.tid()) {
+                next = Some(now + SIGNAL_CHECK);
+                self.held_returns.push(exit);
+            } else {
+                exit.resume();
+            }
+        }
         for mut held in std::mem::take(&mut self.held) {
             let thread = held.entry.tid();
-            let is_kept = self.injectors.iter().any(|it| it.injector.holds(thread));
+            let is_kept = self.is_kept(thread);
             if is_kept || held.until.is_none_or(|until| until > now) {
                 if !signals::is_doomed(thread) {
                     let until = held.until.filter(|_| !is_kept);

@@ -39,6 +39,9 @@ impl Watch<'_> {
         for held in &self.held {
             note_stuck(&held.entry, &mut wanted, run);
         }
+        for exit in &self.held_returns {
+            note_stuck(exit, &mut wanted, run);
+        }
         for thread in self
             .injectors
             .iter()

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use shakedown_tracer::{Event, Pid, Signal, Startup, Status, Stopped};
+use shakedown_tracer::{Event, Exit, Pid, Signal, Startup, Status, Stopped};
 
 use super::Abort;
 use super::coordination::Coordination;
@@ -43,6 +43,8 @@ pub struct Watch<'a> {
     /// For each thread, who waits for its call to return.
     pub awaited: HashMap<Pid, Awaited>,
     pub held: Vec<Held>,
+    /// Calls that have been carried out, and may not return yet.
+    pub held_returns: Vec<Exit>,
     pub next_tick: Option<Instant>,
     pub command_ended: Option<Instant>,
     pub hit_seen: bool,
@@ -105,6 +107,7 @@ impl Watch<'_> {
             Event::Signal(thread, signal) => self.on_signal(thread, signal),
             Event::Exiting(thread, status) => {
                 self.held.retain(|held| held.entry.tid() != thread.tid());
+                self.held_returns.retain(|exit| exit.tid() != thread.tid());
                 self.awaited.remove(&thread.tid());
                 if let Some(guard) = &mut self.guard {
                     guard.on_thread_ended(thread.tid());
@@ -256,6 +259,7 @@ impl Watch<'_> {
 
     fn forget_address_space(&mut self, pid: Pid) {
         self.held.retain(|held| held.entry.pid() != pid);
+        self.held_returns.retain(|exit| exit.pid() != pid);
         self.awaited.retain(|_, awaited| awaited.process != pid);
         self.requests.forget(pid);
         self.crash_signals.forget(pid);

@@ -122,6 +122,7 @@ pub fn watch<'a>(
         relay: pipes.is_none().then(|| Relay::to(root)).flatten(),
         awaited: HashMap::new(),
         held: Vec::new(),
+        held_returns: Vec::new(),
         next_tick: Some(started),
         command_ended: None,
         hit_seen: false,

@@ -1,17 +1,19 @@
 //! Holds the calls of this supervisor's racers.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use shakedown_faults::Race;
-use shakedown_tracer::{Edit, Exit, Pid, Syscall, Trap, sys};
+use shakedown_tracer::{Edit, Exit, Pid, Syscall, Trap};
 
-use super::board::{Board, Entry, Racer, Status};
+use super::board::{Board, Racer, Status, key};
+use super::forecast::Forecast;
 use super::idleness::Idleness;
+use super::journal::Journal;
+use super::stops::{self, Stop};
+use super::waits::{Until, Visit, Wait};
 use crate::Error;
-use crate::calls::{Call, Location, Operation, canonical, traps_for};
+use crate::calls::{Call, Location, Operation, traps_for};
 use crate::fault_handle::FaultHandle;
 use crate::inject::space::Store;
 use crate::inject::{Action, Injector, Start};
@@ -21,47 +23,26 @@ use crate::tree::Member;
 const TICK: Duration = Duration::from_millis(15);
 const QUIET_TICK: Duration = Duration::from_millis(60);
 
-/// With less patience than this, a race would be won or lost by chance.
-const LEAST_PATIENCE: Duration = Duration::from_millis(50);
-
 pub struct RaceForCache {
-    race: Race,
-    racers: BTreeMap<Racer, Idleness>,
+    pub(super) race: Race,
+    pub(super) forecast: Forecast,
+    pub(super) racers: BTreeMap<Racer, Idleness>,
     /// The board's turn when the racers were last looked at.
     turn: u32,
+    journal: Journal,
     next_look: Instant,
-    waits: HashMap<Pid, Wait>,
+    pub(super) waits: HashMap<Pid, Wait>,
     splits: HashMap<Pid, Split>,
-}
-
-/// A thread whose call is held.
-struct Wait {
-    racer: Racer,
-    process: Pid,
-    /// The file that the call names.
-    path: PathBuf,
-    since: Instant,
-    until: Until,
-}
-
-#[derive(Clone, Copy)]
-enum Until {
-    /// This racer has stopped working.
-    Stopped(Racer),
-    /// The others have had their look at the file that was stopped in this turn.
-    Shown(u32),
-}
-
-/// How far a call takes the file that it fills.
-#[derive(Clone, Copy, Default)]
-struct Progress {
-    is_first: bool,
-    is_middle: bool,
+    /// The calls whose threads stop once they have succeeded.
+    makers: HashMap<Pid, Visit>,
+    /// The last turn in which each racer found what a stopped writer had made.
+    pub(super) finds: HashMap<Racer, u32>,
 }
 
 /// A call that is made twice, with the stop between.
 struct Split {
     call: Syscall,
+    visit: Visit,
     /// The bytes that the first call writes.
     head: u64,
     /// The edits of the second call.
@@ -72,20 +53,16 @@ struct Split {
 impl RaceForCache {
     pub fn new(race: &Race) -> Self {
         Self {
-            race: Race {
-                path: canonical(&race.path),
-                sizes: race
-                    .sizes
-                    .iter()
-                    .map(|(path, &size)| (canonical(path), size))
-                    .collect(),
-                ..race.clone()
-            },
+            race: race.clone(),
+            forecast: Forecast::new(race),
             racers: BTreeMap::new(),
             turn: 0,
+            journal: Journal::default(),
             next_look: Instant::now(),
             waits: HashMap::new(),
             splits: HashMap::new(),
+            makers: HashMap::new(),
+            finds: HashMap::new(),
         }
     }
 
@@ -99,92 +76,105 @@ impl RaceForCache {
         change: impl FnOnce(&mut Self, &mut Board, &mut FaultHandle<'_, '_>) -> T,
     ) -> Option<T> {
         let file = self.race.board.clone();
-        let changed = Board::update(&file, |board| change(self, board, fault));
+        let mut journal = std::mem::take(&mut self.journal);
+        let changed = journal.update(&file, |board| change(self, board, fault));
+        self.journal = journal;
         let fail = |error| fault.run.failure = Some(Error::writing(&file)(error));
         changed.map_err(fail).ok()
     }
 
-    fn hold(&mut self, call: &Call<'_>, racer: Racer, until: Until, edits: Vec<Edit>) -> Action {
-        let since = Instant::now();
-        let wait = Wait {
-            racer,
-            process: call.thread.pid(),
-            path: call.target().map(|it| it.path.clone()).unwrap_or_default(),
-            since,
-            until,
-        };
-        self.waits.insert(call.thread.tid(), wait);
-        Action::Hold(edits)
-    }
-
+    /// `length` is that of the file, if the call writes to it.
     fn meet(
         &mut self,
         call: &Call<'_>,
-        file: &Location,
-        progress: Progress,
-        racer: Racer,
+        (file, length): (&Location, Option<u64>),
+        visit: Visit,
         board: &mut Board,
         fault: &mut FaultHandle<'_, '_>,
     ) -> Option<Action> {
+        let (racer, thread, order) = (visit.racer, call.thread.tid(), self.race.plan.order);
         if matches!(board.status(racer), Status::Idle | Status::Away) {
             board.racers.insert(racer, Status::Working);
         }
-        let operation = call.operation()?;
-        let fills = progress.is_middle || matches!(operation, Operation::Rename | Operation::Link);
-        let is_cold = file.metadata().is_none() || fills;
-        if !is_cold && !board.files.contains_key(&key(&file.path)) {
+        let expected = self.forecast.of(&file.path);
+        let mut stop = match length {
+            Some(length) => stops::in_a_write(order, call, length, expected.and_then(|it| it.size)),
+            None => stops::at_a_name(order, call, file, expected.as_ref(), board),
+        };
+        let fills = stops::places(call, file) || length.is_some() && stop.is_some();
+        let is_missing = file.metadata().is_none() || visit.listed.is_some();
+        if !is_missing && !fills && !board.files.contains_key(&visit.key) {
             return None;
         }
-        let entry = board.files.entry(key(&file.path)).or_insert(Entry {
-            first: racer,
-            ..Entry::default()
-        });
-        let is_new = entry.named_by.insert(racer);
-        let is_second_writer = entry.filled_by.is_some_and(|it| it != racer);
+        let turn = board.turn;
+        let entry = board.entry(visit.key);
+        if entry.named_by.is_empty() {
+            entry.path = file.path.to_string_lossy().into();
+            (entry.first, entry.since) = (racer, turn);
+        }
+        let follows = entry.named_by.insert(racer) && entry.first != racer;
+        entry.was_sought |= is_missing && call.creates().is_none();
+        entry.is_written |= length.is_some();
+        // The first writer will go on behind a hole, which half of the same data would fill.
+        if length == Some(0) && entry.filled_by.is_some_and(|it| it != racer) {
+            stop = Some(Stop::Before);
+        }
         if fills {
             entry.filled_by.get_or_insert(racer);
         }
-        let (first, is_filled) = (entry.first, entry.filled_by.is_some());
-        let is_shared = entry.named_by.len() > 1;
-        // A folder or a lock file is shared too, while its maker is in mid-file.
-        let is_unfinished =
-            file.metadata().is_some() && matches!(board.status(first), Status::Writing(_));
+        let (first, was_stopped) = (entry.first, entry.was_stopped);
+        let (is_shared, is_filled) = (entry.named_by.len() > 1, entry.filled_by.is_some());
+        // A lock file is shared too, while its maker is stopped.
+        let is_unfinished = !is_missing && matches!(board.status(first), Status::Writing(_));
         let is_hit = is_shared && (is_filled || is_unfinished);
         if is_hit {
             fault.hits(call.thread, call.number.name(), file.path.display());
         }
 
-        let may_stop = fault.is_real() && board.turn < Race::MOST_FILES;
-        // The first writer will go on behind a hole, which half of the same data would fill.
-        if may_stop && is_second_writer && progress.is_first {
-            let turn = board.stop(racer);
-            return Some(self.hold(call, racer, Until::Shown(turn), Vec::new()));
-        }
-        if may_stop && progress.is_middle {
-            // A call that only gives a file its size, to be filled through a mapping, is made twice.
-            let store = Store::of(call);
-            let head = store.as_ref().map_or(0, |it| it.part(it.length / 2));
-            let split = Split {
-                call: **call,
-                head,
-                rest: store
-                    .as_ref()
-                    .map_or_else(Vec::new, |it| it.continued(call, head)),
-                is_resumed: false,
-            };
-            self.splits.insert(call.thread.tid(), split);
-            return Some(Action::Hold(
-                store.map_or_else(Vec::new, |it| it.shortened(head)),
-            ));
-        }
-        if is_new && first != racer && !(is_filled && fault.is_real()) {
-            if board.status(racer) == Status::Working {
-                board.racers.insert(racer, Status::Following);
+        let stop = stop.filter(|_| fault.is_real() && board.turn < self.race.most_stops());
+        match stop {
+            Some(Stop::Before) => {
+                self.stop(thread, visit, board);
+                return Some(Action::Hold(Vec::new()));
             }
-            return Some(self.hold(call, racer, Until::Stopped(first), Vec::new()));
+            Some(Stop::Midway) => return Some(self.split(call, visit)),
+            Some(Stop::After) => _ = self.makers.insert(thread, visit.clone()),
+            None => {}
+        }
+        if follows && !(fills && fault.is_real()) {
+            let until = match is_missing && self.awaits(&visit, board) {
+                true => Some(Until::Made(first)),
+                false => (!was_stopped).then_some(Until::Stopped(first)),
+            };
+            if let Some(until) = until {
+                if board.status(racer) == Status::Working {
+                    board.racers.insert(racer, Status::Following(0));
+                }
+                self.hold(thread, visit, until);
+                return Some(Action::Hold(Vec::new()));
+            }
+            self.look(&visit, board, fault);
+            return Some(Action::Hold(Vec::new()));
         }
         // A hit that is not held would count as a refusal.
-        is_hit.then(|| Action::Hold(Vec::new()))
+        (is_hit || stop.is_some()).then(|| Action::Hold(Vec::new()))
+    }
+
+    fn split(&mut self, call: &Call<'_>, visit: Visit) -> Action {
+        // A call that only gives a file its size, to be filled through a mapping, is made twice.
+        let store = Store::of(call);
+        let head = store.as_ref().map_or(0, |it| it.part(it.length / 2));
+        let split = Split {
+            call: **call,
+            visit,
+            head,
+            rest: store
+                .as_ref()
+                .map_or_else(Vec::new, |it| it.continued(call, head)),
+            is_resumed: false,
+        };
+        self.splits.insert(call.thread.tid(), split);
+        Action::Hold(store.map_or_else(Vec::new, |it| it.shortened(head)))
     }
 
     /// Says on the board which of this supervisor's racers are idle or have ended.
@@ -219,41 +209,12 @@ impl RaceForCache {
             self.next_look = Instant::now() + TICK;
         }
     }
-
-    fn release(&mut self, board: &mut Board, fault: &mut FaultHandle<'_, '_>) {
-        let count = self.race.racers;
-        for (thread, wait) in std::mem::take(&mut self.waits) {
-            let is_over = match wait.until {
-                Until::Stopped(first) => board.status(first) != Status::Working,
-                Until::Shown(turn) => board.has_shown(wait.racer, turn, count),
-            };
-            let patience = self.race.patience_after(board.timeouts);
-            if !is_over && wait.since.elapsed() < patience {
-                self.waits.insert(thread, wait);
-                continue;
-            }
-            if !is_over {
-                board.time_out(count);
-            } else if let Until::Stopped(first) = wait.until
-                && matches!(board.status(first), Status::Writing(_))
-                && wait.path.exists()
-            {
-                fault.hits(wait.process, "a look", wait.path.display());
-            }
-            if patience < LEAST_PATIENCE && fault.is_real() {
-                let what = "`cache-race` has lost track of the ranks, which spin on each other \
-                            too often: give it the cache's own folder as `path`";
-                fault.run.gap(what.into(), false);
-            }
-            board.racers.insert(wait.racer, Status::Working);
-            self.racers.insert(wait.racer, Idleness::default());
-        }
-    }
 }
 
 impl Injector for RaceForCache {
     fn traps(&self) -> Vec<Trap> {
-        traps_for(|it| it.takes_path() || matches!(it, Operation::Write | Operation::Lock))
+        use Operation::{List, Lock, Write};
+        traps_for(|it| it.takes_path() || matches!(it, Write | Lock | List))
     }
 
     fn on_start(&mut self, start: &mut Start<'_>, fault: &mut FaultHandle<'_, '_>) {
@@ -272,48 +233,64 @@ impl Injector for RaceForCache {
         if let Some(split) = split.filter(|split| split.call == **call) {
             split.is_resumed = true;
             let edits = std::mem::take(&mut split.rest);
-            let turn = self.with_board(fault, |_, board, _| board.stop(racer))?;
-            return Some(self.hold(call, racer, Until::Shown(turn), edits));
+            let (thread, visit) = (call.thread.tid(), split.visit.clone());
+            self.with_board(fault, |this, board, _| this.stop(thread, visit, board))?;
+            return Some(Action::Hold(edits));
         }
         let operation = call.operation()?;
         let file = match operation {
             Operation::Rename | Operation::Link => call.targets().last()?,
             _ => call.target()?,
         };
-        let is_cached = file.is_within(&self.race.path);
+        let is_cached = file.is_within(&self.forecast.cache);
         if is_cached || operation == Operation::Lock {
             let idleness = self.racers.entry(racer).or_default();
             idleness.on_call(key(&file.path));
         }
-        if !is_cached || !(operation.takes_path() || operation == Operation::Write) {
+        if !is_cached {
             return None;
         }
-        let length = file.metadata().filter(|it| it.is_file()).map(|it| it.len());
-        let size = self.race.sizes.get(&file.path).copied();
-        let progress = match (operation, length) {
-            (Operation::Write | Operation::Truncate, Some(length)) => Some(Progress {
-                is_first: length == 0 && is_in_the_middle(call, 0, None),
-                is_middle: is_in_the_middle(call, length, size),
-            }),
-            (Operation::Write, None) => return None,
-            _ => None,
+        let mut visit = Visit {
+            racer,
+            process: call.thread.pid(),
+            path: file.path.clone(),
+            key: key(&file.path),
+            listed: None,
         };
-        if progress.is_some_and(|it| !it.is_first && !it.is_middle) {
-            return None;
-        }
+        let length = file.metadata().filter(|it| it.is_file()).map(|it| it.len());
+        let length = match (operation, length) {
+            (Operation::Write | Operation::Truncate, Some(length)) => {
+                let size = self.forecast.of(&file.path).and_then(|it| it.size);
+                let is_first = length == 0 && stops::end_of(call, 0) > 0;
+                let order = self.race.plan.order;
+                (is_first || stops::in_a_write(order, call, length, size).is_some())
+                    .then_some(())?;
+                Some(length)
+            }
+            (Operation::List, _) => {
+                // A listing is a look for the next file that the folder will hold.
+                let count = self.count_in(file);
+                self.forecast.holds_more(&file.path, count).then_some(())?;
+                (visit.key, visit.listed) = (key((&file.path, count)), Some(count));
+                None
+            }
+            _ if operation.takes_path() => None,
+            _ => return None,
+        };
         self.with_board(fault, |this, board, fault| {
-            this.meet(
-                call,
-                file,
-                progress.unwrap_or_default(),
-                racer,
-                board,
-                fault,
-            )
+            this.meet(call, (file, length), visit, board, fault)
         })?
     }
 
-    fn on_return(&mut self, exit: &mut Exit, _: &mut FaultHandle<'_, '_>) {
+    fn on_return(&mut self, exit: &mut Exit, fault: &mut FaultHandle<'_, '_>) {
+        let thread = exit.tid();
+        if let Some(visit) = self
+            .makers
+            .remove(&thread)
+            .filter(|_| exit.result().is_ok())
+        {
+            self.with_board(fault, |this, board, _| this.stop(thread, visit, board));
+        }
         let split = self.splits.get(&exit.tid());
         let Some(split) = split.filter(|split| split.call == *exit.call()) else {
             return;
@@ -345,20 +322,8 @@ impl Injector for RaceForCache {
 impl Drop for RaceForCache {
     fn drop(&mut self) {
         let ended = self.racers.keys().map(|&racer| (racer, Status::Ended));
-        let _ = Board::update(&self.race.board, |board| board.racers.extend(ended));
+        let _ = self
+            .journal
+            .update(&self.race.board, |board| board.racers.extend(ended));
     }
-}
-
-fn key(path: &Path) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(path)
-}
-
-/// Whether the call takes a file past half of `size`. With no size to go by, the first one counts.
-fn is_in_the_middle(call: &Call<'_>, length: u64, size: Option<u64>) -> bool {
-    let end = match (sys::Truncate::of(call), Store::of(call)) {
-        (Some(truncate), _) => *truncate.length,
-        (None, Some(store)) => store.offset.unwrap_or(length).saturating_add(store.length),
-        (None, None) => return false,
-    };
-    (length..end).contains(&size.map_or(0, |size| size / 2))
 }

@@ -23,8 +23,10 @@ pub struct Idleness {
 
 impl Idleness {
     pub fn on_call(&mut self, file: u64) {
-        self.idle_looks = 0;
-        self.polls |= *self.asked.entry(file).or_insert(self.naps_seen) < self.naps_seen;
+        match *self.asked.entry(file).or_insert(self.naps_seen) < self.naps_seen {
+            true => self.polls = true,
+            false => self.idle_looks = 0,
+        }
     }
 
     /// Looks at the racer's threads, each with its process, and returns whether it is idle.
