@@ -10,10 +10,3 @@ setup: nvcc -o prog "$SCENARIO_DIR/unchecked_graph.cu"
 command: ./prog
 faults: [no-kernel-image]
 expect: wrong-result
----
-name: a node that the virtual GPU lacks decides nothing
-setup: nvcc -o prog "$SCENARIO_DIR/unchecked_graph.cu"
-command: ./prog any
-requires: [{gpu: virtual}]
-faults: [{cuda-error: {call: cuCtxSynchronize, code: 2}}]
-expect: unsupported

@@ -49,6 +49,15 @@ fn an_audit_finds_damage_with_no_scenario() {
 }
 
 #[test]
+fn work_that_the_virtual_gpu_lacks_is_unsupported_though_the_program_goes_on() {
+    let program = cuda("tests/scenarios/verdicts/unchecked_graph.cu");
+    let report = Project::new()
+        .run(&format!("audit --json - -- '{program}' any"))
+        .json();
+    assert_eq!(with_outcome(&report, "unsupported").len(), 1, "{report:#}");
+}
+
+#[test]
 fn a_careless_write_is_found_behind_a_careful_one() {
     let project = Project::new();
     project.write(
