@@ -243,7 +243,10 @@ impl Case<'_> {
             verdict.notes.push(note.into());
         }
         let uncaught = reading.uncaught.as_ref();
-        verdict.place = uncaught.and_then(|it| it.place.clone());
+        verdict.place = match verdict.outcome {
+            Outcome::VagueError => reading.raised_at.clone(),
+            _ => uncaught.and_then(|it| it.place.clone()),
+        };
         // The exception ended the run, so it comes before an earlier line that names the cause too.
         let exception = uncaught.map(|it| it.said.text.to_string());
         let is_telling = |line: &String| self.words.iter().any(|it| it.mentions(line));

@@ -43,6 +43,8 @@ static RUBY: Wording = Wording::new(r"^\S.*:[0-9]+:in [`'][^']*': .* \((\w+::)*(
 pub struct Reading<'s, 'a> {
     /// The first error that was left to the runtime.
     pub uncaught: Option<Uncaught<'s, 'a>>,
+    /// Where the script raised the error that ended it, even one that `raises` declares.
+    pub raised_at: Option<String>,
     /// The lines that are the run's own words: no traceback, and no source code from one.
     pub messages: Vec<&'s Said<'a>>,
 }
@@ -90,7 +92,20 @@ pub fn read<'s, 'a>(case: &'s Case<'a>, has_failed: bool) -> Reading<'s, 'a> {
     }
     let is_program = programs(&case.control.trace);
     let steps = steps(&case.run.trace, &is_program);
+    let own_folder = format!("/{}/work/", case.run.folder);
+    let place_of = |writer: &Writer<'_, '_>| {
+        let (function, at) = writer.place.as_ref()?;
+        Some(format!(
+            "{function} at {}",
+            at.rsplit(&own_folder).next().unwrap_or(at)
+        ))
+    };
+    let raised_at = writers.values().find_map(|writer| {
+        let (said, _) = writer.exception.as_ref()?;
+        place_of(writer).filter(|_| said.is_new && !case.expectation.accepts(said.by.end))
+    });
     let uncaught = writers.into_values().filter_map(|writer| {
+        let place = place_of(&writer);
         let is_reported = writer.is_handled && writer.has_words;
         let (said, kind) = match writer
             .exception
@@ -100,13 +115,6 @@ pub fn read<'s, 'a>(case: &'s Case<'a>, has_failed: bool) -> Reading<'s, 'a> {
             _ => (writer.banner?, None),
         };
         let by = said.by;
-        let own_folder = format!("/{}/work/", case.run.folder);
-        let place = writer.place.map(|(function, at)| {
-            format!(
-                "{function} at {}",
-                at.rsplit(&own_folder).next().unwrap_or(&at)
-            )
-        });
         let died = !case.expectation.accepts(by.end) && by.ended_by != Some(Sender::Supervisor);
         let counts =
             writer.lost_a_thread || died && (has_failed || steps.iter().all(|it| it.id != by.id));
@@ -114,6 +122,7 @@ pub fn read<'s, 'a>(case: &'s Case<'a>, has_failed: bool) -> Reading<'s, 'a> {
     });
     Reading {
         uncaught: uncaught.min_by_key(|it| it.said.line.at),
+        raised_at,
         messages,
     }
 }

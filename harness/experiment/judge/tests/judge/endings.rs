@@ -191,6 +191,17 @@ fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
         ),
         (Crash, Some("OSError"), Some("main at x.py:1"))
     );
+    let declared = Expectation {
+        raises: vec!["OSError".into()],
+        ..usual()
+    };
+    let vague = verdict(
+        declared,
+        Hazard::Refusal,
+        |_| run(""),
+        python("OSError: sorry"),
+    );
+    assert_eq!((vague.outcome, vague.place), (VagueError, crash.place));
     let late = "OSError: out.txt: Read-only file system";
     let twice = failed()
         .says(CAUSE)
