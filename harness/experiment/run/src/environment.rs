@@ -101,7 +101,6 @@ pub(crate) fn build(
         ancestry::arrange(workspace, &mut env).cannot("write to a run's folders")?;
     }
     turn_on_cuda_in_mpi(scenario, &mut env);
-    Driver::set_kernels(spec.kernels, &mut env);
     driver.expose(&mut env)?;
     Ok(env)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use shakedown_evidence::Evidence;
 use shakedown_faults::{DEVICE_ORDINAL, Fault, Injection, RANKS, Setting};
-use shakedown_scenario::{Conditions, Template, from_argument};
+use shakedown_scenario::{Conditions, Kernels, Template, from_argument};
 use shakedown_supervisor::{Job, Streams};
 
 use crate::Env;
@@ -47,7 +47,6 @@ pub fn exec(
     if present.is_none() {
         driver.show(&devices, &mut env);
     }
-    Driver::set_kernels(conditions.kernels, &mut env);
     driver.expose(&mut env)?;
 
     let mut known = Env::from([
@@ -115,6 +114,7 @@ pub fn exec(
         scratch,
         libraries: Some(libraries.into()),
         stand_in_managed: faults().any(|fault| fault.pins_managed_memory()),
+        skips_kernels: conditions.kernels == Kernels::Skip,
         faults: injections,
         ..Job::default()
     };

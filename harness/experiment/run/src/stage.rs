@@ -8,7 +8,7 @@ use std::time::Duration;
 use shakedown_evidence::{End, Evidence, Obstacle, Outcome};
 use shakedown_faults::{Baseline, DEVICE_ORDINAL, Effect, Fault, Injection, Setting};
 use shakedown_judge::failure;
-use shakedown_scenario::{CommandLine, Scenario, Spec, Template, escape};
+use shakedown_scenario::{CommandLine, Kernels, Scenario, Spec, Template, escape};
 use shakedown_supervisor::{Job, Streams};
 
 use crate::environment::{self, find_program, set_by};
@@ -287,6 +287,7 @@ impl<'a> Stage<'a> {
             overlay: Some(self.workspace.overlay.clone()).filter(|it| !it.is_idle()),
             libraries: Some(self.driver.libraries()?.into()),
             stand_in_managed: self.scenario.pins_managed_memory(),
+            skips_kernels: self.scenario.spec.kernels == Kernels::Skip,
             ..Job::default()
         })
     }

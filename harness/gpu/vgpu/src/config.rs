@@ -1,8 +1,10 @@
 //! The part of the virtual machine that a process is given.
 
 use std::env;
+use std::sync::LazyLock;
 
 use shakedown_cuda::machine::{Machine, VISIBLE_DEVICES, visible};
+use shakedown_wire::{Plan, Request, ask};
 
 pub struct Config {
     pub machine: Machine,
@@ -24,7 +26,10 @@ impl Config {
     }
 }
 
-/// Whether device code without PTX loads, with kernels that do nothing.
+/// Whether device code without PTX loads, with kernels that do nothing. Only the supervisor can
+/// say so: a job script could set a variable, and the judge would then take garbage for results.
 pub fn skips_kernels() -> bool {
-    env::var_os("VGPU_KERNELS").is_some_and(|value| value == "skip")
+    static SKIPS: LazyLock<bool> =
+        LazyLock::new(|| ask::<Plan>(&Request::Plan).is_some_and(|plan| plan.skips_kernels));
+    *SKIPS
 }

@@ -38,6 +38,8 @@ pub struct Job {
     pub surveyed: Vec<shakedown_wire::FaultId>,
     /// This is passed on in the driver library's [`Plan`](shakedown_wire::Plan).
     pub stand_in_managed: bool,
+    /// So is this.
+    pub skips_kernels: bool,
     /// The program's executables, by name or path, in place of the default rule.
     pub under_test: Vec<String>,
     /// Executables that are launchers, beside the well-known ones.

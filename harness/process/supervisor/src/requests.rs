@@ -232,5 +232,6 @@ fn plan_for(pid: Pid, gates: &[Gate], run: &RunState<'_>) -> Option<Plan> {
         effects,
         rehearsal: run.job.rehearsal,
         stand_in_managed: run.job.stand_in_managed,
+        skips_kernels: run.job.skips_kernels,
     })
 }

@@ -17,6 +17,8 @@ pub struct Plan {
     pub rehearsal: bool,
     /// Back managed allocations with pinned, mapped host memory.
     pub stand_in_managed: bool,
+    /// On the virtual GPU, device code without PTX loads, with kernels that do nothing.
+    pub skips_kernels: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

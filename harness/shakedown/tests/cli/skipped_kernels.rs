@@ -30,22 +30,28 @@ fn verdict(project: &Project, flags: &str, habit: &str) -> Value {
 
 #[test]
 fn without_the_flag_the_run_is_unsupported_and_suggests_it() {
-    let project = without_ptx();
-    project.write(
-        "s.yaml",
-        "{command: ./app careful, dir: ., faults: [illegal-address]}",
-    );
-    let output = project
-        .command("run s.yaml")
-        .env("VGPU_KERNELS", "skip")
-        .output()
-        .unwrap();
-    let text = String::from_utf8(output.stdout).unwrap();
+    let ran = without_ptx().run("run --fault illegal-address -- ./app careful");
     assert!(
-        text.contains("unsupported") && text.contains("--kernels skip"),
-        "{text}"
+        ran.stdout.contains("unsupported") && ran.stdout.contains("--kernels skip"),
+        "{}",
+        ran.stdout
     );
-    assert_eq!(output.status.code(), Some(3));
+    assert_eq!(ran.code, Some(3));
+}
+
+#[test]
+fn a_job_script_s_variables_do_not_decide_whether_kernels_are_skipped() {
+    let project = without_ptx();
+    let script = "VGPU_KERNELS=skip ./app careful";
+    let scenario = format!("{{command: [sh, -c, {script}], dir: ., faults: [illegal-address]}}");
+    let report = project
+        .write("s.yaml", &scenario)
+        .run("run s.yaml --json -");
+    assert_eq!(report.json()["scenarios"][0]["outcome"], "unsupported");
+
+    let script = "env -i LD_LIBRARY_PATH=$LD_LIBRARY_PATH ./app careful";
+    let ran = project.run(&format!("exec --kernels skip -- sh -c '{script}'"));
+    assert!(ran.stdout.starts_with("value 41,"), "{}", ran.stderr);
 }
 
 #[test]
@@ -57,6 +63,27 @@ fn launches_do_nothing_while_copies_and_variables_are_real() {
         ran.stderr
     );
     assert!(ran.stderr.contains(GARBAGE), "{}", ran.stderr);
+}
+
+#[test]
+fn skipped_kernels_cannot_be_linked_into_a_cache() {
+    let project = Project::new();
+    let include = format!("-I{}/include", testkit::cuda_home().display());
+    let driver = format!("-L{}", testkit::virtual_gpu().display());
+    let flags = [&*include, &driver, "-lcuda"];
+    let link = testkit::compile("cc", "tests/scenarios/jit/link.c", &flags);
+    symlink(link, project.path("link")).unwrap();
+    let flags = ["-cubin", "-arch=sm_86"];
+    let cubin = testkit::compile("nvcc", "tests/scenarios/jit/fill.cu", &flags);
+    symlink(cubin, project.path("fill.cubin")).unwrap();
+
+    let ran = project.run("exec --kernels skip -- ./link cached fill.cubin");
+    assert!(
+        ran.stderr.contains("unsupported: linking"),
+        "{}",
+        ran.stderr
+    );
+    assert!(!project.path("cached").exists());
 }
 
 #[test]

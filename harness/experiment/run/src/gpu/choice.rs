@@ -267,15 +267,6 @@ impl Driver {
         list.split(',').map_while(uuid_of).collect()
     }
 
-    /// The caller's own variable must not skip kernels, since the judge would not know of it.
-    pub fn set_kernels(kernels: Kernels, env: &mut Env) {
-        const VARIABLE: &str = "VGPU_KERNELS";
-        match kernels {
-            Kernels::Run => env.remove(OsStr::new(VARIABLE)),
-            Kernels::Skip => env.insert(VARIABLE.into(), "skip".into()),
-        };
-    }
-
     /// Lets linkers, and programs that search for libraries or tools themselves, find ours.
     pub fn expose(&self, env: &mut Env) -> Result<()> {
         let libraries = self.libraries()?;

@@ -152,10 +152,8 @@ pub fn cuLinkAddFile_v2(
 pub fn cuLinkComplete(link: Handle, image: Out<Address>, size: Out<usize>) -> Result {
     let link = LINKS.get(link)?;
     let mut link = link.locked();
-    link.sources
-        .link()
-        .map_err(|error| link.options.log(error))?;
-    link.image = link.sources.to_image();
+    let linked = link.sources.link().and_then(|_| link.sources.to_image());
+    link.image = linked.map_err(|error| link.options.log(error))?;
     size.offer(link.image.len());
     image.set(link.image.as_ptr() as Address)
 }

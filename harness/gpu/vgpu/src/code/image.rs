@@ -95,6 +95,8 @@ pub struct Sources {
     parts: Vec<(String, Unit)>,
     /// How many images enclose the one that is being added.
     depth: u32,
+    /// Some of the PTX stands in for machine code, with kernels that do nothing.
+    is_hollow: bool,
 }
 
 impl Sources {
@@ -103,6 +105,7 @@ impl Sources {
             capability,
             parts: Vec::new(),
             depth: 0,
+            is_hollow: false,
         }
     }
 
@@ -213,6 +216,7 @@ impl Sources {
             return Err(LoadError::no_ptx());
         }
         let ptx = hollow::ptx(cubin).ok_or(cubin::Damaged)?;
+        self.is_hollow = true;
         self.add_compiled(ptx.as_bytes(), "cubin")
     }
 
@@ -255,7 +259,15 @@ impl Sources {
     }
 
     /// The PTX of one module that loads as these sources do, with a null byte.
-    pub fn to_image(&self) -> Vec<u8> {
+    pub fn to_image(&self) -> Result<Vec<u8>> {
+        // The program may cache the image, and a later run would not know that it does nothing.
+        if self.is_hollow {
+            let text = "linking device code without PTX, whose kernels are skipped";
+            return Err(LoadError::unsupported(
+                Status::NO_BINARY_FOR_GPU,
+                text.into(),
+            ));
+        }
         let units = || self.parts.iter().map(|(_, unit)| unit);
         let (major, minor) = units().map(Unit::version).max().unwrap_or((8, 0));
         let target = units().map(Unit::target).max().unwrap_or(self.capability);
@@ -264,7 +276,7 @@ impl Sources {
             [only] => only.to_string(),
             several => join(&header, several),
         };
-        (text + "\0").into_bytes()
+        Ok((text + "\0").into_bytes())
     }
 }
 
