@@ -242,11 +242,10 @@ impl Case<'_> {
                 "it printed too many different lines to keep; some in the middle were not read";
             verdict.notes.push(note.into());
         }
-        let uncaught = reading.uncaught.as_ref();
-        verdict.place = match verdict.outcome {
-            Outcome::VagueError => reading.raised_at.clone(),
-            _ => uncaught.and_then(|it| it.place.clone()),
-        };
+        let is_vague = verdict.outcome == Outcome::VagueError;
+        let raised = reading.raised.as_ref().filter(|_| is_vague);
+        let uncaught = reading.uncaught.as_ref().or(raised);
+        verdict.place = uncaught.and_then(|it| it.place.clone());
         // The exception ended the run, so it comes before an earlier line that names the cause too.
         let exception = uncaught.map(|it| it.said.text.to_string());
         let is_telling = |line: &String| self.words.iter().any(|it| it.mentions(line));

@@ -43,8 +43,8 @@ static RUBY: Wording = Wording::new(r"^\S.*:[0-9]+:in [`'][^']*': .* \((\w+::)*(
 pub struct Reading<'s, 'a> {
     /// The first error that was left to the runtime.
     pub uncaught: Option<Uncaught<'s, 'a>>,
-    /// Where the script raised the error that ended it, even one that `raises` declares.
-    pub raised_at: Option<String>,
+    /// The exception that ended the script, even one that `raises` declares.
+    pub raised: Option<Uncaught<'s, 'a>>,
     /// The lines that are the run's own words: no traceback, and no source code from one.
     pub messages: Vec<&'s Said<'a>>,
 }
@@ -100,9 +100,11 @@ pub fn read<'s, 'a>(case: &'s Case<'a>, has_failed: bool) -> Reading<'s, 'a> {
             at.rsplit(&own_folder).next().unwrap_or(at)
         ))
     };
-    let raised_at = writers.values().find_map(|writer| {
-        let (said, _) = writer.exception.as_ref()?;
-        place_of(writer).filter(|_| said.is_new && !case.expectation.accepts(said.by.end))
+    let raised = writers.values().find_map(|writer| {
+        let (said, kind) = writer.exception.clone()?;
+        let (kind, place) = (Some(kind), place_of(writer));
+        let has_ended_it = said.is_new && !case.expectation.accepts(said.by.end);
+        (has_ended_it && is_program(said.by)).then_some(Uncaught { said, kind, place })
     });
     let uncaught = writers.into_values().filter_map(|writer| {
         let place = place_of(&writer);
@@ -122,7 +124,7 @@ pub fn read<'s, 'a>(case: &'s Case<'a>, has_failed: bool) -> Reading<'s, 'a> {
     });
     Reading {
         uncaught: uncaught.min_by_key(|it| it.said.line.at),
-        raised_at,
+        raised,
         messages,
     }
 }

@@ -195,12 +195,13 @@ fn an_uncaught_error_is_a_crash_unless_raises_names_it() {
         raises: vec!["OSError".into()],
         ..usual()
     };
-    let vague = verdict(
-        declared,
-        Hazard::Refusal,
-        |_| run(""),
-        python("OSError: sorry"),
-    );
+    let warned = failed()
+        .says("warning: failed to find a newer version")
+        .says(
+            "Traceback (most recent call last):\n  File \"x.py\", line 1, in main\nOSError: sorry",
+        );
+    let vague = verdict(declared, Hazard::Refusal, |_| run(""), warned);
+    assert_eq!(vague.line.as_deref(), Some("OSError: sorry"));
     assert_eq!((vague.outcome, vague.place), (VagueError, crash.place));
     let late = "OSError: out.txt: Read-only file system";
     let twice = failed()
