@@ -11,7 +11,7 @@ use shakedown_supervisor::{Job, Streams};
 use crate::Env;
 use crate::environment::{LAUNCHER_DEFAULTS, set_by};
 use crate::error::{Error, Result};
-use crate::gpu::{Driver, Gpu, Gpus, VirtualOnly};
+use crate::gpu::{Gpu, Gpus, VirtualOnly};
 use crate::nodes::{self, launch};
 use crate::paths::normalise;
 
