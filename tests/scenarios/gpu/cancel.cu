@@ -1,9 +1,9 @@
-// Waits for a kernel in a thread, and cancels that thread if the GPU does not answer.
+// Runs a kernel in a thread that is cancelled if the GPU does not answer.
 #include <pthread.h>
 
 #include <cstdio>
 
-__global__ void idle() {}
+__global__ void greet(int *count) { printf("hello %d\n", ++*count); }
 
 static bool cleaned_up;
 
@@ -13,17 +13,20 @@ struct Guard {
 
 static void *wait_for_kernel(void *) {
   Guard guard;
+  // Calls that end by themselves have no point of cancellation, so the request can come first.
+  pthread_cancel(pthread_self());
+  int *count;
+  if (cudaMallocManaged(&count, sizeof *count)) return nullptr;
+  *count = 0;
+  greet<<<1, 1>>>(count);
   cudaDeviceSynchronize();
   return nullptr;
 }
 
 int main() {
-  idle<<<1, 1>>>();
   pthread_t waiter;
   void *result;
   pthread_create(&waiter, nullptr, wait_for_kernel, nullptr);
-  // A wait that ends by itself has no point of cancellation, so no deadline is needed here.
-  pthread_cancel(waiter);
   pthread_join(waiter, &result);
   if (result != PTHREAD_CANCELED) return 0;
   fprintf(stderr, "error: the GPU hung, and its thread has %s\n", cleaned_up ? "cleaned up" : "leaked");

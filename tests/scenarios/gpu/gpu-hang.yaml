@@ -43,3 +43,11 @@ requires: [nvcc, { gpu: virtual }]
 command: ./prog
 faults: [gpu-hang]
 expect: { outcome: clear-error, message: ["its thread has cleaned up"] }
+---
+name: gpu-hang/cancelled-beside-another-fault
+about: This fault reads files inside the program's calls, where the thread must not be cancelled.
+setup: nvcc -o prog "$SCENARIO_DIR/cancel.cu"
+requires: [nvcc, { gpu: virtual }]
+command: ./prog
+faults: [gpu-hang, managed-access]
+expect: { outcome: clear-error, message: ["its thread has cleaned up"] }

@@ -7,6 +7,7 @@
 mod table;
 
 mod calls;
+mod cancellation;
 pub mod cubin;
 mod driver;
 pub mod fatbin;
@@ -22,6 +23,7 @@ mod status;
 pub mod types;
 
 pub use calls::{Id, Kind, Needs, SIGNATURES, Signature, signatures_of};
+pub use cancellation::Cancellation;
 pub use driver::Driver;
 pub use lock::Lock;
 pub use pointers::{Handle, In, Out, Text, fetch};

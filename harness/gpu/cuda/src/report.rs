@@ -8,14 +8,22 @@ use std::sync::Mutex;
 use shakedown_wire::{Event, tell};
 
 use crate::purpose::carries_work;
-use crate::{Lock, Result, Status};
+use crate::{Cancellation, Lock, Result, Status};
 
 /// Runs `call`, and reports a panic, which must not reach the program.
 pub fn contain(call: impl FnOnce() -> Result) -> Status {
-    Status::of(catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
-        cannot_run("a call that met an internal error of the virtual GPU".into());
-        Err(Status::UNKNOWN)
-    }))
+    Status::of(guarded(call).unwrap_or(Err(Status::UNKNOWN)))
+}
+
+/// As [`contain`], for any kind of result. A panic gives `None`.
+pub fn guarded<T>(call: impl FnOnce() -> T) -> Option<T> {
+    Cancellation::OFF.during(|_| {
+        let result = catch_unwind(AssertUnwindSafe(call)).ok();
+        if result.is_none() {
+            cannot_run("a call that met an internal error of the virtual GPU".into());
+        }
+        result
+    })
 }
 
 /// Names a call or an option that is missing. The program may carry on without it.

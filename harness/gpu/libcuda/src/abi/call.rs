@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use shakedown_cuda::{Result, Signature, Status};
+use shakedown_cuda::{Cancellation, Result, Signature, Status};
 
 use super::{Arguments, Entry};
 use crate::fault;
@@ -12,6 +12,8 @@ use crate::layer::Hook;
 pub struct Call<'a> {
     pub signature: &'static Signature,
     pub arguments: &'a Arguments<'a>,
+    /// The program's own state, which holds again while the call waits.
+    pub cancellation: Cancellation,
     pub(super) entry: &'static Entry,
     pub(super) remaining: &'static [Hook],
 }
@@ -28,7 +30,8 @@ impl<'a> Call<'a> {
             return Err(Status::NOT_SUPPORTED);
         };
         // SAFETY: the entry's export made the arguments, and `with` keeps their variant.
-        unsafe { self.arguments.pass_to(target) }.result()
+        let pass = |_| unsafe { self.arguments.pass_to(target) };
+        self.cancellation.during(pass).result()
     }
 
     /// The same call, with an edited copy of its arguments.

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use shakedown_cuda::{Id, Status};
+use shakedown_cuda::{Cancellation, Id, Status};
 
 use super::exports::ENTRIES;
 use super::{Arguments, Call};
@@ -78,6 +78,10 @@ impl Entry {
     /// cancelled thread, which glibc answers with an abort.
     #[inline(never)]
     pub(super) fn dispatch(&'static self, arguments: &Arguments) -> Status {
+        Cancellation::OFF.during(|cancellation| self.route(arguments, cancellation))
+    }
+
+    fn route(&'static self, arguments: &Arguments, cancellation: Cancellation) -> Status {
         let depth = Depth {
             nested: INSIDE.replace(true),
         };
@@ -91,6 +95,7 @@ impl Entry {
         let call = Call {
             signature,
             arguments,
+            cancellation,
             entry: self,
             remaining: if depth.nested { &[] } else { hooks },
         };

@@ -101,11 +101,11 @@ impl Hang {
         drop(hung);
         let (Some(watchdog), Some((kernel, began))) = (self.watchdog, culprit) else {
             loop {
-                nap(Duration::MAX);
+                nap(call, Duration::MAX);
             }
         };
         while let Some(left) = watchdog.checked_sub(began.elapsed()) {
-            nap(left);
+            nap(call, left);
         }
         self.timed_out.set(kernel);
         self.timed_out.check(call)
@@ -125,7 +125,7 @@ impl Hang {
 
 /// Sleeps until the time is up or a signal comes. Unlike `thread::sleep`, it lets a cancelled
 /// thread unwind.
-fn nap(time: Duration) {
+fn nap(call: &Call, time: Duration) {
     unsafe extern "C-unwind" {
         fn nanosleep(time: &libc::timespec, left: Option<&mut libc::timespec>) -> libc::c_int;
     }
@@ -134,5 +134,6 @@ fn nap(time: Duration) {
         tv_nsec: time.subsec_nanos().into(),
     };
     // SAFETY: the declaration is that of `time.h`.
-    unsafe { nanosleep(&time, None) };
+    let sleep = |_| unsafe { nanosleep(&time, None) };
+    call.cancellation.during(sleep);
 }

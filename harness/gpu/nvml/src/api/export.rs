@@ -1,7 +1,5 @@
 //! Turns Rust functions into NVML's C entry points.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use shakedown_cuda::{Out, report};
 
 use crate::{Error, Result};
@@ -23,10 +21,7 @@ macro_rules! exports {
 
 /// Runs `call`, and reports a panic, which must not reach the program.
 pub fn contain(call: impl FnOnce() -> Result) -> Error {
-    let result = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
-        report::cannot_run("a call that met an internal error of the virtual NVML".into());
-        Err(Error::UNKNOWN)
-    });
+    let result = report::guarded(call).unwrap_or(Err(Error::UNKNOWN));
     result.err().unwrap_or(Error(0))
 }
 
